@@ -1,0 +1,1 @@
+analysis = declare_dependency(dependencies: base)

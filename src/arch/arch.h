@@ -1,0 +1,10 @@
+/*
+ * arch.h: everything that knows the CPU. Portable code includes this header and nothing else here.
+ *
+ * code.h declares what the planner needs: decoding, moving and emitting instructions.
+ * cpu.h supplies what runs: the clock, system calls, registers and the probes' assembly.
+ */
+#pragma once
+
+#include "arch/code.h"
+#include "arch/x86_64/cpu.h"

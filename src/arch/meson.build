@@ -1,0 +1,1 @@
+arch = declare_dependency(dependencies: base)

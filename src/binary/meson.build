@@ -1,0 +1,1 @@
+binary = declare_dependency(dependencies: base)

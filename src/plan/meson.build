@@ -1,0 +1,1 @@
+plan = declare_dependency(dependencies: base)

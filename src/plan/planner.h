@@ -1,0 +1,94 @@
+/*
+ * planner.h: decides what to trace in each module, and makes the plan for it.
+ *
+ * One thread plans. planner_function() and planner_locate() may be called from any thread at any
+ * time, and do not wait for a plan that is being made. What the planner hands out lives as long as
+ * it does.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "protocol/plan.h"
+
+/* The lists end with NULL, and may be NULL. */
+struct selection {
+	char **functions; /* -f; with none, every function */
+	char **excluded;  /* --notrace */
+	char **libraries; /* --lib */
+	char **wanted;    /* --under: traced whatever `functions` says, and marked */
+	bool no_libcalls;
+};
+
+struct planner;
+
+/* One ELF file. Its fields do not change. */
+struct module {
+	uint32_t id; /* dense, from 0 */
+	const char *path;
+	const char *name;     /* the base name that the user knows: the soname, if it has one */
+	const char *build_id; /* in hex, or "" */
+};
+
+struct function {
+	uint32_t id; /* dense, from 1 */
+	/* The function under whose name its calls count: itself, or the source of this clone. */
+	uint32_t family;
+	const struct module *module; /* the one that defines it, for a library call too */
+	const char *symbol;          /* mangled; "module+0xoffset" if it has no name */
+	uint64_t address, size;
+	bool is_part;   /* the compiler split it off, so a call from its family is no new call */
+	bool is_wanted; /* it matches selection.wanted */
+};
+
+struct module_plan {
+	const struct plan *plan;
+	uint32_t id; /* dense, from 0 */
+	/* Functions and library calls: all there are, those it traces, those selected in vain. */
+	uint32_t found, traced, skipped;
+	const char *note; /* what the user should hear, such as that Go code is left alone */
+};
+
+struct planner *planner_new(const struct selection *selection);
+void planner_free(struct planner *planner);
+
+/*
+ * The module that the file at `open_path` holds, and that its process knows as `path`.
+ * A file is read once, for as long as it stays the same. No descriptor is kept.
+ */
+const struct module *planner_module(struct planner *planner, const char *open_path,
+                                    const char *path, GError **error);
+
+/*
+ * The plan for loaded[index], in a process whose modules are `loaded`: the executable first, then
+ * in the loader's order, with NULL for any that could not be read. Every module has a plan, if only
+ * one without patches. The same answer is the same pointer, and costs next to nothing.
+ */
+const struct module_plan *planner_plan(struct planner *planner, const struct module *const *loaded,
+                                       size_t count, size_t index, GError **error);
+
+/* NULL if there is no such function: the id may come from untrusted memory. */
+const struct function *planner_function(struct planner *planner, uint64_t id);
+
+/*
+ * The function that holds the return address at `location` (see plan.first_location), and the
+ * offset of that address in it. NULL if none does.
+ */
+const struct function *planner_locate(struct planner *planner, uint64_t location, uint64_t *offset);
+
+struct function_source {
+	const char *file; /* NULL without debug information */
+	uint32_t line;
+	uint32_t inlined; /* places where the compiler inlined it: those calls are not seen */
+};
+
+/* Slow the first time for a module. Library calls have no source. For the planning thread. */
+struct function_source planner_source(struct planner *planner, const struct function *function);
+
+/*
+ * Sentences for the end of a recording: each GLOB that never matched, with near misses, and each
+ * function that -f named but that was skipped or is also inlined. For the planning thread.
+ */
+GStrv planner_remarks(struct planner *planner);

@@ -1,0 +1,1 @@
+record = declare_dependency(dependencies: base)

@@ -1,0 +1,1 @@
+runtime = declare_dependency(dependencies: base)

@@ -1,0 +1,122 @@
+/* format.h: the numbers and layouts of the trace file, which docs/trace-format.md specifies. */
+#pragma once
+
+#include <stdint.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the layouts here are the file's");
+
+#define TRACE_MAGIC "\x89PWIRE\r\n"
+#define BLOCK_MAGIC UINT32_C(0x6b4c4289)
+
+enum {
+	TRACE_VERSION = 1,
+	BLOCK_MAX_SIZE = 64 << 20, /* of a payload, and of all its columns unpacked */
+	BLOCK_MAX_EVENTS = 1 << 18,
+	TRACE_MAX_SITES = 1 << 22,
+	TRACE_MAX_DEPTH = 1 << 22,
+};
+
+struct file_header {
+	char magic[8];
+	uint32_t version;
+	uint32_t reserved;
+};
+
+enum block_type {
+	BLOCK_RECORDS = 1,
+	BLOCK_EVENTS = 2,
+};
+
+enum block_flag {
+	BLOCK_HAS_STACK = 1, /* reading of its thread can start here */
+};
+
+struct block_header {
+	uint32_t magic;
+	uint16_t type, flags;
+	uint32_t size; /* of the payload that follows */
+	uint32_t thread;
+	uint32_t sequence; /* counts the blocks of that thread, or the blocks of records */
+	uint32_t events;
+	uint64_t start_ns, end_ns;
+	uint64_t ticks; /* the sum of its deltas, which spans start_ns to end_ns */
+	uint64_t payload_checksum;
+	uint64_t header_checksum; /* of the fields before it */
+};
+
+/* A payload is a row of these, each followed by `stored_size` bytes: one zstd frame. */
+struct column_header {
+	uint32_t id;
+	uint32_t size, stored_size;
+};
+
+enum column_id {
+	COLUMN_RECORDS,
+	COLUMN_OPS,         /* a byte an event */
+	COLUMN_FAR_SITES,   /* 16 bits for each OP_ENTER_FAR */
+	COLUMN_DELTAS,      /* a byte an event: ticks since the one before, or DELTA_LONG */
+	COLUMN_LONG_DELTAS, /* a varint for each DELTA_LONG */
+	COLUMN_OPERANDS,    /* varints */
+	COLUMN_STACK,       /* open calls at start_ns, outermost first: site, age in ns */
+	COLUMN_COUNT
+};
+
+enum {
+	DELTA_LONG = 255
+};
+
+enum op {
+	/* The innermost open call... */
+	OP_RETURN,      /* returned */
+	OP_TAIL_RETURN, /* returned with the function that it had jumped to */
+	OP_UNWIND,      /* was left by an exception, a cancellation or longjmp */
+	OP_VANISH,      /* ended unseen, now or later */
+	OP_LEFT_OPEN,   /* was still running when its thread or the tracing ended */
+	OP_SUSPEND,     /* went off the thread with its stack, and may be resumed */
+
+	OP_RESUME,   /* site, ns since it was entered, ns since it was suspended */
+	OP_PAUSE,    /* ticks of this delta that the tracer took for itself */
+	OP_FILTERED, /* probes that fired during this delta and were filtered out */
+	OP_LOST,     /* events dropped here */
+	OP_EXTENDED, /* type, count, and that many more operands; unknown types are skipped */
+
+	OP_ENTER = 16,      /* plus the site */
+	OP_ENTER_FAR = 192, /* plus the site's bits above the low 16 */
+	NEAR_SITES = OP_ENTER_FAR - OP_ENTER,
+};
+
+/*
+ * A record is its type, the size of the rest, and then its fields. Numbers are varints; a string
+ * is its length and its bytes. Fields may be appended, and missing ones read as zero.
+ * Ids are dense and start at 0. Each is defined, in order, before its first use.
+ */
+enum record_type {
+	RECORD_SESSION = 1, /* version, clock, start_ns, ns since the epoch, argc, arguments */
+	RECORD_PROBE_COST,  /* picoseconds that one entry or one return adds */
+	RECORD_MODULE,      /* id, path, name, build id */
+	RECORD_FUNCTION,    /* id, module, address, size, symbol */
+	RECORD_SITE,    /* id, function, 1 + calling function or 0, offset of the return in it */
+	RECORD_SOURCE,  /* function, file, line, places inlined */
+	RECORD_PROCESS, /* id, pid, parent's pid, path of the executable */
+	RECORD_THREAD,  /* id, process, tid, name */
+	RECORD_THREAD_NAME, /* thread, its new name */
+	RECORD_EXIT,        /* pid, wait status, time in ns */
+	/* Totals: sites found, patched, skipped, unreadable, unexpected, unwritable; ns taken. */
+	RECORD_PATCHING,
+	RECORD_NOTE, /* a sentence for the user */
+	RECORD_END,  /* enum end_reason, end_ns, calls, lost events, blocks of events */
+};
+
+enum trace_clock {
+	TRACE_CLOCK_EXACT,
+	TRACE_CLOCK_TICK,
+};
+
+/* A trace is complete if it is undamaged and ends for one of the first two reasons. */
+enum end_reason {
+	END_FINISHED,
+	END_DURATION,
+	END_SIZE_LIMIT,
+	END_DISK_FULL,
+	END_KILLED,
+};

@@ -1,0 +1,276 @@
+#include "trace/writer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+#include <xxhash.h>
+#include <zstd.h>
+
+enum {
+	RECORDS_PER_BLOCK = 1 << 20, /* bytes */
+	END_ROOM = 256,              /* enough for the block that ends a trace */
+	SPACE_CHECK_INTERVAL = 1 << 20,
+};
+
+struct trace_writer {
+	GMutex lock;
+	int fd;
+	uint64_t max_size, next_space_check;
+	GByteArray *records;
+	uint32_t record_blocks;
+	uint64_t event_blocks;
+	struct trace_totals totals;
+};
+
+/* Each thread compresses into its own buffer, outside the lock. */
+struct packer {
+	ZSTD_CCtx *zstd;
+	GByteArray *block;
+};
+
+static void packer_free(void *data)
+{
+	struct packer *packer = data;
+
+	ZSTD_freeCCtx(packer->zstd);
+	g_byte_array_unref(packer->block);
+	g_free(packer);
+}
+
+static struct packer *own_packer(void)
+{
+	static GPrivate key = G_PRIVATE_INIT(packer_free);
+	struct packer *packer = g_private_get(&key);
+
+	if (!packer) {
+		packer = g_new(struct packer, 1);
+		*packer = (struct packer){ ZSTD_createCCtx(), g_byte_array_new() };
+		ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
+		g_private_set(&key, packer);
+	}
+	return packer;
+}
+
+static void pack_column(struct packer *packer, enum column_id id, const struct bytes *column)
+{
+	struct column_header header = { .id = id, .size = bytes_left(column) };
+	size_t at = packer->block->len, room = ZSTD_compressBound(header.size);
+
+	g_byte_array_set_size(packer->block, at + sizeof(header) + room);
+	size_t stored = ZSTD_compress2(packer->zstd, packer->block->data + at + sizeof(header),
+	                               room, column->at, header.size);
+	if (ZSTD_isError(stored))
+		g_error("zstd: %s", ZSTD_getErrorName(stored)); /* Only for lack of memory. */
+	header.stored_size = stored;
+	memcpy(packer->block->data + at, &header, sizeof(header));
+	g_byte_array_set_size(packer->block, at + sizeof(header) + stored);
+}
+
+/* Appends a whole block to the packer's buffer. */
+static void pack_block(struct packer *packer, struct block_header header,
+                       const struct bytes columns[COLUMN_COUNT])
+{
+	size_t at = packer->block->len, payload = at + sizeof(header);
+
+	g_byte_array_set_size(packer->block, payload);
+	for (int id = 0; id < COLUMN_COUNT; id++)
+		if (bytes_left(&columns[id]))
+			pack_column(packer, id, &columns[id]);
+	header.magic = BLOCK_MAGIC;
+	header.size = packer->block->len - payload;
+	header.payload_checksum = XXH3_64bits(packer->block->data + payload, header.size);
+	header.header_checksum =
+		XXH3_64bits(&header, offsetof(struct block_header, header_checksum));
+	memcpy(packer->block->data + at, &header, sizeof(header));
+}
+
+static bool write_all(struct trace_writer *writer, const uint8_t *data, size_t size)
+{
+	while (size > 0 && !writer->totals.error) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, data, size));
+
+		if (written < 0) {
+			writer->totals.error = errno;
+			writer->totals.stopped = END_DISK_FULL;
+			break;
+		}
+		data += written;
+		size -= written;
+		writer->totals.bytes += written;
+	}
+	return size == 0;
+}
+
+/* The traced program may need the disk too, so the last 2% of it, up to 256 MB, are left free. */
+static bool disk_has_room(struct trace_writer *writer, size_t size)
+{
+	struct stat file;
+	struct statvfs disk;
+
+	if (writer->totals.bytes + size < writer->next_space_check)
+		return true;
+	if (fstat(writer->fd, &file) || !S_ISREG(file.st_mode) || fstatvfs(writer->fd, &disk) ||
+	    disk.f_blocks == 0) {
+		writer->next_space_check = UINT64_MAX;
+		return true;
+	}
+	uint64_t spare = MIN(disk.f_blocks / 50 * disk.f_frsize, 256 << 20);
+	uint64_t available = disk.f_bavail * disk.f_frsize;
+
+	if (available < spare + size)
+		return false;
+	writer->next_space_check =
+		writer->totals.bytes + MIN(available - spare, SPACE_CHECK_INTERVAL);
+	return true;
+}
+
+static bool write_within_limits(struct trace_writer *writer, const uint8_t *data, size_t size)
+{
+	if (writer->totals.stopped)
+		return false;
+	if (writer->totals.bytes + size + END_ROOM > writer->max_size)
+		writer->totals.stopped = END_SIZE_LIMIT;
+	else if (!disk_has_room(writer, size))
+		writer->totals.stopped = END_DISK_FULL;
+	return !writer->totals.stopped && write_all(writer, data, size);
+}
+
+/* Leaves what the packer's buffer already holds as it is. */
+static void flush_records(struct trace_writer *writer, bool is_end)
+{
+	if (writer->records->len == 0)
+		return;
+
+	struct packer *packer = own_packer();
+	struct block_header header = { .type = BLOCK_RECORDS, .sequence = writer->record_blocks };
+	struct bytes columns[COLUMN_COUNT] = {
+		[COLUMN_RECORDS] = bytes_of(writer->records->data, writer->records->len),
+	};
+	size_t at = packer->block->len;
+
+	pack_block(packer, header, columns);
+	writer->record_blocks += (is_end ? write_all : write_within_limits)(
+		writer, packer->block->data + at, packer->block->len - at);
+	g_byte_array_set_size(packer->block, at);
+	g_byte_array_set_size(writer->records, 0);
+}
+
+struct trace_writer *trace_writer_new(int fd, uint64_t max_size)
+{
+	struct trace_writer *writer = g_new0(struct trace_writer, 1);
+	struct file_header header = { .version = TRACE_VERSION };
+
+	g_mutex_init(&writer->lock);
+	writer->fd = fd;
+	writer->max_size = max_size ? max_size : UINT64_MAX;
+	writer->records = g_byte_array_new();
+	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
+	write_all(writer, (const uint8_t *)&header, sizeof(header));
+	return writer;
+}
+
+void trace_writer_free(struct trace_writer *writer)
+{
+	close(writer->fd);
+	g_byte_array_unref(writer->records);
+	g_mutex_clear(&writer->lock);
+	g_free(writer);
+}
+
+static void append_number(GByteArray *out, uint64_t value)
+{
+	uint8_t buffer[VARINT_MAX];
+
+	g_byte_array_append(out, buffer, put_varint(buffer, value) - buffer);
+}
+
+static void append_string(GByteArray *out, const char *text)
+{
+	append_number(out, strlen(text));
+	g_byte_array_append(out, (const uint8_t *)text, strlen(text));
+}
+
+static void append_strings(GByteArray *out, char **texts)
+{
+	append_number(out, g_strv_length(texts));
+	for (; *texts; texts++)
+		append_string(out, *texts);
+}
+
+static void append_record(struct trace_writer *writer, enum record_type type, GByteArray *body)
+{
+	append_number(writer->records, type);
+	append_number(writer->records, body->len);
+	g_byte_array_append(writer->records, body->data, body->len);
+}
+
+void trace_write_record(struct trace_writer *writer, enum record_type type, const char *fields, ...)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+	va_list args;
+
+	va_start(args, fields);
+	for (; *fields; fields++) {
+		if (*fields == 'u')
+			append_number(body, va_arg(args, uint64_t));
+		else if (*fields == 's')
+			append_string(body, va_arg(args, const char *));
+		else
+			append_strings(body, va_arg(args, char **));
+	}
+	va_end(args);
+
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+	append_record(writer, type, body);
+	if (writer->records->len >= RECORDS_PER_BLOCK)
+		flush_records(writer, false);
+}
+
+void trace_write_events(struct trace_writer *writer, struct block_header header,
+                        const struct bytes columns[COLUMN_COUNT], uint64_t calls)
+{
+	struct packer *packer = own_packer();
+
+	header.type = BLOCK_EVENTS;
+	pack_block(packer, header, columns);
+
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+	flush_records(writer, false);
+	if (write_within_limits(writer, packer->block->data, packer->block->len)) {
+		writer->event_blocks++;
+		writer->totals.calls += calls;
+	}
+	g_byte_array_set_size(packer->block, 0);
+}
+
+void trace_writer_flush(struct trace_writer *writer)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+
+	flush_records(writer, false);
+}
+
+struct trace_totals trace_writer_totals(struct trace_writer *writer)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+
+	return writer->totals;
+}
+
+void trace_write_end(struct trace_writer *writer, enum end_reason reason, uint64_t end_ns,
+                     uint64_t lost)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+	g_autoptr(GByteArray) body = g_byte_array_new();
+
+	flush_records(writer, false);
+	append_number(body, writer->totals.stopped ? writer->totals.stopped : reason);
+	append_number(body, end_ns);
+	append_number(body, writer->totals.calls);
+	append_number(body, lost);
+	append_number(body, writer->event_blocks);
+	append_record(writer, RECORD_END, body);
+	flush_records(writer, true);
+}

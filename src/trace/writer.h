@@ -1,0 +1,41 @@
+/*
+ * writer.h: appends blocks to a trace file. Any thread may call it at any time.
+ *
+ * Records wait in memory and go out ahead of the next block of events, so an id is always defined
+ * before its use. After the first failure, or at a size limit, nothing more is written but the end.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/bytes.h"
+#include "trace/format.h"
+
+struct trace_writer;
+
+/* Takes `fd`. A `max_size` of 0 is no limit. */
+struct trace_writer *trace_writer_new(int fd, uint64_t max_size);
+void trace_writer_free(struct trace_writer *writer);
+
+/* `fields` has a letter an argument: 'u' for uint64_t, 's' for a string, 'v' for a GStrv. */
+void trace_write_record(struct trace_writer *writer, enum record_type type, const char *fields,
+                        ...);
+
+/* Of `header`, the caller fills in flags, thread, sequence, events and the times. */
+void trace_write_events(struct trace_writer *writer, struct block_header header,
+                        const struct bytes columns[COLUMN_COUNT], uint64_t calls);
+
+void trace_writer_flush(struct trace_writer *writer);
+
+struct trace_totals {
+	uint64_t bytes, calls;
+	enum end_reason stopped; /* END_FINISHED while it still writes */
+	int error;               /* errno of a failed write */
+};
+
+struct trace_totals trace_writer_totals(struct trace_writer *writer);
+
+/* `reason` counts unless the writer has stopped for one of its own. */
+void trace_write_end(struct trace_writer *writer, enum end_reason reason, uint64_t end_ns,
+                     uint64_t lost);

@@ -1,0 +1,1 @@
+unwind = declare_dependency(dependencies: base)

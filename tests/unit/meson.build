@@ -1,0 +1,11 @@
+check = dependency('check', required: false, disabler: true)
+
+# Each NAME.c here is one Check suite.
+unit_tests = [
+  'bytes',
+]
+
+foreach name : unit_tests
+  test(name, executable(name, name + '.c', 'runner.c', dependencies: [check, cli]),
+    suite: 'unit', timeout: 120)
+endforeach

@@ -1,0 +1,6 @@
+/* runner.h: each unit test file defines add_tests(); runner.c supplies main(). */
+#pragma once
+
+#include <check.h>
+
+void add_tests(TCase *tests);
