@@ -33,3 +33,12 @@ def kind(request):
 @pytest.fixture(params=["exact", "tick"])
 def clock(request):
     return request.param
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    """CI's machine has all that the tests need, so there a skip hides a fault."""
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped in CI: {report.longrepr}"

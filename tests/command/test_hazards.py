@@ -1,0 +1,39 @@
+"""Each program in tests/hazards behaves as it does untraced, and its counts are exact.
+
+A program's first lines say what to expect:
+
+    // calls: leaf=1000      entries, over all threads and descendant processes
+    // may-skip: tiny        functions that may be left untraced
+    // exit: 139             default 0; 128+N for signal N
+    // compilers: gcc        default: all
+"""
+import shutil
+
+import pytest
+
+from harness import COMPILERS, HAZARDS, KINDS, build, header, record_unchanged
+
+
+def cases():
+    for source in sorted([*HAZARDS.glob("*.c"), *HAZARDS.glob("*.cc")]):
+        for compiler in header(source)["compilers"] or COMPILERS:
+            for kind in KINDS:
+                marks = [] if (compiler, kind) == ("gcc", "plain") else [pytest.mark.heavy]
+                name = f"{source.stem}-{compiler}-{kind}"
+                yield pytest.param(source, compiler, kind, id=name, marks=marks)
+
+
+@pytest.mark.parametrize("source, compiler, kind", cases())
+def test_hazard(source, compiler, kind):
+    fields = header(source)
+    program = build(source.name, compiler, kind)
+    if fields["plugin"]:
+        shutil.copy(program.with_name("plugin.so"), ".")
+
+    trace = record_unchanged(program, status=int(*fields["exit"] or [0]), timeout=30)
+
+    calls = trace.calls()
+    expected = {name: int(count) for name, count in (pair.split("=") for pair in fields["calls"])
+                if calls[name] or name not in fields["may-skip"]}
+    assert fields["calls"] and {name: calls[name] for name in expected} == expected
+    trace.check()
