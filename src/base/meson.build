@@ -1,5 +1,11 @@
+base_sources = files(
+  'error.c',
+  'escape.c',
+  'message.c',
+  'units.c',
+)
 base = declare_dependency(
-  link_with: static_library('base', 'error.c', include_directories: src, dependencies: glib),
+  link_with: static_library('base', base_sources, include_directories: src, dependencies: glib),
   include_directories: src,
   dependencies: [glib, threads],
 )

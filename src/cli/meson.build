@@ -1,1 +1,8 @@
-cli = declare_dependency(dependencies: [trace, plan, record, analysis, present])
+cli_sources = files(
+  'options.c',
+)
+cli_needs = [trace, plan, record, analysis, present]
+cli = declare_dependency(
+  link_with: static_library('cli', cli_sources, dependencies: cli_needs),
+  dependencies: cli_needs,
+)

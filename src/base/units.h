@@ -1,0 +1,30 @@
+/*
+ * units.h: times, sizes and counts, as people type them and as people read them.
+ * Parsing ignores letter case and the locale, is exact, and fails with ERROR_USAGE.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+bool parse_time(const char *text, uint64_t *ns, GError **error);     /* 250ns, 1.5ms, 2s, 5min */
+bool parse_size(const char *text, uint64_t *bytes, GError **error);  /* 512, 64k, 8M, 1.5GiB */
+bool parse_count(const char *text, uint64_t *count, GError **error); /* 12, 1,000, 10k */
+
+/* Returned by value, so that `printf("%s", format_time(ns).text)` needs no buffer. */
+struct unit_text {
+	char text[31];
+	uint8_t length;
+};
+
+struct unit_text format_time(uint64_t ns);     /* 250 ns, 1.500 ms */
+struct unit_text format_size(uint64_t bytes);  /* 512 B, 1.5 MiB */
+struct unit_text format_count(uint64_t count); /* 1,234,567 */
+
+enum {
+	DECIMAL_MAX = 20
+};
+
+/* Needs room for DECIMAL_MAX bytes; returns the end of what it wrote. */
+char *put_decimal(char *out, uint64_t value);

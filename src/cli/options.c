@@ -1,0 +1,193 @@
+#include "cli/options.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/units.h"
+
+struct options {
+	const struct command *command;
+	GArray *specs;
+	GPtrArray *operands;
+	bool wants_help;
+};
+
+struct options *options_new(const struct command *command)
+{
+	struct options *options = g_new0(struct options, 1);
+
+	options->command = command;
+	options->specs = g_array_new(true, false, sizeof(struct option_spec));
+	options->operands = g_ptr_array_new();
+	return options;
+}
+
+void options_free(struct options *options)
+{
+	g_array_unref(options->specs);
+	g_ptr_array_unref(options->operands);
+	g_free(options);
+}
+
+void options_add(struct options *options, const struct option_spec *specs)
+{
+	for (; specs->name; specs++)
+		g_array_append_vals(options->specs, specs, 1);
+}
+
+static const struct option_spec *first_spec(const struct options *options)
+{
+	return &g_array_index(options->specs, struct option_spec, 0);
+}
+
+/* `word` is "--name" or starts with "-l". */
+static const struct option_spec *find_spec(const struct options *options, const char *word)
+{
+	for (const struct option_spec *spec = first_spec(options); spec->name; spec++)
+		if (word[1] == '-' ? g_str_equal(word + 2, spec->name) : word[1] == spec->letter)
+			return spec;
+	return NULL;
+}
+
+static bool parse_choice(const char *text, const char *choices, unsigned *choice, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(choices, "|", -1);
+
+	for (unsigned i = 0; words[i]; i++) {
+		if (g_ascii_strcasecmp(text, words[i]) == 0) {
+			*choice = i;
+			return true;
+		}
+	}
+	return fail(error, ERROR_USAGE, "'%s' is not one of %s", text, choices);
+}
+
+static void append_to_list(GStrv *list, const char *text)
+{
+	size_t length = *list ? g_strv_length(*list) : 0;
+
+	*list = g_renew(char *, *list, length + 2);
+	(*list)[length] = g_strdup(text);
+	(*list)[length + 1] = NULL;
+}
+
+static bool store(const struct option_spec *spec, const char *text, GError **error)
+{
+	switch (spec->kind) {
+	case OPTION_FLAG:
+		*(bool *)spec->target = true;
+		break;
+	case OPTION_TEXT:
+		*(const char **)spec->target = g_intern_string(text);
+		break;
+	case OPTION_LIST:
+		append_to_list(spec->target, text);
+		break;
+	case OPTION_COUNT:
+		return parse_count(text, spec->target, error);
+	case OPTION_TIME:
+		return parse_time(text, spec->target, error);
+	case OPTION_SIZE:
+		return parse_size(text, spec->target, error);
+	case OPTION_CHOICE:
+		return parse_choice(text, spec->value, spec->target, error);
+	}
+	return true;
+}
+
+static gboolean on_option(const char *name, const char *text, void *options, GError **error)
+{
+	if (store(find_spec(options, name), text, error))
+		return true;
+	g_prefix_error(error, "%s: ", name);
+	return false;
+}
+
+static GOptionContext *new_context(struct options *options)
+{
+	GOptionContext *context = g_option_context_new(NULL);
+	GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
+
+	for (const struct option_spec *spec = first_spec(options); spec->name; spec++) {
+		/* As a file name, a value keeps its bytes in any locale. */
+		int flags = spec->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
+		GOptionEntry entries[2] = { { spec->name, spec->letter, flags,
+			                      G_OPTION_ARG_CALLBACK, on_option, spec->help,
+			                      spec->value } };
+
+		g_option_group_add_entries(group, entries);
+	}
+	g_option_context_set_main_group(context, group);
+	g_option_context_set_help_enabled(context, false);
+	return context;
+}
+
+/*
+ * Puts the operands aside and returns the rest for GLib, which would take "-p123" for four options
+ * and would leave some "--" among the operands.
+ */
+static GStrv separate_operands(struct options *options, char **words)
+{
+	g_autoptr(GStrvBuilder) rest = g_strv_builder_new();
+	bool has_ended = false;
+
+	g_strv_builder_add(rest, "probewire");
+	for (; *words; words++) {
+		char *word = *words;
+
+		if (has_ended || word[0] != '-' || !word[1]) {
+			g_ptr_array_add(options->operands, word);
+			has_ended |= options->command->runs_program;
+			continue;
+		}
+		has_ended = g_str_equal(word, "--");
+
+		const struct option_spec *spec = find_spec(options, word);
+		bool has_value = spec && spec->value;
+
+		if (has_value && word[1] != '-' && word[2])
+			g_strv_builder_add_many(rest, (char[]){ '-', word[1], 0 }, word + 2, NULL);
+		else if (has_value && words[1])
+			g_strv_builder_add_many(rest, word, *++words, NULL);
+		else if (!has_ended)
+			g_strv_builder_add(rest, word);
+	}
+	g_ptr_array_add(options->operands, NULL);
+	return g_strv_builder_end(rest);
+}
+
+static void print_help(const struct command *command, GOptionContext *context)
+{
+	g_autofree char *help = g_option_context_get_help(context, true, NULL);
+
+	/* GLib's own usage line and heading have no place for a subcommand. */
+	printf("Usage: probewire %s%s[OPTIONS] %s\n\n%s.\n\nOptions:%sExamples:\n%s",
+	       command->name ?: "", command->name ? " " : "", command->operands, command->summary,
+	       strstr(help, "\n  -"), command->examples);
+}
+
+char **options_parse(struct options *options, char **words, GError **error)
+{
+	const struct option_spec help[2] = {
+		{ "help", 'h', OPTION_FLAG, &options->wants_help, NULL, "Show this help" },
+	};
+
+	options_add(options, help);
+
+	g_autoptr(GOptionContext) context = new_context(options);
+	g_auto(GStrv) rest = separate_operands(options, words);
+	g_autoptr(GError) cause = NULL;
+	const char *name = options->command->name;
+
+	if (!g_option_context_parse_strv(context, &rest, &cause)) {
+		fail(error, ERROR_USAGE, "%c%s; see 'probewire %s%s--help'",
+		     g_ascii_tolower(cause->message[0]), cause->message + 1, name ?: "",
+		     name ? " " : "");
+		return NULL;
+	}
+	if (options->wants_help) {
+		print_help(options->command, context);
+		exit(EXIT_SUCCESS);
+	}
+	return (char **)options->operands->pdata;
+}

@@ -1,0 +1,46 @@
+/* options.h: the one parser of command lines. It also answers --help. */
+#pragma once
+
+#include "base/auto.h"
+#include "cli/command.h"
+#include "present/table.h"
+
+/* The comments give the type of the target, which keeps its value if the option is absent. */
+enum option_kind {
+	OPTION_FLAG,   /* bool */
+	OPTION_TEXT,   /* const char *, which lasts as long as the process */
+	OPTION_LIST,   /* GStrv, NULL at first and the caller's to free; repeatable */
+	OPTION_COUNT,  /* uint64_t */
+	OPTION_TIME,   /* uint64_t, in ns */
+	OPTION_SIZE,   /* uint64_t, in bytes */
+	OPTION_CHOICE, /* an enum: the place of the word in `value`, as in "exact|tick" */
+};
+
+struct option_spec {
+	const char *name;
+	char letter; /* or 0 */
+	enum option_kind kind;
+	void *target;
+	const char *value; /* what --help calls it; NULL for a flag */
+	const char *help;
+};
+
+#define FORMAT_OPTION(target)                                                                      \
+	{                                                                                          \
+		"format", 0, OPTION_CHOICE, (target), "table|json|csv", "How to print (table)"     \
+	}
+
+struct options;
+
+struct options *options_new(const struct command *command);
+void options_free(struct options *options);
+DEFINE_AUTO(options)
+
+/* Copies `specs`, up to one with no name. */
+void options_add(struct options *options, const struct option_spec *specs);
+
+/*
+ * Fills in the targets and returns the operands, which last as long as `options`; or NULL with
+ * ERROR_USAGE. On --help it prints the help and exits.
+ */
+char **options_parse(struct options *options, char **words, GError **error);

@@ -1,0 +1,82 @@
+/*
+ * output.h: where a view's text goes. Append to `text`, and end each line with output_end_line().
+ * A terminal gets colour, unless NO_COLOR is set, and on standard output a pager.
+ * After a failed write the rest is discarded; output_finish() reports it.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/auto.h"
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_HEADING,
+	STYLE_FAINT,
+	STYLE_NOTICE,
+	STYLE_ALERT,
+};
+
+struct output {
+	GString *text;
+	bool has_colour;
+	int error; /* errno; once set, a long view may as well stop */
+
+	int fd;
+	bool wants_pager;
+	FILE *pager;
+};
+
+struct output *output_new(int fd);
+void output_free(struct output *out);
+DEFINE_AUTO(output)
+
+void output_flush(struct output *out);
+
+/* Writes what is left and waits for the pager. A reader that has left is no error. */
+bool output_finish(struct output *out, GError **error);
+
+/* Holds until the next call. */
+void output_style(struct output *out, enum style style);
+
+/* Room for `size` more bytes; say how far it was filled with output_commit(). */
+static inline char *output_reserve(struct output *out, size_t size)
+{
+	size_t length = out->text->len;
+
+	if (G_UNLIKELY(length + size >= out->text->allocated_len))
+		g_string_truncate(g_string_set_size(out->text, length + size), length);
+	return out->text->str + length;
+}
+
+static inline void output_commit(struct output *out, char *end)
+{
+	*end = '\0';
+	out->text->len = end - out->text->str;
+}
+
+static inline void output_bytes(struct output *out, const char *bytes, size_t size)
+{
+	output_commit(out, mempcpy(output_reserve(out, size), bytes, size));
+}
+
+/* For our own words only: foreign text goes through base/escape.h. */
+static inline void output_text(struct output *out, const char *text)
+{
+	output_bytes(out, text, strlen(text));
+}
+
+static inline void output_spaces(struct output *out, size_t count)
+{
+	output_commit(out, (char *)memset(output_reserve(out, count), ' ', count) + count);
+}
+
+static inline void output_end_line(struct output *out)
+{
+	output_text(out, "\n");
+	if (out->text->len >= 60 << 10)
+		output_flush(out);
+}

@@ -1,0 +1,180 @@
+#include "present/table.h"
+
+#include "present/cell.h"
+#include "present/grid.h"
+
+struct document {
+	struct output *out;
+	enum output_format format;
+	unsigned parts; /* printed so far: JSON members, CSV tables, or paragraphs for people */
+
+	/* The table in hand. Outside JSON, a run of facts is a table too. */
+	const struct heading *headings;
+	size_t columns;
+	uint64_t rows;
+	bool is_json_lines;
+	struct grid *grid;
+
+	GString *csv_facts; /* held back, as a table may follow */
+};
+
+static const struct heading fact_headings[] = { { "key", "" }, { "value", "" } };
+
+struct document *document_new(struct output *out, enum output_format format)
+{
+	struct document *document = g_new0(struct document, 1);
+
+	document->out = out;
+	document->format = format;
+	document->csv_facts = g_string_new(NULL);
+	return document;
+}
+
+void document_free(struct document *document)
+{
+	g_clear_pointer(&document->grid, grid_end);
+	g_string_free(document->csv_facts, true);
+	g_free(document);
+}
+
+static void print_json_key(struct output *out, const char *key)
+{
+	output_text(out, "\"");
+	output_text(out, key);
+	output_text(out, "\": ");
+}
+
+static void start_json_member(struct document *document, const char *key)
+{
+	output_text(document->out, document->parts++ ? ",\n  " : "{\n  ");
+	print_json_key(document->out, key);
+}
+
+static void end_table(struct document *document)
+{
+	if (document->format == FORMAT_JSON && document->headings && !document->is_json_lines)
+		output_text(document->out, document->rows ? "\n  ]" : "]");
+	g_clear_pointer(&document->grid, grid_end);
+	document->headings = NULL;
+}
+
+static void start_table(struct document *document, const struct heading *headings, size_t columns)
+{
+	end_table(document);
+	document->headings = headings;
+	document->columns = columns;
+	document->rows = 0;
+}
+
+static void print_csv_header(struct document *document)
+{
+	const char *separator = "";
+
+	for (size_t i = 0; i < document->columns; i++) {
+		if (!document->headings[i].key)
+			continue;
+		output_text(document->out, separator);
+		output_text(document->out, document->headings[i].key);
+		separator = ",";
+	}
+	output_end_line(document->out);
+}
+
+void document_table(struct document *document, const char *key, const struct heading *headings,
+                    size_t columns)
+{
+	start_table(document, headings, columns);
+	document->is_json_lines = !key;
+	if (document->format == FORMAT_JSON && key) {
+		start_json_member(document, key);
+		output_text(document->out, "[");
+	} else if (document->format == FORMAT_CSV && document->parts++ == 0) {
+		print_csv_header(document);
+	}
+}
+
+static void print_keyed_cells(struct document *document, const struct cell *cells)
+{
+	struct output *out = document->out;
+	bool is_json = document->format == FORMAT_JSON, is_first = true;
+
+	for (size_t i = 0; i < document->columns; i++) {
+		if (!document->headings[i].key)
+			continue;
+		if (!is_first)
+			output_bytes(out, ", ", is_json ? 2 : 1);
+		if (is_json)
+			print_json_key(out, document->headings[i].key);
+		append_cell(out->text, &cells[i], document->format);
+		is_first = false;
+	}
+}
+
+static void print_json_row(struct document *document, const struct cell *cells)
+{
+	struct output *out = document->out;
+
+	if (!document->is_json_lines) {
+		output_text(out, document->rows ? "," : "");
+		output_end_line(out);
+		output_spaces(out, 4);
+	}
+	output_text(out, "{");
+	print_keyed_cells(document, cells);
+	output_text(out, "}");
+	if (document->is_json_lines)
+		output_end_line(out);
+}
+
+static void print_aligned_row(struct document *document, const struct cell *cells)
+{
+	if (!document->grid) {
+		if (document->parts++)
+			output_end_line(document->out);
+		document->grid = grid_new(document->out, document->headings, document->columns,
+		                          document->headings != fact_headings);
+	}
+	grid_add_row(document->grid, cells);
+}
+
+void document_row(struct document *document, const struct cell *cells)
+{
+	if (document->format == FORMAT_JSON) {
+		print_json_row(document, cells);
+	} else if (document->format == FORMAT_TABLE) {
+		print_aligned_row(document, cells);
+	} else if (document->parts == 1) {
+		print_keyed_cells(document, cells);
+		output_end_line(document->out);
+	}
+	document->rows++;
+}
+
+void document_fact(struct document *document, const char *key, const char *title, struct cell value)
+{
+	if (document->format == FORMAT_TABLE && title) {
+		if (document->headings != fact_headings)
+			start_table(document, fact_headings, G_N_ELEMENTS(fact_headings));
+		print_aligned_row(document, (struct cell[]){ TEXT_CELL(title), value });
+	} else if (document->format == FORMAT_JSON && key) {
+		end_table(document);
+		start_json_member(document, key);
+		append_cell(document->out->text, &value, FORMAT_JSON);
+	} else if (document->format == FORMAT_CSV && key) {
+		g_string_append_printf(document->csv_facts, "%s,", key);
+		append_cell(document->csv_facts, &value, FORMAT_CSV);
+		g_string_append_c(document->csv_facts, '\n');
+	}
+}
+
+bool document_finish(struct document *document, GError **error)
+{
+	end_table(document);
+	if (document->format == FORMAT_JSON && !document->is_json_lines)
+		output_text(document->out, document->parts ? "\n}\n" : "{}\n");
+	if (document->format == FORMAT_CSV && document->parts == 0) {
+		output_text(document->out, "key,value\n");
+		output_text(document->out, document->csv_facts->str);
+	}
+	return output_finish(document->out, error);
+}
