@@ -17,6 +17,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 glib = dependency('glib-2.0', version: '>= 2.72', include_type: 'system')
 threads = dependency('threads')
 
