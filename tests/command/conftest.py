@@ -1,11 +1,15 @@
 """Fixtures for the tests that drive the real command. The helpers are in harness.py."""
 import os
+import shutil
+import tempfile
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import COMPILERS, KINDS, PROBEWIRE  # noqa: E402
+
+NOBODY = 65534
 
 
 def pytest_sessionstart():
@@ -33,6 +37,21 @@ def kind(request):
 @pytest.fixture(params=["exact", "tick"])
 def clock(request):
     return request.param
+
+
+@pytest.fixture
+def ordinary_user(own_folder):
+    """Keywords for run() that give up root. The test moves to a folder which that user owns, with
+    a copy of the command as ./probewire."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for path in [PROBEWIRE, *PROBEWIRE.parent.rglob("libprobewire*.so")]:
+            copy = path.relative_to(PROBEWIRE.parent)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, copy)
+        if os.getuid() == 0:
+            os.chown(folder, NOBODY, NOBODY)
+        yield dict(user=NOBODY, group=NOBODY, extra_groups=[]) if os.getuid() == 0 else {}
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -61,7 +61,7 @@ def finish(child, status=0, input=None, timeout=TIME_LIMIT_S):
     stdout, stderr = child.communicate(input, timeout)
     code = child.returncode
     result = Result(128 - code if code < 0 else code, stdout, stderr)
-    assert not re.search(r"ERROR: \w+Sanitizer|: runtime error: ", stderr or ""), stderr
+    assert not re.search(r"ERROR: \w+Sanitizer|: runtime error: ", str(stderr)), stderr
     assert status in (None, result.status), f"{child.args} exits {result.status}:\n{stderr}"
     return result
 
@@ -156,6 +156,17 @@ class Trace:
                 counts[row["name"]] += row["calls"]
         return counts
 
+    def paths(self):
+        """How often each call path, such as "main>outer>inner", was entered."""
+        stacks = collections.defaultdict(list)
+        counts = collections.Counter()
+        for event in self.replay():
+            if event["kind"] == "entry":
+                stack = stacks[event["pid"], event["tid"]]
+                stack[event["depth"]:] = [event["name"]]
+                counts[">".join(stack)] += 1
+        return counts
+
 
 trace_numbers = itertools.count()
 
@@ -172,3 +183,13 @@ def record_unchanged(*command, options=(), **keywords):
     trace = record(*command, options=options, **keywords)
     assert (trace.result.status, trace.result.stdout) == (untraced.status, untraced.stdout)
     return trace
+
+
+def assert_declared_calls(trace, program):
+    """The trace is consistent, and has the counts in the program's `// calls:` lines."""
+    fields = header(find_source(program))
+    calls = trace.calls()
+    declared = {name: int(count) for name, count in (pair.split("=") for pair in fields["calls"])
+                if calls[name] or name not in fields["may-skip"]}
+    assert declared and {name: calls[name] for name in declared} == declared
+    trace.check()

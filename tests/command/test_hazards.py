@@ -11,7 +11,8 @@ import shutil
 
 import pytest
 
-from harness import COMPILERS, HAZARDS, KINDS, build, header, record_unchanged
+from harness import (COMPILERS, HAZARDS, KINDS, assert_declared_calls, build, header,
+                     record_unchanged)
 
 
 def cases():
@@ -31,9 +32,4 @@ def test_hazard(source, compiler, kind):
         shutil.copy(program.with_name("plugin.so"), ".")
 
     trace = record_unchanged(program, status=int(*fields["exit"] or [0]), timeout=30)
-
-    calls = trace.calls()
-    expected = {name: int(count) for name, count in (pair.split("=") for pair in fields["calls"])
-                if calls[name] or name not in fields["may-skip"]}
-    assert fields["calls"] and {name: calls[name] for name in expected} == expected
-    trace.check()
+    assert_declared_calls(trace, source.name)

@@ -1,0 +1,88 @@
+"""Acts on a recording while it runs: tests/programs/stepper.c works only when it is asked to."""
+import contextlib
+import dataclasses
+import os
+import select
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from harness import PROBEWIRE, TIME_LIMIT_S, Trace, build, finish, started
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIME_LIMIT_S
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+
+
+def process_state(pid):
+    """The kernel's letter for the state of a process: "T" if stopped, "Z" once it has ended."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return "Z"
+
+
+def family(pid):
+    """A process and its descendants."""
+    yield pid
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in children.read_text().split():
+            yield from family(int(child))
+
+
+@dataclasses.dataclass
+class Stepper:
+    command: subprocess.Popen
+    trace: Trace
+    pid: int = 0
+    recorders: list = None  # every process of probewire's own
+    total: int = 0
+
+    def has_output(self, within_s):
+        return bool(select.select([self.command.stdout], [], [], within_s)[0])
+
+    def read_number(self):
+        assert self.has_output(TIME_LIMIT_S), "the program hangs"
+        line = self.command.stdout.readline()
+        assert line, f"the program is gone: {self.command.stderr.read()}"
+        return int(line.split()[1])
+
+    def ask(self, steps):
+        self.total += steps
+        print(steps, file=self.command.stdin, flush=True)
+
+    def step(self, steps):
+        self.ask(steps)
+        assert self.read_number() == self.total
+
+    def steps_in_file(self):
+        return self.trace.functions().get("step", {"calls": 0})["calls"]
+
+    def signal_recorders(self, number):
+        for pid in self.recorders:
+            os.kill(pid, number)
+
+    def finish(self, status=0):
+        self.trace.result = finish(self.command, status)
+        return self.trace
+
+
+@contextlib.contextmanager
+def recording(*options, **popen):
+    trace = Trace(Path("live.trace").resolve())
+    with started(PROBEWIRE, "record", "-o", trace.path, *options, "--", build("stepper"),
+                 stdin=subprocess.PIPE, **popen) as command:
+        stepper = Stepper(command, trace)
+        stepper.pid = stepper.read_number()
+        stepper.recorders = [pid for pid in family(command.pid) if pid != stepper.pid]
+        try:
+            yield stepper
+        except BaseException:
+            for pid in [stepper.pid, *stepper.recorders]:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            raise
