@@ -1,0 +1,1 @@
+"""Measures probewire beside its peers. docs/performance.md gives the method."""

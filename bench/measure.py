@@ -1,0 +1,54 @@
+"""Runs commands and measures them from outside. All files go to the current folder."""
+import dataclasses
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+Command = Sequence[object]
+
+
+@dataclasses.dataclass
+class Settings:
+    probewire: Path = ROOT / "build/probewire"
+    repeats: int = 3
+
+
+settings = Settings()
+
+
+class Failure(Exception):
+    """A figure cannot be had, or would not be true."""
+
+
+def run(command: Command, stdout: int = subprocess.PIPE) -> str:
+    words = [str(word) for word in command]
+    try:
+        result = subprocess.run(words, stdin=subprocess.DEVNULL, stdout=stdout,
+                                stderr=subprocess.PIPE, text=True)
+    except OSError as error:
+        raise Failure(f"cannot run {words[0]}: {error.strerror}") from None
+    if result.returncode:
+        raise Failure(f"{' '.join(words)} exits {result.returncode}: {result.stderr.strip()}")
+    return result.stdout
+
+
+def wall_ns(command: Command, before: Callable[[], None] = lambda: None, runs: int = 1) -> float:
+    """The median wall clock of a command, over `runs` times the usual number of runs."""
+    times = []
+    for _ in range(runs * settings.repeats):
+        before()
+        start = time.perf_counter_ns()
+        run(command, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter_ns() - start)
+    return statistics.median(times)
+
+
+def peak_megabytes(command: Command) -> float:
+    """The resident size of the largest process of a command, shared memory included."""
+    # A child of this process would start out with our own peak.
+    run(["/usr/bin/time", "--format=%M", "--output=peak", *command], stdout=subprocess.DEVNULL)
+    return int(Path("peak").read_text()) * 1024 / 1e6

@@ -1,0 +1,21 @@
+"""The rows of the table, in groups that can be run alone."""
+from collections.abc import Callable, Iterator
+
+from . import calls, scale, views
+from .row import Row
+
+GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
+    "cost": calls.cost,
+    "floor": calls.floor,
+    "tick": calls.tick,
+    "sled": calls.sled,
+    "bytes": calls.size,
+    "real": calls.real_programs,
+    "report": views.report,
+    "replay": views.replay,
+    "empty": scale.empty,
+    "memory": scale.memory,
+    "startup": scale.startup,
+    "crowd": scale.crowd,
+    "share": scale.share,
+}

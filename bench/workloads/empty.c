@@ -1,0 +1,5 @@
+/* empty.c - does nothing, which leaves a tracer's fixed cost. */
+int main(void)
+{
+	return 0;
+}
