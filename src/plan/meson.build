@@ -1,1 +1,1 @@
-plan = declare_dependency(dependencies: base)
+plan = declare_dependency(dependencies: binary)
