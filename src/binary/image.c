@@ -119,7 +119,7 @@ static void find_frame_tables(struct image *image)
 
 struct image *image_new(GBytes *contents, const char *path, GError **error)
 {
-	g_autoptr(Image) image = g_new0(struct image, 1);
+	AUTO(image) image = g_new0(struct image, 1);
 	gsize size;
 	char *data = (char *)g_bytes_get_data(contents, &size);
 	GElf_Ehdr header;

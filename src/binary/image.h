@@ -8,6 +8,7 @@
 #include <gelf.h>
 #include <glib.h>
 
+#include "base/auto.h"
 #include "unwind/eh_frame.h"
 
 struct segment {
@@ -44,8 +45,7 @@ struct image *image_open(const char *open_path, const char *path, enum image_sto
 struct image *image_new(GBytes *contents, const char *path, GError **error);
 void image_free(struct image *image);
 
-typedef struct image Image;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_free)
+DEFINE_AUTO(image)
 
 const struct segment *image_segment(const struct image *image, uint64_t address);
 

@@ -112,7 +112,7 @@ bool program_accepts_preload(const char *root, const char *path, char **load_fir
 		            "%s %s, so the loader will not add a tracer to it; trace a plain copy",
 		            program, privilege);
 
-	g_autoptr(Image) image = image_open(program, program, IMAGE_MAPPED, NULL);
+	AUTO(image) image = image_open(program, program, IMAGE_MAPPED, NULL);
 
 	if (!image)
 		return true;

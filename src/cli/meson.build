@@ -1,5 +1,6 @@
 cli_sources = files(
   'options.c',
+  'selection_options.c',
 )
 cli_needs = [trace, plan, record, analysis, present]
 cli = declare_dependency(

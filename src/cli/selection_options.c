@@ -1,23 +1,22 @@
 #include "cli/selection_options.h"
 
-GOptionEntry *selection_options(struct selection *selection)
+void options_add_selection(struct options *options, struct selection *selection)
 {
-	/* As file names, so that GLib leaves their bytes alone in any locale. */
-	const GOptionEntry entries[] = {
-		{ "function", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->functions,
-		  "Trace only these functions; GLOB@MODULE names a module", "GLOB" },
-		{ "notrace", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->excluded,
-		  "Never trace these functions", "GLOB" },
-		{ "under", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->wanted,
-		  "Keep only these functions and the calls below them", "GLOB" },
-		{ "lib", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->libraries,
-		  "Also trace inside these system libraries", "GLOB" },
-		{ "no-libcalls", 0, 0, G_OPTION_ARG_NONE, &selection->no_libcalls,
-		  "Leave out calls into system libraries", NULL },
-		G_OPTION_ENTRY_NULL,
+	const struct option_spec specs[] = {
+		{ "function", 'f', OPTION_LIST, &selection->functions, "GLOB",
+		  "Trace only these functions; GLOB@MODULE names a module" },
+		{ "notrace", 0, OPTION_LIST, &selection->excluded, "GLOB",
+		  "Never trace these functions" },
+		{ "under", 0, OPTION_LIST, &selection->wanted, "GLOB",
+		  "Keep only these functions and the calls below them" },
+		{ "lib", 0, OPTION_LIST, &selection->libraries, "GLOB",
+		  "Also trace inside these system libraries" },
+		{ "no-libcalls", 0, OPTION_FLAG, &selection->no_libcalls, NULL,
+		  "Leave out calls into system libraries" },
+		{ 0 },
 	};
 
-	return g_memdup2(entries, sizeof(entries));
+	options_add(options, specs);
 }
 
 void selection_clear(struct selection *selection)

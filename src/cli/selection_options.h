@@ -1,14 +1,13 @@
 /* selection_options.h: the options that choose what to trace, for every command that takes them. */
 #pragma once
 
-#include <glib.h>
-
+#include "cli/options.h"
 #include "plan/planner.h"
 
-/* -f, --notrace, --lib, --no-libcalls and --under; parsing fills in `selection`. g_free() it. */
-GOptionEntry *selection_options(struct selection *selection);
+/* Adds -f, --notrace, --under, --lib and --no-libcalls. Parsing fills in `selection`. */
+void options_add_selection(struct options *options, struct selection *selection);
 
+/* Frees the lists that parsing made. */
 void selection_clear(struct selection *selection);
 
-typedef struct selection Selection;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
+#define AUTO_SELECTION __attribute__((cleanup(selection_clear)))

@@ -19,7 +19,7 @@ struct selection {
 	char **excluded;  /* --notrace */
 	char **libraries; /* --lib */
 	char **wanted;    /* --under: traced whatever `functions` says, and marked */
-	gboolean no_libcalls;
+	bool no_libcalls;
 };
 
 struct planner;
