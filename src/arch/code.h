@@ -13,7 +13,8 @@ enum flow {
 	FLOW_BRANCH, /* to `target`, or to the next instruction */
 	FLOW_CALL,
 	FLOW_JUMP,
-	FLOW_END, /* a return, or a trap that is never resumed */
+	FLOW_RETURN,
+	FLOW_TRAP, /* goes on only if a signal handler sends it on */
 };
 
 enum stack_base {
@@ -51,7 +52,7 @@ bool instruction_decode(struct bytes code, uint64_t address, struct instruction 
 
 static inline bool instruction_falls_through(const struct instruction *instruction)
 {
-	return instruction->flow != FLOW_JUMP && instruction->flow != FLOW_END;
+	return instruction->flow <= FLOW_CALL;
 }
 
 /* The address of the pointer through which it calls or jumps, if that is fixed; or else 0. */
@@ -64,7 +65,7 @@ static inline uint64_t instruction_slot(const struct instruction *instruction)
 
 enum {
 	SNIPPET_MAX_SIZE = 48,
-	SNIPPET_MAX_PARTS = 6,
+	SNIPPET_MAX_PARTS = 4,
 };
 
 /* A few instructions for the stub area. Set the first two fields, zero the rest, then emit once. */
@@ -75,13 +76,8 @@ struct snippet {
 	uint8_t bytes[SNIPPET_MAX_SIZE];
 	uint32_t size, fixup_count, step_count;
 	struct plan_fixup fixups[SNIPPET_MAX_PARTS];
-	/* Points after its start at which the state differs from what it was there. */
-	struct snippet_step {
-		uint32_t at;
-		int16_t stack_shift;
-		bool is_done;  /* the state is as after the instruction that was moved */
-		bool is_taken; /* the same, but it has branched */
-	} steps[SNIPPET_MAX_PARTS];
+	/* Origins within a moved instruction that became several; its first has the caller's. */
+	struct plan_origin steps[SNIPPET_MAX_PARTS];
 };
 
 void emit_probe(struct snippet *out, uint32_t probe, enum runtime_entry entry);

@@ -46,6 +46,12 @@ struct dynamic dynamic_of(const struct image *image)
 	};
 }
 
+bool dynamic_is_library(const struct image *image)
+{
+	return bytes_left(&image->dynamic) && !image->is_position_dependent &&
+	       !(tag_value(image, DT_FLAGS_1) & DF_1_PIE);
+}
+
 const char *dynamic_next_needed(const struct dynamic *dynamic, struct bytes *entries)
 {
 	uint64_t name;

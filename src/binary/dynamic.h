@@ -28,6 +28,9 @@ struct relocation {
 
 struct dynamic dynamic_of(const struct image *image);
 
+/* A shared library, as opposed to a program, static or not. */
+bool dynamic_is_library(const struct image *image);
+
 /* The next library needed, or NULL. `entries` starts as a copy of image.dynamic. */
 const char *dynamic_next_needed(const struct dynamic *dynamic, struct bytes *entries);
 

@@ -4,14 +4,20 @@ binary_dependencies = [
   dependency('libelf'),
   dependency('libdw'),
   dependency('liblzma'),
+  dependency('libdebuginfod').partial_dependency(compile_args: true),
+  cc.find_library('dl'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
 
 binary_sources = files(
+  'debug_file.c',
   'demangle.c',
+  'dependencies.c',
   'dynamic.c',
   'image.c',
   'program.c',
+  'sources.c',
+  'symbols.c',
 )
 
 binary = declare_dependency(

@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/auto.h"
 #include "protocol/plan.h"
 
 /* The lists end with NULL, and may be NULL. */
@@ -38,7 +39,7 @@ struct function {
 	uint32_t family;
 	const struct module *module; /* the one that defines it, for a library call too */
 	const char *symbol;          /* mangled; "module+0xoffset" if it has no name */
-	uint64_t address, size;
+	uint64_t address, size;      /* 0 for a library call */
 	bool is_part;   /* the compiler split it off, so a call from its family is no new call */
 	bool is_wanted; /* it matches selection.wanted */
 };
@@ -53,6 +54,7 @@ struct module_plan {
 
 struct planner *planner_new(const struct selection *selection);
 void planner_free(struct planner *planner);
+DEFINE_AUTO(planner)
 
 /*
  * The module that the file at `open_path` holds, and that its process knows as `path`.

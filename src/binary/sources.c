@@ -1,0 +1,191 @@
+#include "binary/sources.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <string.h>
+
+enum {
+	MAX_NESTING = 256,
+	MAX_ORIGIN_LINKS = 8,
+};
+
+struct sources {
+	GHashTable *all; /* a set: each unit describes a header's function anew */
+	GHashTable *by_address;
+	GPtrArray *inlined;
+	GStringChunk *strings;
+};
+
+struct walk {
+	struct sources *sources;
+	GHashTable *by_origin; /* from where a description lies in memory to its struct source */
+};
+
+/* Strings are interned, so their addresses compare them. */
+static guint source_hash(const void *key)
+{
+	const struct source *source = key;
+
+	return g_direct_hash(source->name) * 31 + source->line;
+}
+
+static gboolean source_equal(const void *left, const void *right)
+{
+	const struct source *a = left, *b = right;
+
+	return a->name == b->name && a->file == b->file && a->line == b->line;
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word value;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) ? 0 : value;
+}
+
+/* dwarf_decl_file() takes file 0 for none, but in DWARF 5 it is the unit's own file. */
+static char *file_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word index;
+	Dwarf_Half version;
+	Dwarf_Die unit;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+	    (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+		return NULL;
+
+	const char *file = dwarf_filesrc(files, index, NULL, NULL);
+	const char *folder = text_of(&unit, DW_AT_comp_dir);
+
+	if (file && (*file == '/' || (folder && *folder == '/')))
+		return g_canonicalize_filename(file, *file == '/' ? "/" : folder);
+	return g_strdup(file);
+}
+
+static struct source *describe(struct sources *sources, Dwarf_Die *die)
+{
+	const char *name = text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_name) ?: "";
+	g_autofree char *file = file_of(die);
+	struct source key = {
+		.name = g_string_chunk_insert_const(sources->strings, name),
+		.file = file ? g_string_chunk_insert_const(sources->strings, file) : NULL,
+		.line = number_of(die, DW_AT_decl_line),
+	};
+	struct source *source = g_hash_table_lookup(sources->all, &key);
+
+	if (!source) {
+		source = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(sources->all, source);
+	}
+	return source;
+}
+
+static struct source *source_of(struct walk *walk, Dwarf_Die origin)
+{
+	Dwarf_Attribute link;
+
+	for (int i = 0; i < MAX_ORIGIN_LINKS; i++)
+		if (!dwarf_formref_die(dwarf_attr(&origin, DW_AT_abstract_origin, &link), &origin))
+			break;
+
+	struct source *source = g_hash_table_lookup(walk->by_origin, origin.addr);
+
+	if (!source) {
+		source = describe(walk->sources, &origin);
+		g_hash_table_insert(walk->by_origin, origin.addr, source);
+	}
+	return source;
+}
+
+static void add_function(struct walk *walk, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		g_hash_table_insert(walk->sources->by_address, GSIZE_TO_POINTER(start),
+		                    source_of(walk, *die));
+}
+
+static void add_inlined(struct walk *walk, Dwarf_Die *die)
+{
+	struct source *source = source_of(walk, *die);
+
+	/* gcc splits functions in two and may inline the tail again, "called" from the first line.
+	 */
+	if (source->line == number_of(die, DW_AT_call_line) &&
+	    number_of(die, DW_AT_decl_column) == number_of(die, DW_AT_call_column) &&
+	    number_of(die, DW_AT_decl_file) == number_of(die, DW_AT_call_file) &&
+	    dwarf_hasattr(die, DW_AT_call_column))
+		return;
+	if (source->inlined++ == 0)
+		g_ptr_array_add(walk->sources->inlined, source);
+}
+
+static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth == MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram)
+			add_function(walk, &die);
+		else if (tag == DW_TAG_inlined_subroutine)
+			add_inlined(walk, &die);
+		walk_children(walk, &die, depth + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+struct sources *sources_read(const struct image *image)
+{
+	struct sources *sources = g_new(struct sources, 1);
+	g_autoptr(GHashTable) by_origin = g_hash_table_new(NULL, NULL);
+	struct walk walk = { sources, by_origin };
+	Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die, split;
+	uint8_t type;
+
+	*sources = (struct sources){
+		.all = g_hash_table_new_full(source_hash, source_equal, g_free, NULL),
+		.by_address = g_hash_table_new(NULL, NULL),
+		.inlined = g_ptr_array_new(),
+		.strings = g_string_chunk_new(4096),
+	};
+	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0)
+		walk_children(&walk, type == DW_UT_skeleton && split.addr ? &split : &die, 0);
+	dwarf_end(dwarf);
+	return sources;
+}
+
+void sources_free(struct sources *sources)
+{
+	g_hash_table_unref(sources->all);
+	g_hash_table_unref(sources->by_address);
+	g_ptr_array_unref(sources->inlined);
+	g_string_chunk_free(sources->strings);
+	g_free(sources);
+}
+
+const struct source *sources_at(const struct sources *sources, uint64_t address)
+{
+	return g_hash_table_lookup(sources->by_address, GSIZE_TO_POINTER(address));
+}
+
+GPtrArray *sources_inlined(const struct sources *sources)
+{
+	return sources->inlined;
+}

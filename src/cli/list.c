@@ -1,0 +1,172 @@
+/* list.c: `probewire list`, which shows what `record` would trace, without running anything. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/message.h"
+#include "binary/demangle.h"
+#include "binary/dependencies.h"
+#include "binary/dynamic.h"
+#include "binary/program.h"
+#include "cli/selection_options.h"
+#include "plan/listing.h"
+
+static char *find_program(const char *name)
+{
+	g_autofree char *found = strchr(name, '/') ? NULL : g_find_program_in_path(name);
+
+	return program_behind_scripts("", found ?: name);
+}
+
+/* A shared library cannot be run, but it can be loaded into something that is traced. */
+static bool check_traceable(const char *path, GError **error)
+{
+	AUTO(image) image = image_open(path, path, IMAGE_MAPPED, error);
+	g_autofree char *load_first = NULL;
+
+	if (!image)
+		return false;
+	return dynamic_is_library(image) || program_accepts_preload("", path, &load_first, error);
+}
+
+static GPtrArray *load_modules(struct planner *planner, const char *path, GError **error)
+{
+	const struct module *program = planner_module(planner, path, path, error);
+
+	if (!program)
+		return NULL;
+
+	g_autoptr(GError) problem = NULL;
+	g_auto(GStrv) libraries = program_dependencies(path, &problem);
+	g_autoptr(GPtrArray) modules = g_ptr_array_new();
+
+	if (!libraries)
+		say("%s; listing only its own functions", problem->message);
+	g_ptr_array_add(modules, (void *)program);
+	for (char **library = libraries; library && *library; library++) {
+		const struct module *module = planner_module(planner, *library, *library, error);
+
+		if (!module)
+			return NULL;
+		if (module != program)
+			g_ptr_array_add(modules, (void *)module);
+	}
+	return g_steal_pointer(&modules);
+}
+
+static void print_function(struct document *document, struct planner *planner,
+                           const struct listed_function *listed)
+{
+	const struct function *function = listed->function;
+	struct function_source source = planner_source(planner, function);
+	g_autofree char *name = demangle(function->symbol, NAME_SHORT);
+	g_autofree char *base = source.file ? g_path_get_basename(source.file) : NULL;
+	g_autofree char *place = base ? g_strdup_printf("%s:%u", base, source.line) : NULL;
+	g_autofree char *inlined = g_strdup_printf("also inlined at %u place%s", source.inlined,
+	                                           source.inlined == 1 ? "" : "s");
+	const char *remark = listed->reason ?: source.inlined ? inlined : NULL;
+	g_autofree char *label = remark ? g_strdup_printf("%s  (%s)", name, remark) : NULL;
+
+	document_row(document,
+	             (const struct cell[]){
+			     TEXT_CELL(name),
+			     TEXT_CELL(function->module->name),
+			     TEXT_CELL(listed->method),
+			     TEXT_CELL(listed->reason),
+			     FLAG_CELL(listed->is_timed),
+			     TEXT_CELL(function->symbol),
+			     function->address ? NUMBER_CELL(function->address) : NULL_CELL,
+			     function->address ? NUMBER_CELL(function->size) : NULL_CELL,
+			     TEXT_CELL(source.file),
+			     source.file ? NUMBER_CELL(source.line) : NULL_CELL,
+			     source.file ? COUNT_CELL(source.inlined) : NULL_CELL,
+			     TEXT_CELL(place),
+			     TEXT_CELL(label ?: name),
+		     });
+}
+
+static bool print_list(struct planner *planner, const GArray *list, enum output_format format,
+                       GError **error)
+{
+	static const struct heading functions[] = {
+		{ "name", NULL },     { "module", "Module" }, { "method", "Method" },
+		{ "reason", NULL },   { "timed", NULL },      { "symbol", NULL },
+		{ "address", NULL },  { "size", NULL },       { "file", NULL },
+		{ "line", NULL },     { "inlined", NULL },    { NULL, "Source" },
+		{ NULL, "Function" },
+	};
+	static const struct heading events[] = { { "name", "Event" } };
+	AUTO(output) out = output_new(STDOUT_FILENO);
+	AUTO(document) document = document_new(out, format);
+	uint64_t timed = 0, skipped = 0;
+
+	document_table(document, "functions", functions, G_N_ELEMENTS(functions));
+	for (guint i = 0; i < list->len; i++) {
+		const struct listed_function *listed =
+			&g_array_index(list, struct listed_function, i);
+
+		print_function(document, planner, listed);
+		timed += listed->is_timed;
+		skipped += !listed->method;
+	}
+	document_table(document, "events", events, G_N_ELEMENTS(events));
+	document_fact(document, "timed", "Entry and return", COUNT_CELL(timed));
+	document_fact(document, "entry_only", "Entry only",
+	              COUNT_CELL(list->len - timed - skipped));
+	document_fact(document, "skipped", "Skipped", COUNT_CELL(skipped));
+	return document_finish(document, error);
+}
+
+static bool list_program(const char *name, const struct selection *selection,
+                         enum output_format format, GError **error)
+{
+	g_autofree char *path = find_program(name);
+	AUTO(planner) planner = planner_new(selection);
+	g_autoptr(GPtrArray) modules =
+		check_traceable(path, error) ? load_modules(planner, path, error) : NULL;
+
+	if (!modules)
+		return false;
+
+	g_autoptr(GArray) list =
+		planner_list(planner, (const struct module *const *)modules->pdata, modules->len);
+
+	if (!print_list(planner, list, format, error))
+		return false;
+
+	g_auto(GStrv) remarks = planner_remarks(planner);
+
+	for (guint i = 0; i < modules->len; i++)
+		if (planner_note(modules->pdata[i]))
+			say("%s", planner_note(modules->pdata[i]));
+	for (char **remark = remarks; *remark; remark++)
+		say("%s", *remark);
+	return true;
+}
+
+static int run_list(const struct command *command, char **words, GError **error)
+{
+	AUTO_SELECTION struct selection selection = { 0 };
+	AUTO(options) options = options_new(command);
+	enum output_format format = FORMAT_TABLE;
+
+	options_add_selection(options, &selection);
+	options_add(options, (const struct option_spec[]){ FORMAT_OPTION(&format), { 0 } });
+
+	char **operands = options_parse(options, words, error);
+
+	if (!operands)
+		return 1;
+	if (g_strv_length(operands) != 1)
+		return !fail(error, ERROR_USAGE, "list takes one program or library");
+	return !list_program(operands[0], &selection, format, error);
+}
+
+const struct command list_command = {
+	.name = "list",
+	.operands = "PROGRAM",
+	.summary = "Show what can be traced, by which method, and why not",
+	.examples = "  probewire list ./program\n"
+		    "  probewire list -f 'sqlite3_*' --lib 'libsqlite3*' sqlite3\n",
+	.run = run_list,
+};

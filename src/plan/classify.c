@@ -1,0 +1,124 @@
+/* classify.c: tells functions from code that only looks like one, and padding from code. */
+#include <string.h>
+
+#include "plan/code_map.h"
+
+static bool is_named_fragment(const struct region *region)
+{
+	const char *name = region->name_count ? region->names->name : "";
+	const char *cold = strstr(name, ".cold");
+
+	return (cold && (cold[5] == '\0' || cold[5] == '.')) || strstr(name, ".__part.");
+}
+
+static bool is_in_doubt(const struct code_map *map, const struct region *region)
+{
+	return region->kind == REGION_FUNCTION && !region->name_count &&
+	       !(code_map_marks(map, region->start, region->start + 1) & MARK_CALLED);
+}
+
+/* gcc puts a cold part below its function in memory, but right after it in .eh_frame. */
+static bool is_placed_like_cold_part(const struct code_map *map, const struct region *part,
+                                     const struct region *parent)
+{
+	struct fde first, second;
+
+	return part->start < parent->start &&
+	       eh_frame_at(&map->image->frames, parent->fde, &first) &&
+	       eh_frame_at(&map->image->frames, part->fde, &second) && first.next == second.entry;
+}
+
+static void weigh_edge(struct code_map *map, const struct edge *edge, uint32_t target)
+{
+	struct region *from = region_at(map, edge->from), *to = region_at(map, target);
+
+	if (from->kind == REGION_GAP || from->kind == REGION_PLT)
+		return;
+	if (is_in_doubt(map, to) && (edge->has_frame || is_placed_like_cold_part(map, to, from)))
+		to->kind = REGION_FRAGMENT;
+	/* Other tools place cold parts elsewhere; such a part jumps back into its function. */
+	else if (is_in_doubt(map, from) && !edge->is_guess && edge->to != to->start &&
+	         to->kind == REGION_FUNCTION && !is_in_doubt(map, to) &&
+	         code_map_marks(map, from->start, from->start + 1) & MARK_OUTSIDE)
+		from->kind = REGION_FRAGMENT;
+}
+
+static void adopt_fragment(struct code_map *map, const struct edge *edge, uint32_t target)
+{
+	struct region *from = region_at(map, edge->from), *to = region_at(map, target);
+
+	if (to->kind != REGION_FRAGMENT || from->kind != REGION_FUNCTION || edge->to == from->end ||
+	    (edge->is_guess && !is_placed_like_cold_part(map, to, from)))
+		return;
+	from->is_exposed |= to->is_exposed;
+	to->parent = MIN(to->parent, edge->from);
+}
+
+static void find_reentry(struct code_map *map, const struct edge *edge, uint32_t target)
+{
+	struct region *to = region_at(map, target);
+	struct instruction first;
+
+	if (edge->from != target && region_at(map, edge->from)->parent != target)
+		return;
+	if (edge->to == to->start || (region_decode(map, to, to->start, &first) &&
+	                              first.is_entry_mark && edge->to == to->start + first.size))
+		to->is_reentered = true;
+}
+
+static void for_each_edge(struct code_map *map, const uint32_t *targets,
+                          void (*visit)(struct code_map *, const struct edge *, uint32_t))
+{
+	for (guint i = 0; i < map->edges->len; i++)
+		if (targets[i] != NO_REGION)
+			visit(map, &g_array_index(map->edges, struct edge, i), targets[i]);
+}
+
+/* Nops that can be reached are code. Code that runs off its end reaches what follows it. */
+static void check_padding(struct code_map *map, uint32_t index)
+{
+	struct region *region = region_at(map, index);
+	const struct region *before = index > 0 ? region - 1 : NULL;
+	bool is_reached = !before || before->falls_through || before->kind == REGION_GAP ||
+	                  code_map_marks(map, region->start, region->end);
+
+	if (region->kind == REGION_PADDING && is_reached)
+		region->kind = REGION_GAP;
+}
+
+/* A jump into the middle of an instruction means that we misread it. */
+static void drop_doubtful_uses(struct code_map *map)
+{
+	guint kept = 0;
+
+	for (guint i = 0; i < map->uses->len; i++) {
+		struct import_use use = g_array_index(map->uses, struct import_use, i);
+		struct instruction instruction;
+
+		if (region_decode(map, region_at(map, use.region), use.address, &instruction) &&
+		    !(code_map_marks(map, use.address + 1, use.address + instruction.size) &
+		      ~MARK_GUESSED))
+			g_array_index(map->uses, struct import_use, kept++) = use;
+	}
+	g_array_set_size(map->uses, kept);
+}
+
+void classify_regions(struct code_map *map)
+{
+	g_autofree uint32_t *targets = g_new(uint32_t, map->edges->len);
+
+	for (guint i = 0; i < map->regions->len; i++) {
+		struct region *region = region_at(map, i);
+
+		if (region->kind == REGION_FUNCTION &&
+		    (is_named_fragment(region) || region->start == map->image->entry))
+			region->kind = REGION_FRAGMENT;
+		check_padding(map, i);
+	}
+	for (guint i = 0; i < map->edges->len; i++)
+		targets[i] = code_map_find(map, g_array_index(map->edges, struct edge, i).to);
+	for_each_edge(map, targets, weigh_edge);
+	for_each_edge(map, targets, adopt_fragment);
+	for_each_edge(map, targets, find_reentry);
+	drop_doubtful_uses(map);
+}

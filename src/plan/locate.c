@@ -1,0 +1,93 @@
+/* locate.c: names the function around a return address, in modules that were never surveyed too. */
+#include <stdlib.h>
+
+#include "plan/modules.h"
+
+static int compare_with_module(const void *key, const void *item)
+{
+	uint64_t location = *(const uint64_t *)key;
+	const struct module_state *state = *(struct module_state *const *)item;
+
+	return location < state->first_location
+	               ? -1
+	               : location - state->first_location >= state->location_count;
+}
+
+/* Code that is no function of its own, or one that nobody has asked about yet. */
+static const struct function *remember(struct planner *planner, struct module_state *state,
+                                       struct function function)
+{
+	void *key = GSIZE_TO_POINTER(function.address);
+	const struct function *known = g_hash_table_lookup(state->located, key);
+
+	if (known)
+		return known;
+	function.module = &state->module;
+	if (!function.symbol && !state->survey)
+		function.symbol = exported_name_at(state->image, function.address);
+	known = function_table_add(planner->functions, function,
+	                           function.address - state->image->start);
+	g_hash_table_insert(state->located, key, (void *)known);
+	return known;
+}
+
+static const struct function *locate_in_survey(struct planner *planner, struct module_state *state,
+                                               uint64_t address)
+{
+	const struct survey *survey = state->survey;
+	uint32_t index = code_map_find(survey->map, address);
+
+	if (index == NO_REGION)
+		return NULL;
+
+	const struct region *region = region_at(survey->map, index);
+	struct function fragment = {
+		.symbol = region->name_count ? region->names->name : NULL,
+		.address = region->start,
+		.size = region->end - region->start,
+	};
+
+	if (region->kind != REGION_FRAGMENT)
+		return survey->targets[index].function;
+	if (region->parent != NO_REGION && survey->targets[region->parent].function) {
+		const struct function *parent = survey->targets[region->parent].function;
+
+		fragment.family = parent->family;
+		fragment.symbol = fragment.symbol ?: parent->symbol;
+	}
+	return remember(planner, state, fragment);
+}
+
+static const struct function *locate_in(struct planner *planner, struct module_state *state,
+                                        uint64_t address)
+{
+	struct fde fde;
+
+	if (state->survey)
+		return locate_in_survey(planner, state, address);
+	if (!eh_frame_find(&state->image->frames, address, &fde))
+		return NULL;
+	return remember(planner, state,
+	                (struct function){ .address = fde.start, .size = fde.end - fde.start });
+}
+
+const struct function *planner_locate(struct planner *planner, uint64_t location, uint64_t *offset)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+	GPtrArray *modules = planner->modules;
+	struct module_state **found = modules->len
+	                                      ? bsearch(&location, modules->pdata, modules->len,
+	                                                sizeof(*found), compare_with_module)
+	                                      : NULL;
+
+	if (!found)
+		return NULL;
+
+	uint64_t address = (*found)->image->start + (location - (*found)->first_location);
+	/* The call is before its return address, which may be past the end of the function. */
+	const struct function *function = locate_in(planner, *found, address - 1);
+
+	if (function)
+		*offset = address - function->address;
+	return function;
+}

@@ -1,0 +1,219 @@
+/* modules.c: opens each file once, and decides how closely to look at it. */
+#include "plan/modules.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "plan/special.h"
+
+#define MAX_LOCATION (UINT64_C(1) << 40)
+
+static bool is_in_system_folder(const char *path)
+{
+	g_autofree char *plain = g_canonicalize_filename(path, "/.");
+
+	return *path == '/' &&
+	       (g_str_has_prefix(plain, "/lib") || g_str_has_prefix(plain, "/usr/lib"));
+}
+
+static void free_module_plan(void *data)
+{
+	struct module_plan *plan = data;
+
+	g_free((void *)plan->plan);
+	g_free(plan);
+}
+
+static GHashTable *table_by_bytes(GDestroyNotify free_value)
+{
+	return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+	                             free_value);
+}
+
+/* Return addresses lie in code, and one may lie just past its end. */
+static uint64_t count_locations(const struct image *image)
+{
+	uint64_t end = image->start;
+
+	for (guint i = 0; i < image->segments->len; i++)
+		if (g_array_index(image->segments, struct segment, i).flags & PF_X)
+			end = g_array_index(image->segments, struct segment, i).end;
+	return MIN(end - image->start, UINT32_MAX) + 1;
+}
+
+static struct module_state *module_state_new(struct image *image)
+{
+	struct module_state *state = g_new0(struct module_state, 1);
+	const char *slash = strrchr(image->path, '/');
+
+	state->image = image;
+	state->dynamic = dynamic_of(image);
+	state->module = (struct module){
+		.path = image->path,
+		.name = state->dynamic.soname
+		                ?: slash ? slash + 1
+		                         : image->path,
+		.build_id = image->build_id,
+	};
+	state->location_count = count_locations(image);
+	state->is_system = is_in_system_folder(image->path);
+	state->is_off_limits = strcmp(state->module.name, ARCH_LOADER_NAME) == 0 ||
+	                       g_str_has_prefix(state->module.name, RUNTIME_LIBRARY_NAME);
+	state->standing = g_ptr_array_new_with_free_func((GDestroyNotify)survey_free);
+	state->calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+	state->plans = table_by_bytes(free_module_plan);
+	state->plans_by_process = table_by_bytes(NULL);
+	state->located = g_hash_table_new(NULL, NULL);
+	return state;
+}
+
+void module_state_free(struct module_state *state)
+{
+	g_hash_table_unref(state->located);
+	g_hash_table_unref(state->plans_by_process);
+	g_hash_table_unref(state->plans);
+	g_hash_table_unref(state->calls);
+	g_ptr_array_unref(state->standing);
+	g_clear_pointer(&state->sources, sources_free);
+	g_clear_pointer(&state->survey, survey_free);
+	g_clear_pointer(&state->imports, imports_free);
+	g_clear_pointer(&state->symbols, symbols_free);
+	image_free(state->image);
+	g_free(state->note);
+	g_free(state);
+}
+
+/* Installed files are replaced, never rewritten; a plug-in under development may well be. */
+static enum image_storage storage_for(const char *path)
+{
+	bool is_installed = g_str_has_prefix(path, "/usr/") || is_in_system_folder(path) ||
+	                    g_str_has_suffix(path, RUNTIME_LIBRARY_NAME);
+
+	return is_installed ? IMAGE_MAPPED : IMAGE_COPIED;
+}
+
+static struct module_state *open_module(struct planner *planner, const char *open_path,
+                                        const char *path, GError **error)
+{
+	AUTO(image) image = image_open(open_path, path, storage_for(path), error);
+
+	if (!image)
+		return NULL;
+	if (!image->is_native || image->segments->len == 0) {
+		fail(error, ERROR_FAILED, "%s is not a program or library for " ARCH_NAME, path);
+		return NULL;
+	}
+	if (count_locations(image) > MAX_LOCATION - planner->next_location) {
+		fail(error, ERROR_FAILED, "cannot trace %s: one recording holds 1 TB of code",
+		     path);
+		return NULL;
+	}
+
+	struct module_state *state = module_state_new(g_steal_pointer(&image));
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+
+	state->module.id = planner->modules->len;
+	state->first_location = planner->next_location;
+	planner->next_location += state->location_count;
+	g_ptr_array_add(planner->modules, state);
+	return state;
+}
+
+const struct module *planner_module(struct planner *planner, const char *open_path,
+                                    const char *path, GError **error)
+{
+	struct stat status;
+
+	if (stat(open_path, &status) != 0) {
+		fail_errno(error, "cannot read %s", path);
+		return NULL;
+	}
+
+	const uint64_t identity[] = { status.st_dev,          status.st_ino,
+		                      status.st_size,         status.st_mtim.tv_sec,
+		                      status.st_mtim.tv_nsec, status.st_ctim.tv_nsec };
+	g_autoptr(GBytes) key = g_bytes_new(identity, sizeof(identity));
+	struct module_state *state = g_hash_table_lookup(planner->by_file, key);
+
+	if (!state && (state = open_module(planner, open_path, path, error)))
+		g_hash_table_insert(planner->by_file, g_steal_pointer(&key), state);
+	return state ? &state->module : NULL;
+}
+
+/* Whether a glob without wildcards selects one of a system library's functions. */
+static bool has_named_function(struct selector *selector, const struct module_state *state)
+{
+	if (!selector->has_literals)
+		return false;
+	if (selector_points_into(selector, &state->module))
+		return true;
+
+	uint32_t count = dynamic_symbol_count(&state->dynamic);
+	struct dynamic_symbol symbol;
+
+	for (uint32_t i = 0; i < count && dynamic_symbol_at(&state->dynamic, i, &symbol); i++) {
+		struct verdict verdict = { 0 };
+
+		if (symbol.is_defined && symbol.type == STT_FUNC)
+			selector_judge(selector, &state->module, symbol.name, REACH_EXPORTED,
+			               &verdict);
+		if (verdict_selects(&verdict))
+			return true;
+	}
+	return false;
+}
+
+static struct survey *survey_all(struct module_state *state, const struct survey_request *request)
+{
+	const char *name = state->module.name;
+
+	state->symbols = symbols_read(state->image);
+	if (state->is_traced)
+		state->imports = imports_read(&state->dynamic);
+
+	struct code_map *map = code_map_of_image(state->image, state->symbols, state->imports);
+
+	if (!map) {
+		state->note = g_strdup_printf("%s is not traced: its code spans over 1 GB", name);
+		return NULL;
+	}
+	if (map->foreign_language)
+		state->note =
+			g_strdup_printf("%s code in %s is left alone: its runtime finds frames "
+		                        "by their return addresses",
+		                        map->foreign_language, name);
+	return survey_image(request, map);
+}
+
+void module_survey(struct planner *planner, struct module_state *state)
+{
+	if (state->is_surveyed)
+		return;
+	state->is_surveyed = true;
+	state->is_traced =
+		!state->is_off_limits && (selector_opens(planner->selector, &state->module) ||
+	                                  state->is_program || !state->is_system);
+
+	struct survey_request request = { planner->functions, planner->selector, &state->module,
+		                          &state->dynamic, !state->is_traced };
+	struct survey *survey = NULL;
+
+	if (state->is_traced ||
+	    (!state->is_off_limits && has_named_function(planner->selector, state)))
+		survey = survey_all(state, &request);
+	if (!survey)
+		survey_standing_patches(&request, state->standing);
+
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+
+	state->survey = survey;
+}
+
+const struct sources *module_sources(struct module_state *state)
+{
+	if (!state->sources)
+		state->sources = sources_read(state->symbols->debug ?: state->image);
+	return state->sources;
+}

@@ -1,0 +1,57 @@
+/* modules.h: the planner's own state, shared by the files that implement planner.h. */
+#pragma once
+
+#include "binary/sources.h"
+#include "plan/stubs.h"
+
+struct module_state {
+	struct module module; /* first, so that a struct module * leads here */
+	struct image *image;
+	struct dynamic dynamic;
+	uint64_t first_location, location_count;
+	bool is_system;
+	bool is_off_limits; /* the loader, and our own runtime */
+	bool is_program;    /* some process has it as its executable */
+
+	/* Set by module_survey(). */
+	bool is_surveyed;
+	bool is_traced; /* as a whole, rather than a few functions that were named */
+	struct symbols *symbols;
+	struct imports *imports;
+	struct survey *survey; /* of all its code, or NULL. Set under planner.lock. */
+	GPtrArray *standing;   /* without one, the surveys of its standing patches */
+	char *note;
+
+	struct sources *sources;
+	GHashTable *calls;            /* from a name that it defines to a struct library_call */
+	GHashTable *plans;            /* from what its imports lead to, to a struct module_plan */
+	GHashTable *plans_by_process; /* from the modules loaded, to one of those */
+	GHashTable *located; /* from an address to a struct function. Under planner.lock. */
+};
+
+struct planner {
+	struct selector *selector;
+	struct function_table *functions;
+	GHashTable *by_file;
+	uint64_t next_location;
+	uint32_t plan_count;
+
+	GMutex lock;        /* between the planning thread and planner_locate() */
+	GPtrArray *modules; /* by id. Grows under the lock. */
+};
+
+static inline struct module_state *state_of(const struct module *module)
+{
+	return (struct module_state *)module;
+}
+
+void module_state_free(struct module_state *state);
+
+/* Decides how much of the module is traced, and surveys that. Only the first call does anything. */
+void module_survey(struct planner *planner, struct module_state *state);
+
+/* A struct library_call *, or NULL, for each import of loaded[index]. Surveys it first. */
+GPtrArray *resolve_imports(struct planner *planner, const struct module *const *loaded,
+                           size_t count, size_t index);
+
+const struct sources *module_sources(struct module_state *state);

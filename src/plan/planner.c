@@ -1,0 +1,134 @@
+#include "plan/planner.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "plan/modules.h"
+
+struct planner *planner_new(const struct selection *selection)
+{
+	struct planner *planner = g_new0(struct planner, 1);
+
+	planner->selector = selector_new(selection);
+	planner->functions = function_table_new();
+	planner->by_file = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+	                                         (GDestroyNotify)g_bytes_unref, NULL);
+	planner->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_state_free);
+	planner->next_location = 1;
+	return planner;
+}
+
+void planner_free(struct planner *planner)
+{
+	if (!planner)
+		return;
+	g_ptr_array_unref(planner->modules);
+	g_hash_table_unref(planner->by_file);
+	function_table_free(planner->functions);
+	selector_free(planner->selector);
+	g_free(planner);
+}
+
+static bool has_libunwind(const struct module_state *state)
+{
+	const GArray *symbols = state->symbols ? state->symbols->list : NULL;
+	struct dynamic_symbol symbol;
+
+	for (guint i = 0; symbols && i < symbols->len; i++)
+		if (strcmp(g_array_index(symbols, struct symbol, i).name, ARCH_LIBUNWIND_SYMBOL) ==
+		    0)
+			return true;
+	return dynamic_lookup(&state->dynamic, ARCH_LIBUNWIND_SYMBOL, &symbol) && symbol.is_defined;
+}
+
+static void count_functions(struct module_plan *plan, const struct survey *survey,
+                            const GPtrArray *calls)
+{
+	for (guint i = 0; i < survey->map->regions->len; i++) {
+		const struct target *target = &survey->targets[i];
+
+		plan->found += target->function != NULL;
+		plan->traced += target->is_selected && target_is_patched(target);
+		plan->skipped += target->is_selected && !target_is_patched(target);
+	}
+	for (guint i = 0; i < calls->len; i++) {
+		const struct library_call *call = calls->pdata[i];
+
+		plan->found += call != NULL;
+		plan->traced += call && call->is_selected;
+	}
+}
+
+static struct module_plan *make_plan(struct planner *planner, const struct module_state *state,
+                                     const GPtrArray *calls)
+{
+	struct module_plan *plan = g_new0(struct module_plan, 1);
+	AUTO(builder) builder = builder_new(state->image);
+
+	if (state->survey) {
+		write_stubs(builder, state->survey,
+		            (const struct library_call *const *)calls->pdata);
+		count_functions(plan, state->survey, calls);
+	}
+	for (guint i = 0; i < state->standing->len; i++)
+		write_stubs(builder, state->standing->pdata[i], NULL);
+	plan->plan = builder_finish(builder, state->first_location,
+	                            has_libunwind(state) ? PLAN_HAS_LIBUNWIND : 0);
+	plan->id = planner->plan_count++;
+	plan->note = state->note;
+	return plan;
+}
+
+static struct module_plan *plan_for_imports(struct planner *planner, struct module_state *state,
+                                            const GPtrArray *calls)
+{
+	g_autoptr(GBytes) key = g_bytes_new(calls->pdata, calls->len * sizeof(*calls->pdata));
+	struct module_plan *plan = g_hash_table_lookup(state->plans, key);
+
+	if (!plan) {
+		plan = make_plan(planner, state, calls);
+		g_hash_table_insert(state->plans, g_steal_pointer(&key), plan);
+	}
+	return plan;
+}
+
+const struct module_plan *planner_plan(struct planner *planner, const struct module *const *loaded,
+                                       size_t count, size_t index, GError **error)
+{
+	if (index >= count || !loaded[index]) {
+		fail(error, ERROR_FAILED, "cannot plan for a module that could not be read");
+		return NULL;
+	}
+
+	struct module_state *state = state_of(loaded[index]);
+	g_autoptr(GBytes) process = g_bytes_new(loaded, count * sizeof(*loaded));
+	struct module_plan *plan = g_hash_table_lookup(state->plans_by_process, process);
+
+	if (!plan) {
+		g_autoptr(GPtrArray) calls = resolve_imports(planner, loaded, count, index);
+
+		plan = plan_for_imports(planner, state, calls);
+		if (calls->len)
+			g_hash_table_insert(state->plans_by_process, g_steal_pointer(&process),
+			                    plan);
+	}
+	return plan;
+}
+
+const struct function *planner_function(struct planner *planner, uint64_t id)
+{
+	return function_table_get(planner->functions, id);
+}
+
+struct function_source planner_source(struct planner *planner G_GNUC_UNUSED,
+                                      const struct function *function)
+{
+	struct module_state *state = state_of(function->module);
+	const struct source *source = state->symbols && function->address
+	                                      ? sources_at(module_sources(state), function->address)
+	                                      : NULL;
+
+	if (!source)
+		return (struct function_source){ 0 };
+	return (struct function_source){ source->file, source->line, source->inlined };
+}

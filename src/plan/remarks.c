@@ -1,0 +1,186 @@
+/* remarks.c: tells the user where the selection did less than they meant it to. */
+#include <string.h>
+
+#include "binary/demangle.h"
+#include "plan/modules.h"
+
+enum {
+	MAX_SUGGESTIONS = 3,
+	MAX_COMPARED_LENGTH = 128,
+	MAX_REMARKS_ON_FUNCTIONS = 10,
+	TOO_FAR = 1000,
+};
+
+/* The names nearest to a glob that matched nothing, the nearest first. */
+struct near_misses {
+	char *sought; /* in lower case, without wildcards */
+	struct miss {
+		char *name;
+		size_t distance;
+	} best[MAX_SUGGESTIONS];
+};
+
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t row[MAX_COMPARED_LENGTH + 1], length = strlen(b);
+
+	for (size_t j = 0; j <= length; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			size_t replaced = diagonal + (*a != b[j - 1]);
+
+			diagonal = row[j];
+			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+/* A slip of the finger is nearer than a name that only contains what was sought. */
+static size_t distance_to(const char *sought, const char *name)
+{
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+	size_t length = strlen(lower), sought_length = strlen(sought);
+	size_t slips = sought_length < 5 ? 1 : 2;
+
+	if (length <= MAX_COMPARED_LENGTH && length <= sought_length + slips &&
+	    sought_length <= length + slips && edit_distance(sought, lower) <= slips)
+		return edit_distance(sought, lower);
+	return *sought && strstr(lower, sought) ? MIN(slips + length, TOO_FAR - 1) : TOO_FAR;
+}
+
+static void consider(struct near_misses *misses, const char *symbol)
+{
+	char *name = demangle(symbol, NAME_SHORT);
+	struct miss miss = { name, distance_to(misses->sought, name) };
+
+	for (size_t i = 0; i < MAX_SUGGESTIONS && g_strcmp0(misses->best[i].name, name) != 0; i++) {
+		if (miss.distance < misses->best[i].distance) {
+			struct miss displaced = misses->best[i];
+
+			misses->best[i] = miss;
+			miss = displaced;
+		}
+	}
+	g_free(miss.name);
+}
+
+static void append_near_misses(GString *remark, struct planner *planner, const struct glob *glob)
+{
+	g_auto(GStrv) pieces = g_strsplit_set(glob->name, "*?", -1);
+	g_autofree char *joined = g_strjoinv("", pieces);
+	g_autofree char *sought = g_ascii_strdown(joined, strcspn(joined, "("));
+	struct near_misses misses = { .sought = sought };
+	const struct function *function;
+
+	for (size_t i = 0; i < MAX_SUGGESTIONS; i++)
+		misses.best[i].distance = TOO_FAR;
+	for (guint i = 0; glob->role == GLOB_LIBRARY && i < planner->modules->len; i++)
+		consider(&misses, ((struct module *)planner->modules->pdata[i])->name);
+	for (uint64_t id = 1;
+	     glob->role != GLOB_LIBRARY && (function = planner_function(planner, id)); id++)
+		consider(&misses, function->symbol);
+
+	for (size_t i = 0; i < MAX_SUGGESTIONS && misses.best[i].name; i++) {
+		g_string_append_printf(remark, "%s'%s'", i ? " or " : "; did you mean ",
+		                       misses.best[i].name);
+		g_free(misses.best[i].name);
+	}
+	if (misses.best[0].distance < TOO_FAR)
+		g_string_append_c(remark, '?');
+}
+
+static uint32_t count_inlined(struct planner *planner, const struct glob *glob)
+{
+	uint32_t places = 0;
+
+	for (guint i = 0; i < planner->modules->len; i++) {
+		struct module_state *state = planner->modules->pdata[i];
+		GPtrArray *inlined =
+			state->is_traced ? sources_inlined(module_sources(state)) : NULL;
+
+		for (guint j = 0; inlined && j < inlined->len; j++) {
+			const struct source *source = inlined->pdata[j];
+
+			places += glob_matches_symbol(glob, source->name) ? source->inlined : 0;
+		}
+	}
+	return places;
+}
+
+static const char *plural(uint32_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static char *remark_on_glob(struct planner *planner, const struct glob *glob)
+{
+	static const char *const options[] = { [GLOB_FUNCTION] = "-f",
+		                               [GLOB_EXCLUDED] = "--notrace",
+		                               [GLOB_WANTED] = "--under",
+		                               [GLOB_LIBRARY] = "--lib" };
+	bool is_library = glob->role == GLOB_LIBRARY;
+	uint32_t inlined = is_library || glob->module ? 0 : count_inlined(planner, glob);
+	GString *remark = g_string_new(NULL);
+
+	g_string_printf(remark, "%s '%s' matched no %s", options[glob->role], glob->text,
+	                is_library ? "library that can be traced" : "function");
+	if (inlined)
+		g_string_append_printf(
+			remark, ": the compiler inlined it, at %u place%s; build with -fno-inline",
+			inlined, plural(inlined));
+	else
+		append_near_misses(remark, planner, glob);
+	return g_string_free(remark, FALSE);
+}
+
+static char *remark_on_target(struct planner *planner, const struct target *target)
+{
+	const struct function *function = target->function;
+	g_autofree char *name = demangle(function->symbol, NAME_SHORT);
+
+	if (!target_is_patched(target))
+		return g_strdup_printf("%s in %s was skipped: %s", name, function->module->name,
+		                       target->site.reason);
+
+	/* Reading a system library's debug information takes longer than many a recording. */
+	bool is_worth_asking =
+		function->family == function->id && state_of(function->module)->is_traced;
+	uint32_t inlined = is_worth_asking ? planner_source(planner, function).inlined : 0;
+
+	if (!inlined)
+		return NULL;
+	return g_strdup_printf("%s is also inlined at %u place%s; those calls are not seen", name,
+	                       inlined, plural(inlined));
+}
+
+GStrv planner_remarks(struct planner *planner)
+{
+	GPtrArray *remarks = g_ptr_array_new();
+	const GArray *globs = planner->selector->globs;
+
+	for (guint i = 0; i < planner->modules->len; i++) {
+		const struct survey *survey = state_of(planner->modules->pdata[i])->survey;
+
+		for (guint j = 0; survey && j < survey->map->regions->len; j++) {
+			bool is_due = survey->targets[j].is_named &&
+			              remarks->len < MAX_REMARKS_ON_FUNCTIONS;
+			char *remark =
+				is_due ? remark_on_target(planner, &survey->targets[j]) : NULL;
+
+			if (remark)
+				g_ptr_array_add(remarks, remark);
+		}
+	}
+	for (guint i = 0; i < globs->len; i++) {
+		const struct glob *glob = &g_array_index(globs, struct glob, i);
+
+		if (!glob->has_matched)
+			g_ptr_array_add(remarks, remark_on_glob(planner, glob));
+	}
+	g_ptr_array_add(remarks, NULL);
+	return (GStrv)g_ptr_array_free(remarks, FALSE);
+}

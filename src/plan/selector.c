@@ -1,0 +1,166 @@
+#include "plan/selector.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "binary/demangle.h"
+
+static void clear_glob(void *data)
+{
+	struct glob *glob = data;
+
+	g_free(glob->text);
+	g_free(glob->name);
+	g_free(glob->module);
+}
+
+static bool selects(const struct glob *glob)
+{
+	return glob->role == GLOB_FUNCTION || glob->role == GLOB_WANTED;
+}
+
+static void add_globs(struct selector *selector, char **texts, enum glob_role role)
+{
+	for (; texts && *texts; texts++) {
+		const char *at = role == GLOB_LIBRARY ? NULL : strrchr(*texts, '@');
+		struct glob glob = {
+			.text = g_strdup(*texts),
+			.name = at == *texts ? g_strdup("*")
+			                     : g_strndup(*texts, at ? (size_t)(at - *texts)
+			                                            : strlen(*texts)),
+			.module = at ? g_strdup(at + 1) : NULL,
+			.role = role,
+		};
+
+		glob.is_literal = !strpbrk(glob.name, "*?[");
+		selector->has_literals |= glob.is_literal && selects(&glob);
+		g_array_append_val(selector->globs, glob);
+	}
+}
+
+struct selector *selector_new(const struct selection *selection)
+{
+	struct selector *selector = g_new0(struct selector, 1);
+
+	selector->globs = g_array_new(FALSE, FALSE, sizeof(struct glob));
+	g_array_set_clear_func(selector->globs, clear_glob);
+	selector->selects_all = !selection->functions || !*selection->functions;
+	selector->no_libcalls = selection->no_libcalls;
+	add_globs(selector, selection->functions, GLOB_FUNCTION);
+	add_globs(selector, selection->excluded, GLOB_EXCLUDED);
+	add_globs(selector, selection->wanted, GLOB_WANTED);
+	add_globs(selector, selection->libraries, GLOB_LIBRARY);
+	return selector;
+}
+
+void selector_free(struct selector *selector)
+{
+	g_array_unref(selector->globs);
+	g_free(selector);
+}
+
+/* A name such as operator[] stands for itself too. */
+static bool matches(const char *pattern, const char *text)
+{
+	return strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0;
+}
+
+static bool matches_module(const char *pattern, const struct module *module)
+{
+	const char *slash = strrchr(module->path, '/');
+
+	return matches(pattern, module->name) ||
+	       matches(pattern, slash ? slash + 1 : module->path) ||
+	       strcmp(pattern, module->path) == 0;
+}
+
+/* Nobody writes the "[abi:cxx11]" that a function gets for returning a string. */
+static bool drop_abi_tags(char *name)
+{
+	bool had_any = false;
+
+	for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));
+	     had_any = true)
+		memmove(tag, end + 1, strlen(end));
+	return had_any;
+}
+
+/* `*plain` keeps the demangled name between calls. */
+static bool matches_name(const struct glob *glob, const char *symbol, char **plain)
+{
+	if (matches(glob->name, symbol))
+		return true;
+	/* Demangling is the cost, and an identifier would show in the symbol as it is. */
+	if (!strpbrk(symbol, "_.") ||
+	    (!strpbrk(glob->name, "*?[:<~ ") && !g_str_has_prefix(glob->name, "operator") &&
+	     !strstr(symbol, glob->name)))
+		return false;
+	if (!*plain)
+		*plain = demangle(symbol, NAME_SHORT);
+	if (matches(glob->name, *plain))
+		return true;
+
+	g_autofree char *untagged = strchr(*plain, '[') ? g_strdup(*plain) : NULL;
+
+	return untagged && drop_abi_tags(untagged) && matches(glob->name, untagged);
+}
+
+bool glob_matches_symbol(const struct glob *glob, const char *symbol)
+{
+	g_autofree char *plain = NULL;
+
+	return matches_name(glob, symbol, &plain);
+}
+
+static bool reaches(const struct glob *glob, const struct module *module, enum reach reach)
+{
+	if (glob->role == GLOB_LIBRARY || (glob->module && !matches_module(glob->module, module)))
+		return false;
+	if (reach == REACH_ALL || !selects(glob))
+		return true;
+	return glob->is_literal && (reach == REACH_EXPORTED || glob->module);
+}
+
+void selector_judge(struct selector *selector, const struct module *module, const char *symbol,
+                    enum reach reach, struct verdict *verdict)
+{
+	g_autofree char *plain = NULL;
+
+	verdict->is_included |= selector->selects_all && reach == REACH_ALL;
+	for (guint i = 0; i < selector->globs->len; i++) {
+		struct glob *glob = &g_array_index(selector->globs, struct glob, i);
+
+		if (!reaches(glob, module, reach) || !matches_name(glob, symbol, &plain))
+			continue;
+		glob->has_matched = true;
+		verdict->is_excluded |= glob->role == GLOB_EXCLUDED;
+		verdict->is_wanted |= glob->role == GLOB_WANTED;
+		verdict->is_included |= selects(glob);
+		if (selects(glob) && glob->is_literal && !verdict->named_as)
+			verdict->named_as = symbol;
+	}
+}
+
+bool selector_opens(struct selector *selector, const struct module *module)
+{
+	bool is_named = false;
+
+	for (guint i = 0; i < selector->globs->len; i++) {
+		struct glob *glob = &g_array_index(selector->globs, struct glob, i);
+
+		if (glob->role == GLOB_LIBRARY && matches_module(glob->name, module))
+			is_named = glob->has_matched = true;
+	}
+	return is_named;
+}
+
+bool selector_points_into(const struct selector *selector, const struct module *module)
+{
+	for (guint i = 0; i < selector->globs->len; i++) {
+		const struct glob *glob = &g_array_index(selector->globs, struct glob, i);
+
+		if (selects(glob) && reaches(glob, module, REACH_HIDDEN))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,60 @@
+/* selector.h: applies a selection's globs to names, and remembers which of them ever matched. */
+#pragma once
+
+#include "plan/planner.h"
+
+enum glob_role {
+	GLOB_FUNCTION,
+	GLOB_EXCLUDED,
+	GLOB_WANTED,
+	GLOB_LIBRARY,
+};
+
+struct glob {
+	char *text;   /* as typed */
+	char *name;   /* the part before any "@" */
+	char *module; /* the part after it, or NULL */
+	enum glob_role role;
+	bool is_literal;
+	bool has_matched;
+};
+
+struct selector {
+	GArray *globs;
+	bool selects_all;
+	bool has_literals; /* among the globs that select */
+	bool no_libcalls;
+};
+
+/* Which globs may select a name. */
+enum reach {
+	REACH_ALL,      /* in a traced module, or a call from one */
+	REACH_EXPORTED, /* in a system library: those without wildcards */
+	REACH_HIDDEN,   /* the same, if they also name the module */
+};
+
+/* What the globs say about a function's names, taken together. */
+struct verdict {
+	bool is_included, is_excluded, is_wanted;
+	const char *named_as; /* the name that a glob without wildcards selected, or NULL */
+};
+
+struct selector *selector_new(const struct selection *selection);
+void selector_free(struct selector *selector);
+
+/* Adds to `verdict`, which starts as zeros. */
+void selector_judge(struct selector *selector, const struct module *module, const char *symbol,
+                    enum reach reach, struct verdict *verdict);
+
+static inline bool verdict_selects(const struct verdict *verdict)
+{
+	return verdict->is_included && !verdict->is_excluded;
+}
+
+/* Whether --lib names the module. */
+bool selector_opens(struct selector *selector, const struct module *module);
+
+/* Whether some NAME@MODULE without wildcards in its NAME points into the module. */
+bool selector_points_into(const struct selector *selector, const struct module *module);
+
+bool glob_matches_symbol(const struct glob *glob, const char *symbol);

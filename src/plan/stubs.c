@@ -1,0 +1,228 @@
+#include "plan/stubs.h"
+
+#include <string.h>
+
+#include "plan/special.h"
+
+struct writer {
+	struct builder *builder;
+	const struct survey *survey;
+	const struct code_map *map;
+	uint32_t *import_stubs; /* stub offsets; 0 for an import that is left alone */
+};
+
+/* The probe's body is whatever is written next, unless the caller changes that. */
+static struct plan_probe *write_probe(struct builder *builder, const struct function *function,
+                                      enum probe_kind kind, uint32_t origin)
+{
+	struct snippet snippet = builder_snippet(builder);
+	GArray *probes = builder->probes;
+
+	emit_probe(&snippet, probes->len, kind == PROBE_TIMED ? ENTRY_PROBE : ENTRY_EXPOSED_PROBE);
+	builder_append(builder, &snippet, origin, false);
+
+	struct plan_probe probe = { function->id, builder_place(builder), kind };
+
+	g_array_append_val(probes, probe);
+	return &g_array_index(probes, struct plan_probe, probes->len - 1);
+}
+
+static uint32_t write_import_stub(struct builder *builder, const struct import *import,
+                                  const struct function *function)
+{
+	uint32_t stub = builder_begin_stub(builder);
+
+	write_probe(builder, function,
+	            needs_real_return_address(import->name) ? PROBE_ENTRY_ONLY : PROBE_TIMED,
+	            ORIGIN_NONE);
+
+	struct snippet snippet = builder_snippet(builder);
+
+	emit_slot_jump(&snippet, import->slot);
+	builder_append(builder, &snippet, ORIGIN_NONE, false);
+	return stub;
+}
+
+struct move {
+	const struct writer *writer;
+	const struct region *function;
+	const struct site *site;
+	uint32_t places[SITE_MAX_MOVED]; /* of the copies, by offset from the site */
+};
+
+static uint32_t destination(const struct move *move, const struct instruction *instruction)
+{
+	const struct import_use *use =
+		instruction_slot(instruction)
+			? code_map_use_at(move->writer->map, instruction->address)
+			: NULL;
+	uint64_t target = instruction->target;
+
+	if (use && move->writer->import_stubs[use->import])
+		return move->writer->import_stubs[use->import] | PLACE_IN_STUBS;
+	if (instruction->is_direct && instruction->flow != FLOW_CALL &&
+	    move->function->start <= target && target < move->site->end)
+		return move->places[MAX(target, move->site->start) - move->site->start];
+	return PLACE_UNCHANGED;
+}
+
+/* Returns whether control runs off the end of the copy. A rehearsal only fills in the places. */
+static bool copy_instructions(struct move *move, bool is_rehearsal)
+{
+	const struct code_map *map = move->writer->map;
+	struct builder *builder = move->writer->builder;
+	uint32_t next = builder->stubs->len;
+	struct instruction instruction;
+	bool runs_on = true;
+
+	for (uint64_t at = move->site->start;
+	     at < move->site->end && region_decode(map, move->function, at, &instruction);
+	     at += instruction.size) {
+		struct snippet snippet = builder_snippet(builder);
+
+		move->places[at - move->site->start] = next | PLACE_IN_STUBS;
+		if (instruction.flow == FLOW_CALL && code_map_calls_profiler_at(map, at)) {
+			runs_on = true;
+			continue;
+		}
+		emit_moved(&snippet, &instruction, destination(move, &instruction));
+		if (!is_rehearsal)
+			builder_append(builder, &snippet, builder_offset(builder, at), true);
+		next += snippet.size;
+		runs_on = instruction.flow == FLOW_NEXT || instruction.flow == FLOW_BRANCH ||
+		          instruction.flow == FLOW_TRAP;
+	}
+	return runs_on;
+}
+
+static void write_moved_code(const struct writer *writer, uint32_t index)
+{
+	struct builder *builder = writer->builder;
+	struct move move;
+
+	move.writer = writer;
+	move.function = region_at(writer->map, index);
+	move.site = &writer->survey->targets[index].site;
+	memset(move.places, 0, (move.site->end - move.site->start) * sizeof(*move.places));
+	copy_instructions(&move, true);
+	if (copy_instructions(&move, false)) {
+		struct snippet snippet = builder_snippet(builder);
+		uint32_t rest = builder_offset(builder, move.site->end);
+
+		emit_jump(&snippet, rest);
+		builder_append(builder, &snippet, rest, false);
+	}
+}
+
+static void patch_site(struct builder *builder, const struct site *site, uint32_t stub)
+{
+	size_t size = site->island ? ARCH_SHORT_JUMP_SIZE : ARCH_JUMP_SIZE;
+	struct plan_patch entry =
+		builder_patch(builder, site->start, MAX(site->end, site->start + size));
+
+	if (site->island) {
+		struct plan_patch island =
+			builder_patch(builder, site->island, site->island + ARCH_JUMP_SIZE);
+
+		patch_with_jump(&island, stub);
+		patch_with_short_jump(&entry, island.at);
+		builder_add_patch(builder, &island, &entry);
+	} else {
+		patch_with_jump(&entry, stub);
+		builder_add_patch(builder, &entry, NULL);
+	}
+}
+
+static enum probe_kind probe_kind_of(const struct target *target)
+{
+	if (!target->is_selected)
+		return PROBE_GUARD;
+	return target->is_exposed ? PROBE_ENTRY_ONLY : PROBE_TIMED;
+}
+
+/* The stub is the probe, then the jump to the hook, then the moved code; any may be missing. */
+static void write_function(const struct writer *writer, uint32_t index)
+{
+	const struct target *target = &writer->survey->targets[index];
+	struct builder *builder = writer->builder;
+	bool moves = target->site.method == SITE_PROLOGUE;
+	uint32_t rest = builder_offset(builder, target->site.end);
+
+	patch_site(builder, &target->site, builder_begin_stub(builder));
+	if (target->is_selected || target->is_guarded) {
+		struct plan_probe *probe =
+			write_probe(builder, target->function, probe_kind_of(target),
+		                    builder_offset(builder, target->site.start));
+
+		if (!moves && !target->hook)
+			probe->body = rest;
+	}
+	if (target->hook) {
+		struct snippet snippet = builder_snippet(builder);
+
+		emit_entry_jump(&snippet, target->hook);
+		builder_append(builder, &snippet, ORIGIN_NONE, false);
+
+		struct plan_hook hook = { target->hook, moves ? builder_place(builder) : rest };
+
+		g_array_append_val(builder->hooks, hook);
+	}
+	if (moves)
+		write_moved_code(writer, index);
+}
+
+static void patch_use(const struct writer *writer, const struct import_use *use)
+{
+	const struct region *region = region_at(writer->map, use->region);
+	const struct target *target = &writer->survey->targets[use->region];
+	bool is_profiler = import_at(writer->map->imports, use->import)->is_profiler;
+	uint32_t stub = writer->import_stubs[use->import];
+	struct instruction instruction;
+
+	if ((!stub && !is_profiler) || (region->is_foreign && region->kind != REGION_PLT) ||
+	    (target_is_patched(target) && use->address < target->site.end) ||
+	    !region_decode(writer->map, region, use->address, &instruction))
+		return;
+
+	struct plan_patch patch =
+		builder_patch(writer->builder, use->address, use->address + instruction.size);
+
+	if (is_profiler)
+		patch_with_nop(&patch, instruction.size);
+	else if (instruction.flow == FLOW_CALL)
+		patch_with_call(&patch, stub, instruction.size);
+	else
+		patch_with_jump(&patch, stub);
+	builder_add_patch(writer->builder, &patch, NULL);
+}
+
+static void describe_callers(struct builder *builder, const struct region *region)
+{
+	bool is_code = region->kind == REGION_FUNCTION || region->kind == REGION_FRAGMENT;
+
+	if (region->is_foreign)
+		builder_add_callers(builder, region->start, region->end, CALLER_FOREIGN);
+	else if (is_code && region->fde == NO_FDE)
+		builder_add_callers(builder, region->start, region->end, CALLER_PLAIN);
+}
+
+void write_stubs(struct builder *builder, const struct survey *survey,
+                 const struct library_call *const *calls)
+{
+	const struct code_map *map = survey->map;
+	guint import_count = map->imports ? map->imports->list->len : 0;
+	g_autofree uint32_t *import_stubs = g_new0(uint32_t, import_count);
+	struct writer writer = { builder, survey, map, import_stubs };
+
+	for (guint i = 0; calls && i < import_count; i++)
+		if (calls[i] && calls[i]->is_selected)
+			import_stubs[i] = write_import_stub(builder, import_at(map->imports, i),
+			                                    calls[i]->function);
+	for (uint32_t i = 0; i < map->regions->len; i++) {
+		if (target_is_patched(&survey->targets[i]))
+			write_function(&writer, i);
+		describe_callers(builder, region_at(map, i));
+	}
+	for (guint i = 0; i < map->uses->len; i++)
+		patch_use(&writer, &g_array_index(map->uses, struct import_use, i));
+}
