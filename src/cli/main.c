@@ -15,6 +15,7 @@ enum {
 
 /* In the order of the help. The one with no name takes every other first word. */
 static const struct command *const commands[] = {
+	&list_command,
 	NULL,
 };
 

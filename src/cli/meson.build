@@ -1,4 +1,5 @@
 cli_sources = files(
+  'list.c',
   'options.c',
   'selection_options.c',
 )

@@ -47,8 +47,8 @@ static void read_memory_operand(const struct decoded *in, struct instruction *ou
 	const ZydisDecodedInstructionRaw *raw = &in->zydis.raw;
 	bool has_sib = raw->modrm.rm == RM_HAS_SIB;
 	bool has_index = has_sib && (raw->sib.index != NO_INDEX || in->context.vector_unified.X);
-	unsigned base =
-		has_sib ? raw->sib.base | in->context.vector_unified.B << 3 : rm_register(in);
+	unsigned base = (has_sib ? raw->sib.base : raw->modrm.rm) | in->context.vector_unified.B
+	                                                                    << 3;
 	bool has_base = raw->modrm.mod != 0 || (base & 7) != REGISTER_BP;
 	bool is_scaled =
 		in->zydis.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && raw->disp.size == 8;
