@@ -28,18 +28,26 @@ static bool is_placed_like_cold_part(const struct code_map *map, const struct re
 	       eh_frame_at(&map->image->frames, part->fde, &second) && first.next == second.entry;
 }
 
-static void weigh_edge(struct code_map *map, const struct edge *edge, uint32_t target)
+static void find_cold_part(struct code_map *map, const struct edge *edge, uint32_t target)
 {
 	struct region *from = region_at(map, edge->from), *to = region_at(map, target);
+	bool enters_at_start = edge->to == to->start && !edge->is_guess;
 
-	if (from->kind == REGION_GAP || from->kind == REGION_PLT)
+	if (from->kind == REGION_GAP || from->kind == REGION_PLT || !is_in_doubt(map, to))
 		return;
-	if (is_in_doubt(map, to) && (edge->has_frame || is_placed_like_cold_part(map, to, from)))
+	if ((enters_at_start && edge->has_frame) || is_placed_like_cold_part(map, to, from))
 		to->kind = REGION_FRAGMENT;
-	/* Other tools place cold parts elsewhere; such a part jumps back into its function. */
-	else if (is_in_doubt(map, from) && !edge->is_guess && edge->to != to->start &&
-	         to->kind == REGION_FUNCTION && !is_in_doubt(map, to) &&
-	         code_map_marks(map, from->start, from->start + 1) & MARK_OUTSIDE)
+	else if (enters_at_start)
+		to->tail_caller = MIN(to->tail_caller, edge->from);
+}
+
+/* Other tools put cold parts elsewhere. No function jumps back into the middle of its caller. */
+static void find_detour(struct code_map *map, const struct edge *edge, uint32_t target)
+{
+	struct region *from = region_at(map, edge->from);
+
+	if (from->tail_caller == target && !edge->is_guess &&
+	    edge->to != region_at(map, target)->start)
 		from->kind = REGION_FRAGMENT;
 }
 
@@ -113,11 +121,13 @@ void classify_regions(struct code_map *map)
 		if (region->kind == REGION_FUNCTION &&
 		    (is_named_fragment(region) || region->start == map->image->entry))
 			region->kind = REGION_FRAGMENT;
+		region->parent = region->tail_caller = NO_REGION;
 		check_padding(map, i);
 	}
 	for (guint i = 0; i < map->edges->len; i++)
 		targets[i] = code_map_find(map, g_array_index(map->edges, struct edge, i).to);
-	for_each_edge(map, targets, weigh_edge);
+	for_each_edge(map, targets, find_cold_part);
+	for_each_edge(map, targets, find_detour);
 	for_each_edge(map, targets, adopt_fragment);
 	for_each_edge(map, targets, find_reentry);
 	drop_doubtful_uses(map);

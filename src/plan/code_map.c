@@ -61,18 +61,14 @@ struct code_map *code_map_of_function(const struct image *image, uint64_t addres
 		return NULL;
 
 	struct code_map *map = code_map_new(image);
-	struct region region = { .start = address,
-		                 .end = fde.end,
-		                 .fde = index,
-		                 .parent = NO_REGION,
-		                 .kind = REGION_FUNCTION };
+	struct region region = {
+		.start = address, .end = fde.end, .fde = index, .kind = REGION_FUNCTION
+	};
 
 	g_array_append_val(map->regions, region);
 	if (eh_frame_at(&image->frames, index + 1, &next) && fde.end < next.start &&
 	    next.start <= segment->end) {
-		region = (struct region){
-			.start = fde.end, .end = next.start, .fde = NO_FDE, .parent = NO_REGION
-		};
+		region = (struct region){ .start = fde.end, .end = next.start, .fde = NO_FDE };
 		g_array_append_val(map->regions, region);
 	}
 	if (!scan_regions(map))

@@ -25,8 +25,9 @@ struct region {
 	uint64_t start, end;
 	const struct symbol *names; /* its aliases, the best first */
 	uint32_t name_count;
-	uint32_t fde;    /* index in the frame tables */
-	uint32_t parent; /* of a fragment, if it is known */
+	uint32_t fde;         /* index in the frame tables */
+	uint32_t parent;      /* of a fragment, if it is known */
+	uint32_t tail_caller; /* if it has no name and is never called: a region that jumps to it */
 	/* If it jumps to labels that it computes: the smallest frame from which it does. Else 0. */
 	uint32_t computed_jump_frame;
 	uint8_t kind;    /* enum region_kind */

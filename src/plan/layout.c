@@ -92,7 +92,7 @@ static uint64_t next_function_symbol(struct cutter *cutter, uint64_t limit)
 
 static struct region cut_region(struct cutter *cutter, uint64_t start, uint64_t limit)
 {
-	struct region region = { .start = start, .fde = NO_FDE, .parent = NO_REGION };
+	struct region region = { .start = start, .fde = NO_FDE };
 	bool starts_fde = cutter->next.start == start;
 
 	pass_fdes(cutter, start);

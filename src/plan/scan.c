@@ -22,6 +22,7 @@ struct region_scan {
 	uint32_t index;
 	struct frame_tracker frame;
 	bool takes_own_label;
+	bool follows_epilogue;       /* with no branch in between */
 	int64_t smallest_jump_frame; /* among its indirect jumps */
 };
 
@@ -70,6 +71,8 @@ static void note_direct(struct region_scan *scan, const struct instruction *inst
 		code_map_mark(map, target, MARK_CALLED);
 		if (map->imports && map->imports->has_profiler)
 			note_use(scan, instruction, slot_behind(map->image, target));
+	} else if (target == scan->region->start && scan->follows_epilogue) {
+		code_map_mark(map, target, MARK_CALLED); /* No loop runs the prologue again. */
 	} else if (is_within(scan->region, target)) {
 		code_map_mark(map, target, MARK_LOCAL);
 	} else {
@@ -134,6 +137,16 @@ static void note_instruction(struct region_scan *scan, const struct instruction 
 		scan->region->is_exposed = true;
 }
 
+static void step_over(struct region_scan *scan, const struct instruction *instruction)
+{
+	bool had_frame = scan->frame.from_stack_pointer != ARCH_ENTRY_FRAME_SIZE;
+
+	frame_tracker_step(&scan->frame, instruction);
+	scan->follows_epilogue = instruction->flow == FLOW_NEXT &&
+	                         (scan->follows_epilogue || had_frame) &&
+	                         scan->frame.from_stack_pointer == ARCH_ENTRY_FRAME_SIZE;
+}
+
 static void scan_region(struct scanner *scanner, uint32_t index)
 {
 	struct region *region = region_at(scanner->map, index);
@@ -156,7 +169,7 @@ static void scan_region(struct scanner *scanner, uint32_t index)
 			continue;
 		}
 		note_instruction(&scan, &instruction);
-		frame_tracker_step(&scan.frame, &instruction);
+		step_over(&scan, &instruction);
 		is_padding &= instruction.is_padding;
 		region->falls_through = instruction_falls_through(&instruction);
 		code.at += instruction.size;
