@@ -3,6 +3,10 @@ check = dependency('check', required: false, disabler: true)
 # Each NAME.c here is one Check suite.
 unit_tests = [
   'bytes',
+  'demangle',
+  'frame_tables',
+  'instructions',
+  'plans',
 ]
 
 foreach name : unit_tests
