@@ -73,7 +73,7 @@ static const struct function *locate_in(struct planner *planner, struct module_s
 
 const struct function *planner_locate(struct planner *planner, uint64_t location, uint64_t *offset)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
 	GPtrArray *modules = planner->modules;
 	struct module_state **found = modules->len
 	                                      ? bsearch(&location, modules->pdata, modules->len,

@@ -112,7 +112,7 @@ static struct module_state *open_module(struct planner *planner, const char *ope
 	}
 
 	struct module_state *state = module_state_new(g_steal_pointer(&image));
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
 
 	state->module.id = planner->modules->len;
 	state->first_location = planner->next_location;
@@ -206,7 +206,7 @@ void module_survey(struct planner *planner, struct module_state *state)
 	if (!survey)
 		survey_standing_patches(&request, state->standing);
 
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
 
 	state->survey = survey;
 }

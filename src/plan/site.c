@@ -78,7 +78,8 @@ static const char *check_entries(const struct move_check *check, const struct in
 
 	if (code_map_marks(check->map, at + 1, at + next->size) & ~MARK_GUESSED)
 		return ENTERED;
-	if (at == check->site->start)
+	/* What points to a call of the profiler is the list that -mrecord-mcount makes. */
+	if (at == check->site->start || code_map_calls_profiler_at(check->map, at))
 		return NULL;
 	if (marks & ~MARK_LOCAL)
 		return ENTERED;
