@@ -6,3 +6,8 @@ arch = declare_dependency(
   link_with: static_library('arch', arch_code_sources, dependencies: [base, zydis]),
   dependencies: [base, zydis],
 )
+
+# The runtime compiles these, with its own flags.
+arch_runtime_sources = files(
+  'x86_64/gates.S', 'x86_64/probes.S', 'x86_64/thunk.c', 'x86_64/thunks.S',
+)

@@ -1,1 +1,21 @@
-runtime = declare_dependency(dependencies: base)
+# The runtime is a guest in another program: no sanitizer, no vector registers, no libc calls.
+runtime = shared_module('probewire-runtime',
+  'calibrate.c', 'clock.c', 'exec.c', 'hooks.c', 'jumps.c', 'loader.c', 'mailbox.c', 'modules.c',
+  'patcher.c', 'pool.c', 'process.c', 'session.c', 'signals.c', 'sites.c', 'slots.c', 'spawn.c',
+  'start.c', 'string.c', 'writer.c',
+  arch_runtime_sources, unwind_sources,
+  include_directories: src,
+  c_args: [
+    '-ffreestanding', '-mgeneral-regs-only', '-fno-stack-protector', '-U_FORTIFY_SOURCE',
+    '-fno-sanitize=all', '-fasynchronous-unwind-tables', '-fcf-protection=none',
+  ],
+  link_args: [
+    '-Wl,-z,initfirst,-z,now,-z,nodelete,-z,defs', '-nostartfiles', '-fno-sanitize=all',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  ],
+  link_depends: 'exports.map',
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'optimization=2'],
+  install: true,
+  install_dir: get_option('libdir') / 'probewire',
+)

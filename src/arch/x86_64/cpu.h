@@ -1,1 +1,107 @@
+/* cpu.h: the clock, system calls and saved registers of x86-64, and what probes.S offers. */
 #pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/ucontext.h>
+
+#include "arch/x86_64/layout.h"
+
+/* The kernel's name for arch_counter() as a clock source. */
+#define ARCH_COUNTER_NAME "tsc"
+
+enum {
+	ARCH_PAGE_SIZE = 4096,
+	ARCH_BRANCH_REACH = INT32_MAX,
+};
+
+static inline uint64_t arch_counter(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+/* Not before the loads that precede it. */
+static inline uint64_t arch_counter_ordered(void)
+{
+	__asm__ volatile("lfence" ::: "memory");
+	return arch_counter();
+}
+
+/* Returns -errno on failure, and leaves errno alone. */
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d;
+	register long r8 __asm__("r8") = e;
+	register long r9 __asm__("r9") = f;
+
+	__asm__ volatile("syscall"
+	                 : "+a"(number)
+	                 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+	                 : "rcx", "r11", "memory");
+	return number;
+}
+
+static inline uintptr_t *arch_context_pc(ucontext_t *context)
+{
+	return (uintptr_t *)&context->uc_mcontext.gregs[REG_RIP];
+}
+
+static inline uintptr_t *arch_context_sp(ucontext_t *context)
+{
+	return (uintptr_t *)&context->uc_mcontext.gregs[REG_RSP];
+}
+
+/* The highest stack address that a longjmp to `buffer` abandons. glibc scrambles what it saves. */
+static inline uintptr_t arch_longjmp_abandons(const void *buffer)
+{
+	uintptr_t saved = ((const uintptr_t *)buffer)[6], guard;
+
+	__asm__("mov %%fs:0x30, %0" : "=r"(guard));
+	return ((saved >> 17 | saved << 47) ^ guard) - sizeof(uintptr_t);
+}
+
+/*
+ * The rest is for the runtime alone. Every routine has frame tables, and the probes keep all
+ * registers and flags.
+ */
+#pragma GCC visibility push(hidden)
+
+/* The probes for one clock: where stubs and thunks jump to. */
+struct arch_probes {
+	void (*enter)(void), (*leave)(void);
+};
+
+/* The last leaves all the work to C, so it suits any clock. */
+extern const struct arch_probes arch_counter_probes, arch_tick_probes, arch_general_probes;
+
+/*
+ * Two banks of thunks and then their slots. No one frame table suits all unwinders. Those of the
+ * exact bank do, but libgcc cannot tell such a frame from its caller and aborts if that one
+ * catches. The skewed bank differs from its caller, which nongnu libunwind cannot follow.
+ */
+extern uint8_t arch_thunks[];
+enum bank {
+	BANK_EXACT,
+	BANK_SKEWED,
+};
+
+void arch_write_thunk(uint8_t *thunk, void (*leave)(void));
+
+/* Appends an event to this thread's chunk, atomically against signals. False if there is no room.
+ */
+bool arch_commit(uint64_t time, uint64_t word);
+
+/* SIGNAL_GATES handlers, each of which passes its own number on to signals_deliver(). */
+extern const uint8_t arch_signal_gates[];
+
+/* Has the frame of any function's first instruction. Never run. */
+void arch_function_entry(void);
+
+/* A function that does nothing, and the same behind probe CALIBRATION_PROBE. */
+void arch_empty_function(void);
+void arch_probed_function(void);
+
+/* vfork() between spawn_lend_thread() and spawn_finish_vfork(). */
+int arch_vfork(void);
+
+#pragma GCC visibility pop

@@ -1,0 +1,38 @@
+/* The hooks that C cannot express. */
+#include <sys/syscall.h>
+
+#include "arch/x86_64/asm.inc"
+#include "arch/x86_64/layout.h"
+
+/* Passes the gate's number, and where the kernel would have put the context. */
+BEGIN arch_signal_gates
+	.set number, 0
+	.rept SIGNAL_GATES
+	.balign SIGNAL_GATE_SIZE
+	mov $number, %ecx
+	lea 8(%rsp), %r8
+	jmp signals_deliver
+	.set number, number + 1
+	.endr
+END arch_signal_gates
+
+/* The child overwrites the stack, so the return address waits in a register. */
+BEGIN arch_vfork
+	push %rax
+	.cfi_adjust_cfa_offset 8
+	call spawn_lend_thread
+	pop %rax
+	.cfi_adjust_cfa_offset -8
+	pop %rdi
+	.cfi_adjust_cfa_offset -8
+	.cfi_register rip, rdi
+	mov $SYS_vfork, %eax
+	syscall
+	push %rdi
+	.cfi_adjust_cfa_offset 8
+	.cfi_offset rip, -8
+	mov %eax, %edi
+	test %eax, %eax
+	jnz spawn_finish_vfork
+	ret
+END arch_vfork

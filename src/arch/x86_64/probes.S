@@ -1,0 +1,244 @@
+/*
+ * The probes. A stub jumps to `enter`, which finds the slot for this caller and function, writes an
+ * event and jumps to the slot's thunk. When the function returns, the thunk jumps to `leave`.
+ *
+ * Both keep their scratch below the stack pointer, which is free between calls and safe from
+ * signals. Whatever is not the common case they leave to C: see runtime/hot.h.
+ */
+#include "arch/x86_64/asm.inc"
+#include "arch/x86_64/layout.h"
+#include "protocol/event.h"
+
+#define PROBE_ID -8(%rsp)
+#define FLAGS -4(%rsp)
+#define ONWARD -56(%rsp)
+#define RED_ZONE 128
+
+#define RSEQ_CS 8
+#define RSEQ_SIGNATURE 0x53053053
+
+/* Takes a line back from the recorder's core before it is needed. */
+#define PREFETCH_DISTANCE 2048
+
+.macro SAVE
+	mov %rax, -16(%rsp)
+	mov %rcx, -24(%rsp)
+	mov %rdx, -32(%rsp)
+	mov %rsi, -40(%rsp)
+	mov %rdi, -48(%rsp)
+	lahf
+	seto %al
+	mov %eax, FLAGS
+.endm
+
+.macro RESTORE
+	mov FLAGS, %eax
+	add $0x7f, %al
+	sahf
+	mov -16(%rsp), %rax
+	mov -24(%rsp), %rcx
+	mov -32(%rsp), %rdx
+	mov -40(%rsp), %rsi
+	mov -48(%rsp), %rdi
+.endm
+
+/* Calls C from between SAVE and RESTORE. */
+.macro CALL_C function
+	lea \function(%rip), %rax
+	lea -RED_ZONE(%rsp), %rsp
+	.cfi_adjust_cfa_offset RED_ZONE
+	call call_keeping_registers
+	lea RED_ZONE(%rsp), %rsp
+	.cfi_adjust_cfa_offset -RED_ZONE
+.endm
+
+/* The runtime's C uses general registers only, so these are all that SAVE leaves at risk. */
+BEGIN call_keeping_registers
+	push %rbp
+	.cfi_adjust_cfa_offset 8
+	.cfi_offset rbp, -16
+	mov %rsp, %rbp
+	.cfi_def_cfa_register rbp
+	and $-16, %rsp
+	push %r8
+	push %r9
+	push %r10
+	push %r11
+	call *%rax
+	pop %r11
+	pop %r10
+	pop %r9
+	pop %r8
+	leave
+	.cfi_def_cfa rsp, 8
+	.cfi_restore rbp
+	ret
+END call_keeping_registers
+
+/* rdi = the event word for the return address at `at`(%rsp) and the tag in eax. */
+.macro WORD at
+	lea \at(%rsp), %rdi
+	shr $3, %rdi
+	shl $EVENT_VALUE_SHIFT, %rdi
+	or %rax, %rdi
+.endm
+
+/*
+ * Appends the word in rdi to this thread's chunk, or jumps to `full`. It is a restartable sequence:
+ * the kernel sends a thread that is interrupted before the last store to RESTART, so a signal
+ * handler never meets half an event, even if it does not return.
+ */
+.macro COMMIT name, clock, full
+.L\name\()_arm:
+	lea .L\name\()_section(%rip), %rax
+	mov rseq_offset(%rip), %rcx
+	mov %rax, %fs:RSEQ_CS(%rcx)
+.L\name\()_start:
+	mov cursor@gottpoff(%rip), %rsi
+	mov process(%rip), %eax
+	cmp %fs:CURSOR_GENERATION(%rsi), %eax
+	jne \full
+	mov %fs:CURSOR_CHUNK(%rsi), %rsi
+	movzwl CHUNK_USED(%rsi), %ecx
+	cmp CHUNK_LIMIT(%rsi), %ecx
+	jae \full
+	mov %rdi, 8(%rsi, %rcx)
+	prefetchw PREFETCH_DISTANCE(%rsi, %rcx)
+	.ifc \clock, counter
+	rdtsc
+	mov %eax, (%rsi, %rcx)
+	mov %edx, 4(%rsi, %rcx)
+	.endif
+	.ifc \clock, tick
+	mov tick_word(%rip), %rax
+	mov (%rax), %rax
+	mov %rax, (%rsi, %rcx)
+	.endif
+	.ifc \clock, given
+	mov %rdx, (%rsi, %rcx)
+	.endif
+	add $EVENT_SIZE, %ecx
+	mov %ecx, CHUNK_USED(%rsi)
+.L\name\()_committed:
+
+	.pushsection .data.rel.ro, "aw"
+	.p2align 5
+.L\name\()_section:
+	.long 0, 0
+	.quad .L\name\()_start, .L\name\()_committed - .L\name\()_start, .L\name\()_restart
+	.popsection
+.endm
+
+.macro RESTART name
+	.byte 0x0f, 0xb9, 0x3d /* ud1, whose operand is the signature that the kernel looks for */
+	.long RSEQ_SIGNATURE
+.L\name\()_restart:
+	jmp .L\name\()_arm
+.endm
+
+.macro ENTER clock
+BEGIN enter_\clock
+	SAVE
+	mov (%rsp), %rdx
+	mov PROBE_ID, %eax
+	mov %edx, %ecx
+	shr $SLOT_HASH_SHIFT, %ecx
+	add %eax, %ecx
+	and $SLOT_BUCKETS - 1, %ecx
+	lea slot_buckets(%rip), %rsi
+	mov (%rsi, %rcx, 4), %ecx
+	lea arch_thunks + THUNK_TO_SLOT(%rip), %rsi
+1:	cmp SLOT_RETURN(%rsi, %rcx), %rdx
+	jne 3f
+	cmp SLOT_PROBE(%rsi, %rcx), %eax
+	jne 3f
+
+	mov SLOT_TAG(%rsi, %rcx), %eax
+	lea -THUNK_TO_SLOT(%rsi, %rcx), %rdx
+	test $(1 << EVENT_KIND_BITS) - 1, %al
+	cmovne SLOT_TARGET(%rsi, %rcx), %rdx
+	mov %rdx, ONWARD
+	WORD 0
+	COMMIT enter_\clock, \clock, 4f
+2:	RESTORE
+	jmp *ONWARD
+
+3:	test %ecx, %ecx
+	jz .Lenter_saved
+	mov SLOT_NEXT(%rsi, %rcx), %ecx
+	jmp 1b
+4:	CALL_C writer_overflow
+	jmp 2b
+	RESTART enter_\clock
+END enter_\clock
+.endm
+
+/* The thunk has pushed the real return address, and then the slot's tag. */
+.macro LEAVE clock
+BEGIN leave_\clock
+	.cfi_def_cfa_offset 16
+	SAVE
+	mov (%rsp), %eax
+	or $EVENT_EXIT, %eax
+	WORD 8
+	.ifc \clock, general
+	CALL_C writer_emit
+	.else
+	COMMIT leave_\clock, \clock, 2f
+	.endif
+1:	RESTORE
+	lea 8(%rsp), %rsp
+	.cfi_def_cfa_offset 8
+	ret
+
+	.ifnc \clock, general
+	.cfi_def_cfa_offset 16
+2:	CALL_C writer_overflow
+	jmp 1b
+	RESTART leave_\clock
+	.endif
+END leave_\clock
+
+	.section .data.rel.ro, "aw"
+	.p2align 3
+	HIDDEN arch_\clock\()_probes
+	.quad enter_\clock, leave_\clock
+.endm
+
+	ENTER counter
+	LEAVE counter
+	ENTER tick
+	LEAVE tick
+	LEAVE general
+
+BEGIN enter_general
+	SAVE
+.Lenter_saved:
+	mov %rsp, %rdi
+	mov PROBE_ID, %esi
+	CALL_C slots_enter
+	mov %rax, ONWARD
+	RESTORE
+	jmp *ONWARD
+END enter_general
+
+BEGIN arch_commit
+	mov %rdi, %rdx
+	mov %rsi, %rdi
+	COMMIT given, given, 1f
+	mov $1, %eax
+	ret
+1:	xor %eax, %eax
+	ret
+	RESTART given
+END arch_commit
+
+BEGIN arch_probed_function
+	movl $CALIBRATION_PROBE, PROBE_ID
+	jmp *probes(%rip)
+END arch_probed_function
+
+BEGIN arch_empty_function
+	HIDDEN arch_function_entry
+	ret
+END arch_empty_function

@@ -1,0 +1,23 @@
+#include "runtime/hooks.h"
+
+#include "runtime/hot.h"
+
+uintptr_t hook_originals[ENTRY_COUNT];
+
+void hooks_fill_entries(uintptr_t entries[ENTRY_COUNT])
+{
+	entries[ENTRY_PROBE] = (uintptr_t)probes.enter;
+	entries[ENTRY_EXPOSED_PROBE] = (uintptr_t)arch_general_probes.enter;
+	entries[HOOK_LOADER_EVENT] = (uintptr_t)hook_loader_event;
+	entries[HOOK_SIGACTION] = (uintptr_t)hook_sigaction;
+	entries[HOOK_EXECVE] = (uintptr_t)hook_execve;
+	entries[HOOK_EXECVEAT] = (uintptr_t)hook_execveat;
+	entries[HOOK_FEXECVE] = (uintptr_t)hook_fexecve;
+	entries[HOOK_VFORK] = (uintptr_t)arch_vfork;
+	entries[HOOK_CLONE] = (uintptr_t)hook_clone;
+	entries[HOOK_POSIX_SPAWN] = (uintptr_t)hook_posix_spawn;
+	entries[HOOK_POSIX_SPAWNP] = (uintptr_t)hook_posix_spawnp;
+	entries[HOOK_SYSCALL] = (uintptr_t)hook_syscall;
+	entries[HOOK_LONGJMP] = (uintptr_t)hook_longjmp;
+	entries[HOOK_LONGJMP_CHK] = (uintptr_t)hook_longjmp_chk;
+}

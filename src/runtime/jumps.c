@@ -1,0 +1,34 @@
+/* Tells the recorder when calls end without returning. Control flow never depends on this. */
+#include "runtime/hooks.h"
+#include "runtime/writer.h"
+
+/*
+ * The thunks' personality routine. It cannot call into the unwinder, which may be any of several,
+ * but all of them keep `context` in the frame that started the unwinding.
+ */
+_Unwind_Reason_Code jumps_personality(int version, _Unwind_Action actions,
+                                      _Unwind_Exception_Class kind,
+                                      struct _Unwind_Exception *exception,
+                                      struct _Unwind_Context *context)
+{
+	(void)version, (void)kind, (void)exception;
+	if (actions & _UA_CLEANUP_PHASE)
+		writer_notice(NOTICE_UNWOUND, stack_position((uintptr_t)context));
+	return _URC_CONTINUE_UNWIND;
+}
+
+static void jump(enum runtime_entry entry, jmp_buf buffer, int value)
+{
+	writer_notice(NOTICE_JUMP, stack_position(arch_longjmp_abandons(buffer)));
+	ORIGINAL(entry, hook_longjmp)(buffer, value);
+}
+
+void hook_longjmp(jmp_buf buffer, int value)
+{
+	jump(HOOK_LONGJMP, buffer, value);
+}
+
+void hook_longjmp_chk(jmp_buf buffer, int value)
+{
+	jump(HOOK_LONGJMP_CHK, buffer, value);
+}

@@ -1,0 +1,88 @@
+#include "runtime/modules.h"
+
+#include "unwind/eh_frame.h"
+
+struct module modules[MAX_MODULES];
+_Atomic size_t module_count;
+
+static const struct module *find(bool (*holds)(const struct module *, uintptr_t), uintptr_t value)
+{
+	size_t count = atomic_load(&module_count);
+
+	for (const struct module *module = modules; module < modules + count; module++) {
+		/* One that is being replaced is not loaded, and plans are never unmapped. */
+		if (atomic_load(&module->is_loaded) && module->first_probe && holds(module, value))
+			return module;
+	}
+	return NULL;
+}
+
+static bool holds_address(const struct module *module, uintptr_t address)
+{
+	return address - module->start < module->plan->span;
+}
+
+static bool holds_stub(const struct module *module, uintptr_t address)
+{
+	return module->stubs && address - (uintptr_t)module->stubs < module->plan->stubs.count;
+}
+
+static bool holds_probe(const struct module *module, uintptr_t probe)
+{
+	return probe - module->first_probe < module->plan->probes.count;
+}
+
+const struct module *module_at(uintptr_t address)
+{
+	return find(holds_address, address);
+}
+
+const struct module *module_with_stub_at(uintptr_t address)
+{
+	return find(holds_stub, address);
+}
+
+const struct module *module_of_probe(uint32_t probe)
+{
+	return find(holds_probe, probe);
+}
+
+static const struct plan_caller *listed_caller(const struct plan *plan, uint64_t offset)
+{
+	const struct plan_caller *ranges = PLAN_ITEMS(plan, struct plan_caller, callers);
+	size_t low = 0, high = plan->callers.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (offset < ranges[middle].start)
+			high = middle;
+		else if (offset >= ranges[middle].end)
+			low = middle + 1;
+		else
+			return &ranges[middle];
+	}
+	return NULL;
+}
+
+enum caller_needs module_caller_needs(const struct module *module, uintptr_t return_address)
+{
+	const struct plan *plan = module->plan;
+	const struct plan_caller *listed = listed_caller(plan, return_address - 1 - module->start);
+	struct frame_tables tables = {
+		.data = (const uint8_t *)module->start,
+		.size = plan->span,
+		.address = module->start,
+		.header = module->start + plan->eh_frame_hdr,
+	};
+	struct fde fde;
+
+	if (listed)
+		return listed->kind == CALLER_PLAIN ? CALLER_NEEDS_NOTHING
+		                                    : CALLER_NEEDS_ITS_ADDRESS;
+	/* makecontext() makes up a return address that is the first byte of a function. */
+	if (!plan->eh_frame_hdr || (!eh_frame_find(&tables, return_address - 1, &fde) &&
+	                            !eh_frame_find(&tables, return_address, &fde)))
+		return CALLER_NEEDS_ITS_ADDRESS;
+	return fde.lsda ? CALLER_MAY_CATCH : CALLER_NEEDS_NOTHING;
+}

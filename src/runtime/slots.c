@@ -1,0 +1,205 @@
+#include "runtime/slots.h"
+
+#include "runtime/clock.h"
+#include "runtime/session.h"
+#include "runtime/sites.h"
+#include "runtime/sys.h"
+#include "runtime/writer.h"
+
+enum {
+	THUNKS_PER_PAGE = ARCH_PAGE_SIZE / SLOT_SIZE,
+	MAX_THUNK_BATCH = 16 * THUNKS_PER_PAGE,
+};
+
+_Atomic uint32_t slot_buckets[SLOT_BUCKETS];
+
+/* Slot 0 is never used: it ends every chain. */
+static struct bank_use {
+	uint32_t slots, thunks;
+} banks[BANKS] = { [BANK_EXACT] = { .slots = 1 } };
+
+static bool avoid_skewed_bank;
+
+static struct slot *slot_at(uintptr_t offset)
+{
+	return (struct slot *)(arch_thunks + THUNK_TO_SLOT + offset);
+}
+
+/* The slot whose thunk holds `address`, or NULL. */
+static const struct slot *slot_of_thunk(uintptr_t address)
+{
+	uintptr_t offset = address - (uintptr_t)arch_thunks;
+
+	return offset < THUNK_TO_SLOT ? slot_at(offset / SLOT_SIZE * SLOT_SIZE) : NULL;
+}
+
+static _Atomic uint32_t *bucket_of(uintptr_t return_address, uint32_t probe)
+{
+	return &slot_buckets[(((uint32_t)return_address >> SLOT_HASH_SHIFT) + probe) %
+	                     SLOT_BUCKETS];
+}
+
+static const struct slot *find(uintptr_t return_address, uint32_t probe)
+{
+	/* Acquire (D), pairs with the release in publish(). */
+	uint32_t at = atomic_load_explicit(bucket_of(return_address, probe), memory_order_acquire);
+
+	for (; at; at = slot_at(at)->next)
+		if (slot_at(at)->return_address == return_address && slot_at(at)->probe == probe)
+			return slot_at(at);
+	return NULL;
+}
+
+/* Thunks are written in growing batches, on pages that nothing runs on yet. */
+static bool add_thunks(enum bank bank)
+{
+	struct bank_use *use = &banks[bank];
+	uint32_t batch = use->thunks < THUNKS_PER_PAGE   ? THUNKS_PER_PAGE
+	                 : use->thunks < MAX_THUNK_BATCH ? use->thunks
+	                                                 : MAX_THUNK_BATCH;
+	uint8_t *first = arch_thunks + bank * BANK_SIZE + use->thunks * SLOT_SIZE;
+
+	/* They are executable already if a fork caught another thread here. */
+	if (use->thunks == BANK_SLOTS ||
+	    SYS(SYS_mprotect, first, batch * SLOT_SIZE, PROT_READ | PROT_WRITE))
+		return false;
+	for (uint32_t i = 0; i < batch; i++)
+		arch_write_thunk(first + i * SLOT_SIZE, probes.leave);
+	if (SYS(SYS_mprotect, first, batch * SLOT_SIZE, PROT_READ | PROT_EXEC))
+		return false;
+	use->thunks += batch;
+	return true;
+}
+
+static const struct slot *publish(const struct slot *draft, enum bank bank)
+{
+	struct bank_use *use = &banks[bank];
+
+	if (use->slots >= use->thunks && !add_thunks(bank))
+		return NULL;
+
+	uint32_t at = bank * BANK_SIZE + use->slots++ * SLOT_SIZE;
+	_Atomic uint32_t *bucket = bucket_of(draft->return_address, draft->probe);
+
+	*slot_at(at) = *draft;
+	slot_at(at)->next = atomic_load_explicit(bucket, memory_order_relaxed);
+	/* Release (D): the slot is whole before a probe can reach it. */
+	atomic_store_explicit(bucket, at, memory_order_release);
+	return slot_at(at);
+}
+
+/* Whether a thunk may stand in for this caller's return address, and one of which bank. */
+static bool choose_bank(const struct module *caller, uintptr_t return_address, enum bank *bank)
+{
+	enum caller_needs needs =
+		caller ? module_caller_needs(caller, return_address) : CALLER_NEEDS_ITS_ADDRESS;
+
+	if (needs != CALLER_MAY_CATCH)
+		return needs == CALLER_NEEDS_NOTHING;
+	if (avoid_skewed_bank) {
+		session_count(MISHAP_LIBUNWIND, 1);
+		return false;
+	}
+	*bank = BANK_SKEWED;
+	return true;
+}
+
+/* Fills in a draft that has its key, and returns the bank that it belongs in. */
+static enum bank describe(struct slot *draft)
+{
+	enum bank bank = BANK_EXACT;
+
+	if (draft->probe == CALIBRATION_PROBE) {
+		draft->target = (uintptr_t)arch_empty_function;
+		return bank;
+	}
+
+	const struct module *module = module_of_probe(draft->probe);
+	const struct plan_probe *probe = PLAN_ITEMS(module->plan, struct plan_probe, probes) +
+	                                 (draft->probe - module->first_probe);
+	draft->target = module_place(module, probe->body);
+	draft->probe_kind = probe->kind;
+	if (probe->kind == PROBE_GUARD)
+		return bank;
+
+	const struct slot *outer = slot_of_thunk(draft->return_address);
+	uintptr_t return_address = outer ? outer->return_address : draft->return_address;
+	const struct module *caller = module_at(return_address);
+	uint64_t location =
+		caller ? caller->plan->first_location + return_address - caller->start : 0;
+	unsigned kind = EVENT_UNTIMED;
+
+	if (outer)
+		kind = EVENT_TAIL;
+	else if (probe->kind == PROBE_TIMED && choose_bank(caller, return_address, &bank))
+		kind = EVENT_ENTRY;
+	draft->tag = event_word(kind, site_intern(probe->function, location), 0);
+	return bank;
+}
+
+/* With no slot left, the draft itself serves this one call, which then goes untimed. */
+static const struct slot *claim(struct slot *draft)
+{
+	EXCLUSIVE();
+	const struct slot *slot = find(draft->return_address, draft->probe);
+
+	if (!slot)
+		slot = publish(draft, describe(draft));
+	if (slot)
+		return slot;
+	session_count(MISHAP_NO_SLOTS, 1);
+	if (event_kind(draft->tag) == EVENT_ENTRY)
+		draft->tag |= EVENT_UNTIMED;
+	return draft;
+}
+
+static const struct slot *find_or_claim(struct slot *draft)
+{
+	const struct slot *slot = find(draft->return_address, draft->probe);
+
+	if (slot)
+		return slot;
+
+	uint64_t start = clock_now();
+	slot = claim(draft);
+	writer_pause_since(start);
+	return slot;
+}
+
+uintptr_t slots_enter(uintptr_t *return_address, uint32_t probe)
+{
+	uint64_t position = stack_position((uintptr_t)return_address);
+	struct slot draft = { .return_address = *return_address, .probe = probe };
+	const struct slot *slot = find_or_claim(&draft);
+	const struct slot *outer = slot_of_thunk(*return_address);
+
+	if (outer && slot->probe_kind != PROBE_TIMED) {
+		*return_address = outer->return_address;
+		writer_notice(NOTICE_RELEASE, position);
+		return slots_enter(return_address, probe);
+	}
+	if (slot->probe_kind == PROBE_GUARD)
+		return slot->target;
+	writer_emit(event_word(0, 0, position) | slot->tag);
+	return event_kind(slot->tag) == EVENT_ENTRY ? (uintptr_t)slot - THUNK_TO_SLOT
+	                                            : slot->target;
+}
+
+void slots_forget(const struct module *module)
+{
+	for (int bank = 0; bank < BANKS; bank++) {
+		struct slot *slot = slot_at(bank * BANK_SIZE), *end = slot + banks[bank].slots;
+
+		for (; slot < end; slot++)
+			if (slot->return_address - module->start < module->plan->span ||
+			    slot->probe - module->first_probe < module->plan->probes.count)
+				slot->probe = 0;
+	}
+}
+
+void slots_avoid_skewed_bank(void)
+{
+	avoid_skewed_bank = true;
+	for (uint32_t i = 0; i < banks[BANK_SKEWED].slots; i++)
+		slot_at(BANK_SKEWED * BANK_SIZE)[i].probe = 0;
+}

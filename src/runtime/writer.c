@@ -1,0 +1,219 @@
+#include "runtime/writer.h"
+
+#include <string.h>
+
+#include "runtime/clock.h"
+#include "runtime/pool.h"
+#include "runtime/session.h"
+#include "runtime/sys.h"
+
+enum {
+	LANES_PER_RING = 256 /* lets the recorder free the lanes of dead threads in good time */
+};
+
+THREAD_LOCAL struct cursor cursor = { .generation = NO_GENERATION };
+
+static THREAD_LOCAL struct {
+	struct writer writer;
+	uint32_t generation; /* the process's, when the rest was set */
+	uint32_t loans;
+	/* While set, there is no point in looking for room until bulletin.freed moves on. */
+	bool dropping;
+	uint32_t freed_when_dropping;
+} self;
+
+/* A tid can come round again after the recorder has given its lane to another thread. */
+static bool guest_is(const struct writer *guest, struct thread_identity thread)
+{
+	return guest->lane && !memcmp(&guest->thread, &thread, sizeof(thread)) &&
+	       guest->lane->ready && guest->lane->image == guest->image &&
+	       guest->lane->thread.tid == thread.tid;
+}
+
+static struct writer *guest_writer(struct thread_identity thread)
+{
+	struct writer *guest = &process.guests[thread.tid % COUNT_OF(process.guests)];
+
+	if (!guest_is(guest, thread)) {
+		uint64_t image = thread.pid == process.pid ? process.image
+		                                           : atomic_fetch_add(&shared->images, 1);
+		*guest = (struct writer){ .thread = thread, .image = image };
+	}
+	return guest;
+}
+
+static struct writer *calling_writer(void)
+{
+	if (!process.generation || self.generation != process.generation) {
+		struct thread_identity thread = process_identify();
+
+		memset(&self, 0, sizeof(self));
+		self.writer = (struct writer){ .thread = thread, .image = process.image };
+		self.generation = process.generation;
+	} else if (self.loans && SYS(SYS_gettid) != self.writer.thread.tid) {
+		return guest_writer(process_identify());
+	}
+	return &self.writer;
+}
+
+/* For when no signal handler can get in between. */
+static void append(struct chunk *chunk, uint64_t word)
+{
+	uint16_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+
+	*(struct event *)((char *)chunk + used) = (struct event){ clock_now(), word };
+	/* Release (B), pairs with the acquire in record/stream.c. */
+	atomic_store_explicit(&chunk->used, used + EVENT_SIZE, memory_order_release);
+}
+
+static enum pool_result next_chunk(struct writer *writer, bool *ring)
+{
+	struct chunk *fresh;
+	uint32_t index;
+	enum pool_result result = pool_take_chunk(bulletin->chunk_limit, &index, &fresh);
+
+	if (result != POOL_OK)
+		return result;
+	if (atomic_load_explicit(&writer->lane->lost, memory_order_relaxed))
+		append(fresh, event_word(EVENT_NOTICE, NOTICE_LOST,
+		                         atomic_exchange(&writer->lane->lost, 0)));
+	/* Release (C), pairs with the acquire in record/stream.c. */
+	atomic_store_explicit(&writer->chunk->next, index + 1, memory_order_release);
+	writer->chunk = fresh;
+	*ring = atomic_fetch_add(&shared->backlog, 1) + 1 == bulletin->wake_backlog;
+	return POOL_OK;
+}
+
+static enum pool_result make_room(struct writer *writer, bool *ring)
+{
+	if (!writer->lane) {
+		enum pool_result result = pool_open_lane(writer);
+
+		*ring = result == POOL_OK &&
+		        (writer->lane - shared->lanes + 1) % LANES_PER_RING == 0;
+		return result;
+	}
+	if (writer->chunk->used >= CHUNK_END)
+		return next_chunk(writer, ring);
+	writer->chunk->limit = CHUNK_END;
+	return POOL_OK;
+}
+
+static void count_lost(struct lane *lane, uint64_t word)
+{
+	if (event_kind(word) != EVENT_NOTICE)
+		atomic_fetch_add_explicit(lane ? &lane->lost : &shared->lost, 1,
+		                          memory_order_relaxed);
+}
+
+struct attempt {
+	enum pool_result result;
+	struct writer writer;
+	bool written; /* a lent thread has no fast path, so its event is written on the spot */
+};
+
+static struct attempt attempt_room(const uint64_t *word)
+{
+	struct attempt attempt = { 0 };
+	bool ring = false;
+
+	{
+		EXCLUSIVE();
+		struct writer *writer = calling_writer();
+
+		attempt.result = make_room(writer, &ring);
+		attempt.writer = *writer;
+		attempt.written = attempt.result == POOL_OK && self.loans && word;
+		if (attempt.written)
+			append(writer->chunk, *word);
+		if (!self.loans && writer->lane)
+			cursor = (struct cursor){ writer->chunk, process.generation };
+	}
+	if (attempt.result == POOL_EMPTY)
+		ring = !atomic_exchange(&shared->starved, 1);
+	if (ring || (atomic_load(&shared->idle) && atomic_exchange(&shared->idle, 0)))
+		ring_bell(&shared->drain_bell);
+	return attempt;
+}
+
+/* Waits with signals as the program has them. A handler that runs meanwhile waits for itself. */
+static struct attempt find_room(const uint64_t *word)
+{
+	for (;;) {
+		uint32_t freed = atomic_load(&bulletin->freed);
+		struct attempt attempt = attempt_room(word);
+
+		self.freed_when_dropping = freed;
+		self.dropping = attempt.result != POOL_OK;
+		/* Past the limit on threads, the ones that hold the lanes may be waiting for this
+		 * one. */
+		if (attempt.result != POOL_EMPTY || bulletin->drop_when_full ||
+		    !attempt.writer.lane || !session_is_live())
+			return attempt;
+		self.dropping = false;
+		session_wait(&bulletin->freed, freed);
+	}
+}
+
+void writer_overflow(uint64_t word)
+{
+	if (!session_is_live())
+		return;
+	if (self.dropping && self.generation == process.generation && !self.loans &&
+	    self.freed_when_dropping ==
+	            atomic_load_explicit(&bulletin->freed, memory_order_relaxed)) {
+		count_lost(self.writer.lane, word);
+		return;
+	}
+
+	uint64_t start = clock_now();
+	struct attempt attempt = find_room(&word);
+
+	if (attempt.result != POOL_OK) {
+		count_lost(attempt.writer.lane, word);
+	} else if (!attempt.written) {
+		/* A pause that did not fit goes first, to follow the time that it covers. */
+		bool is_pause =
+			event_kind(word) == EVENT_NOTICE && event_site(word) == NOTICE_PAUSE;
+
+		writer_pause_since(start - (is_pause ? event_value(word) : 0));
+		if (!is_pause)
+			writer_emit(word);
+	}
+}
+
+void writer_emit(uint64_t word)
+{
+	if (!arch_commit(clock_now(), word))
+		writer_overflow(word);
+}
+
+void writer_pause_since(uint64_t start)
+{
+	uint64_t ticks = clock_now() - start;
+
+	if (ticks)
+		writer_notice(NOTICE_PAUSE, ticks < EVENT_MAX_VALUE ? ticks : EVENT_MAX_VALUE);
+}
+
+bool writer_open(struct writer *copy)
+{
+	*copy = attempt_room(NULL).writer;
+	return copy->lane;
+}
+
+void writer_lend(void)
+{
+	EXCLUSIVE();
+
+	calling_writer();
+	self.loans++;
+	cursor.generation = NO_GENERATION;
+}
+
+void writer_reclaim(void)
+{
+	EXCLUSIVE();
+
+	self.loans -= self.loans > 0;
+}
