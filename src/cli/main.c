@@ -15,6 +15,8 @@ enum {
 
 /* In the order of the help. The one with no name takes every other first word. */
 static const struct command *const commands[] = {
+	&bare_command,
+	&record_command,
 	&list_command,
 	NULL,
 };

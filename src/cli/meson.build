@@ -1,6 +1,7 @@
 cli_sources = files(
   'list.c',
   'options.c',
+  'record.c',
   'selection_options.c',
 )
 cli_needs = [trace, plan, record, analysis, present]

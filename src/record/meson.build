@@ -1,1 +1,16 @@
-record = declare_dependency(dependencies: base)
+runtime_name = 'libprobewire-runtime.so'
+record_needs = [plan, trace]
+record = declare_dependency(
+  link_with: static_library('record',
+    'busiest.c', 'catalog.c', 'census.c', 'door.c', 'drain.c', 'launch.c', 'memory.c', 'destination.c',
+    'pairing.c', 'parking.c', 'program.c', 'recorder.c', 'recording.c', 'requests.c', 'round.c',
+    'scribe.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
+    'witness.c',
+    # Both are relative to the command's folder.
+    c_args: [
+      '-DRUNTIME_IN_BUILD="@0@"'.format('src/runtime' / runtime_name),
+      '-DRUNTIME_INSTALLED="@0@"'.format('..' / get_option('libdir') / 'probewire' / runtime_name),
+    ],
+    dependencies: record_needs),
+  dependencies: record_needs,
+)

@@ -5,6 +5,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the layouts here are the file's");
 
+#define DEFAULT_TRACE "probewire.trace"
+
 #define TRACE_MAGIC "\x89PWIRE\r\n"
 #define BLOCK_MAGIC UINT32_C(0x6b4c4289)
 
@@ -115,8 +117,9 @@ enum trace_clock {
 /* A trace is complete if it is undamaged and ends for one of the first two reasons. */
 enum end_reason {
 	END_FINISHED,
-	END_DURATION,
+	END_DURATION, /* or any other stop that the user asked for */
 	END_SIZE_LIMIT,
 	END_DISK_FULL,
 	END_KILLED,
+	END_SCRIBBLED, /* the program wrote over the memory that it shares with the recorder */
 };

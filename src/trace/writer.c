@@ -179,7 +179,7 @@ void trace_writer_free(struct trace_writer *writer)
 	g_free(writer);
 }
 
-static void append_number(GByteArray *out, uint64_t value)
+void append_varint(GByteArray *out, uint64_t value)
 {
 	uint8_t buffer[VARINT_MAX];
 
@@ -188,21 +188,21 @@ static void append_number(GByteArray *out, uint64_t value)
 
 static void append_string(GByteArray *out, const char *text)
 {
-	append_number(out, strlen(text));
+	append_varint(out, strlen(text));
 	g_byte_array_append(out, (const uint8_t *)text, strlen(text));
 }
 
 static void append_strings(GByteArray *out, char **texts)
 {
-	append_number(out, g_strv_length(texts));
+	append_varint(out, g_strv_length(texts));
 	for (; *texts; texts++)
 		append_string(out, *texts);
 }
 
 static void append_record(struct trace_writer *writer, enum record_type type, GByteArray *body)
 {
-	append_number(writer->records, type);
-	append_number(writer->records, body->len);
+	append_varint(writer->records, type);
+	append_varint(writer->records, body->len);
 	g_byte_array_append(writer->records, body->data, body->len);
 }
 
@@ -214,7 +214,7 @@ void trace_write_record(struct trace_writer *writer, enum record_type type, cons
 	va_start(args, fields);
 	for (; *fields; fields++) {
 		if (*fields == 'u')
-			append_number(body, va_arg(args, uint64_t));
+			append_varint(body, va_arg(args, uint64_t));
 		else if (*fields == 's')
 			append_string(body, va_arg(args, const char *));
 		else
@@ -266,11 +266,11 @@ void trace_write_end(struct trace_writer *writer, enum end_reason reason, uint64
 	g_autoptr(GByteArray) body = g_byte_array_new();
 
 	flush_records(writer, false);
-	append_number(body, writer->totals.stopped ? writer->totals.stopped : reason);
-	append_number(body, end_ns);
-	append_number(body, writer->totals.calls);
-	append_number(body, lost);
-	append_number(body, writer->event_blocks);
+	append_varint(body, writer->totals.stopped ? writer->totals.stopped : reason);
+	append_varint(body, end_ns);
+	append_varint(body, writer->totals.calls);
+	append_varint(body, lost);
+	append_varint(body, writer->event_blocks);
 	append_record(writer, RECORD_END, body);
 	flush_records(writer, true);
 }

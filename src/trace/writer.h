@@ -12,6 +12,8 @@
 #include "base/bytes.h"
 #include "trace/format.h"
 
+void append_varint(GByteArray *out, uint64_t value);
+
 struct trace_writer;
 
 /* Takes `fd`. A `max_size` of 0 is no limit. */

@@ -1,0 +1,127 @@
+/* record.c: `probewire record`, and the bare form that prints a report afterwards. */
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/report.h"
+#include "cli/selection_options.h"
+#include "protocol/shared.h"
+#include "record/destination.h"
+#include "record/launch.h"
+
+#define ABSENT UINT64_MAX
+#define MIN_BUFFER ((uint64_t)CHUNK_SIZE)
+#define MAX_BUFFER ((uint64_t)CHUNK_SIZE * MAX_CHUNKS / 2)
+
+enum {
+	MIN_MAX_SIZE = 1024
+};
+
+/* Turns ABSENT into the 0 that stands for it, after refusing a 0 or the like that was typed. */
+static bool check_least(uint64_t *value, uint64_t least, const char *rule, GError **error)
+{
+	if (*value < least)
+		return fail(error, ERROR_USAGE, "%s", rule);
+	*value = *value == ABSENT ? 0 : *value;
+	return true;
+}
+
+static bool parse(struct options *options, char **words, struct record_options *record,
+                  GError **error)
+{
+	record->depth = record->duration_ns = record->buffer_size = record->max_size = ABSENT;
+	options_add_selection(options, &record->selection);
+	options_add(options, (struct option_spec[]){
+				     { "output", 'o', OPTION_TEXT, &record->output, "FILE",
+	                               "Write the trace here (" DEFAULT_TRACE ")" },
+				     { "depth", 0, OPTION_COUNT, &record->depth, "N",
+	                               "Keep the outermost N levels of calls" },
+				     { "min-time", 0, OPTION_TIME, &record->min_time_ns, "T",
+	                               "Keep the calls that take at least T" },
+				     { "duration", 0, OPTION_TIME, &record->duration_ns, "T",
+	                               "Stop tracing after T; the program runs on" },
+				     { "max-size", 0, OPTION_SIZE, &record->max_size, "SIZE",
+	                               "Stop tracing at this file size" },
+				     { "clock", 0, OPTION_CHOICE, &record->clock, "exact|tick",
+	                               "Read the clock at each event (exact), or every 100 us" },
+				     { "buffer", 0, OPTION_SIZE, &record->buffer_size, "SIZE",
+	                               "Memory for events on their way to the file (16M or more)" },
+				     { "overflow", 0, OPTION_CHOICE, &record->overflow, "wait|drop",
+	                               "When that is full: wait (the default), or drop and count" },
+				     { 0 },
+			     });
+	record->command = options_parse(options, words, error);
+	if (!record->command)
+		return false;
+	if (!*record->command)
+		return fail(error, ERROR_USAGE,
+		            "name a program to trace, as in 'probewire record -- ls'");
+	if (record->buffer_size != ABSENT && record->buffer_size > MAX_BUFFER)
+		return fail(error, ERROR_USAGE, "--buffer can be at most %s",
+		            format_size(MAX_BUFFER).text);
+	return check_least(&record->depth, 1, "--depth must be 1 or more", error) &&
+	       check_least(&record->duration_ns, 1, "--duration must be more than 0", error) &&
+	       check_least(&record->buffer_size, MIN_BUFFER, "--buffer must be 64k or more",
+	                   error) &&
+	       check_least(&record->max_size, MIN_MAX_SIZE, "--max-size must be 1k or more", error);
+}
+
+/* Signals that came for the program are stale by now; later ones should act as usual. */
+static void release_signals(void)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	while (sigtimedwait(&all, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	sigprocmask(SIG_UNBLOCK, &all, NULL);
+}
+
+static int run(const struct command *command, char **words, GError **error)
+{
+	struct record_options record = { .output = DEFAULT_TRACE,
+		                         .report_follows = !command->name };
+	AUTO(options) options = options_new(command);
+	int status = 0;
+	bool recorded = parse(options, words, &record, error);
+
+	if (recorded && record.report_follows && !destination_is_regular(record.output))
+		recorded = fail(error, ERROR_USAGE,
+		                "a report needs the trace in a regular file; use "
+		                "'probewire record' to write to %s",
+		                record.output);
+	recorded = recorded && record_program(&record, &status, error);
+	selection_clear(&record.selection);
+	release_signals();
+	if (!recorded)
+		return 0;
+
+	/* A shell ends its loop or script only if we die of Ctrl-C as the program did. */
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) {
+		signal(SIGINT, SIG_DFL);
+		raise(SIGINT);
+	}
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+const struct command record_command = {
+	.name = "record",
+	.operands = "[--] PROGRAM [ARGS]",
+	.summary = "Run a program and write every call to a trace",
+	.examples =
+		"  probewire record -- ./server --port 8080\n"
+		"  probewire record -f 'parse_*' --notrace parse_digit -o parse.trace -- ./tool\n"
+		"  probewire record --lib 'libsqlite3*' --min-time 10us -- sqlite3 test.db .dump\n",
+	.runs_program = true,
+	.run = run,
+};
+
+const struct command bare_command = {
+	.operands = "[--] PROGRAM [ARGS]",
+	.summary = "Record a program, then print where the time went",
+	.examples = "  probewire ./program input.txt\n"
+		    "  probewire --clock tick -- top -n 1\n",
+	.runs_program = true,
+	.run = run,
+};

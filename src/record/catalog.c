@@ -1,0 +1,236 @@
+#include "record/catalog.h"
+
+#include "trace/encoder.h"
+
+enum {
+	SITE_IDS = 1 << (EVENT_VALUE_SHIFT - EVENT_KIND_BITS), /* all that an event can name */
+	MAX_NOTES = 100,
+};
+
+struct catalog {
+	const struct shared *shared;
+	struct planner *planner;
+	struct trace_writer *writer;
+	/* Read without the lock. They are large, but only the part in use is ever touched. */
+	_Atomic uint32_t *plain_codes;
+	struct site *_Atomic *sites;
+
+	GMutex lock;
+	GHashTable *sites_by_key;
+	GHashTable *module_ids, *function_ids; /* to 1 + the id */
+	GHashTable *called;
+	GHashTable *programs; /* paths, by 1 + the planner's id */
+	uint32_t processes, threads;
+	GPtrArray *notes;
+};
+
+struct keyed_site {
+	uint64_t key;
+	struct site site;
+};
+
+static guint hash_key(const void *key)
+{
+	return (*(const uint64_t *)key * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+}
+
+struct catalog *catalog_new(const struct shared *shared, struct planner *planner,
+                            struct trace_writer *writer)
+{
+	struct catalog *catalog = g_new(struct catalog, 1);
+
+	*catalog = (struct catalog){
+		.shared = shared,
+		.planner = planner,
+		.writer = writer,
+		.plain_codes = g_malloc0_n(SITE_IDS, sizeof(uint32_t)),
+		.sites = g_malloc0_n(MAX_SITES, sizeof(struct site *)),
+		.sites_by_key = g_hash_table_new_full(hash_key, g_int64_equal, g_free, NULL),
+		.module_ids = g_hash_table_new(NULL, NULL),
+		.function_ids = g_hash_table_new(NULL, NULL),
+		.called = g_hash_table_new(NULL, NULL),
+		.programs = g_hash_table_new(NULL, NULL),
+		.notes = g_ptr_array_new_with_free_func(g_free),
+	};
+	return catalog;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	g_free((void *)catalog->plain_codes);
+	g_free((void *)catalog->sites);
+	g_hash_table_unref(catalog->sites_by_key);
+	g_hash_table_unref(catalog->module_ids);
+	g_hash_table_unref(catalog->function_ids);
+	g_hash_table_unref(catalog->called);
+	g_hash_table_unref(catalog->programs);
+	g_ptr_array_unref(catalog->notes);
+	g_free(catalog);
+}
+
+/* The next id in `ids` if `thing` has none yet, which it then returns true for. */
+static bool assign_id(GHashTable *ids, const void *thing, uint64_t *id)
+{
+	size_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(ids, thing));
+
+	*id = known ? known - 1 : g_hash_table_size(ids);
+	return !known && g_hash_table_insert(ids, (void *)thing, GSIZE_TO_POINTER(*id + 1));
+}
+
+static uint64_t module_id(struct catalog *catalog, const struct module *module)
+{
+	uint64_t id;
+
+	if (assign_id(catalog->module_ids, module, &id))
+		trace_write_record(catalog->writer, RECORD_MODULE, "usss", id, module->path,
+		                   module->name, module->build_id);
+	return id;
+}
+
+static uint64_t function_id(struct catalog *catalog, const struct function *function)
+{
+	uint64_t id;
+
+	if (assign_id(catalog->function_ids, function, &id))
+		trace_write_record(catalog->writer, RECORD_FUNCTION, "uuuus", id,
+		                   module_id(catalog, function->module), function->address,
+		                   function->size, function->symbol);
+	return id;
+}
+
+static struct site *define_site(struct catalog *catalog, uint64_t key)
+{
+	const struct function *callee =
+		planner_function(catalog->planner, key >> SITE_LOCATION_BITS);
+
+	if (!callee)
+		return NULL;
+
+	uint64_t offset = 0, location = key & ((UINT64_C(1) << SITE_LOCATION_BITS) - 1);
+	const struct function *family = planner_function(catalog->planner, callee->family);
+	const struct function *caller =
+		location ? planner_locate(catalog->planner, location, &offset) : NULL;
+	struct keyed_site *keyed = g_new(struct keyed_site, 1);
+
+	keyed->key = key;
+	keyed->site = (struct site){
+		.id = g_hash_table_size(catalog->sites_by_key),
+		.function = callee->family,
+		.caller = caller ? caller->family : 0,
+		.is_part = callee->is_part,
+		.caller_is_part = caller && caller->is_part,
+		.is_wanted = callee->is_wanted,
+	};
+	g_hash_table_add(catalog->sites_by_key, keyed);
+	g_hash_table_add(catalog->called, (void *)family);
+
+	uint64_t callee_id = function_id(catalog, family);
+	trace_write_record(catalog->writer, RECORD_SITE, "uuuu", (uint64_t)keyed->site.id,
+	                   callee_id, caller ? function_id(catalog, caller) + 1 : 0, offset);
+	return &keyed->site;
+}
+
+static struct site *learn_site(struct catalog *catalog, uint32_t index)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+
+	if (catalog->sites[index])
+		return catalog->sites[index];
+
+	uint64_t key = *(const volatile uint64_t *)&catalog->shared->sites[index].key;
+	struct keyed_site *known = g_hash_table_lookup(catalog->sites_by_key, &key);
+	struct site *site = known ? &known->site : define_site(catalog, key);
+
+	catalog->sites[index] = site;
+	if (site && !site->is_part)
+		catalog->plain_codes[index] = entry_code(site->id);
+	return site;
+}
+
+const struct site *catalog_site(struct catalog *catalog, uint64_t word)
+{
+	uint32_t index = event_site(word);
+
+	if (index >= MAX_SITES)
+		return NULL;
+	return catalog->sites[index] ?: learn_site(catalog, index);
+}
+
+const _Atomic uint32_t *catalog_plain_codes(const struct catalog *catalog)
+{
+	return catalog->plain_codes;
+}
+
+uint32_t catalog_add_thread(struct catalog *catalog, uint32_t *process, struct process_entry entry,
+                            uint32_t tid, const char *name)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+
+	if (!*process) {
+		const char *path =
+			g_hash_table_lookup(catalog->programs, GUINT_TO_POINTER(entry.program));
+
+		trace_write_record(catalog->writer, RECORD_PROCESS, "uuus",
+		                   (uint64_t)catalog->processes, (uint64_t)entry.pid,
+		                   (uint64_t)entry.parent_pid, path ?: "");
+		*process = ++catalog->processes;
+	}
+	trace_write_record(catalog->writer, RECORD_THREAD, "uuus", (uint64_t)catalog->threads,
+	                   (uint64_t)*process - 1, (uint64_t)tid, name);
+	return catalog->threads++;
+}
+
+void catalog_add_program(struct catalog *catalog, const struct module *module)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+
+	g_hash_table_insert(catalog->programs, GUINT_TO_POINTER(module->id + 1),
+	                    (char *)module->path);
+}
+
+void catalog_note(struct catalog *catalog, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *note = g_strdup_vprintf(format, args);
+	va_end(args);
+
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	if (catalog->notes->len == MAX_NOTES) {
+		g_free(note);
+		note = g_strdup("further notes were left out");
+	}
+	if (catalog->notes->len > MAX_NOTES ||
+	    g_ptr_array_find_with_equal_func(catalog->notes, note, g_str_equal, NULL))
+		return;
+	trace_write_record(catalog->writer, RECORD_NOTE, "s", note);
+	g_ptr_array_add(catalog->notes, g_steal_pointer(&note));
+}
+
+GStrv catalog_notes(struct catalog *catalog)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
+
+	for (size_t i = 0; i < catalog->notes->len; i++)
+		g_strv_builder_add(notes, catalog->notes->pdata[i]);
+	return g_strv_builder_end(notes);
+}
+
+void catalog_write_sources(struct catalog *catalog)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	GHashTableIter called;
+	void *function;
+
+	g_hash_table_iter_init(&called, catalog->called);
+	while (g_hash_table_iter_next(&called, &function, NULL)) {
+		struct function_source source = planner_source(catalog->planner, function);
+
+		if (source.file)
+			trace_write_record(catalog->writer, RECORD_SOURCE, "usuu",
+			                   function_id(catalog, function), source.file,
+			                   (uint64_t)source.line, (uint64_t)source.inlined);
+	}
+}

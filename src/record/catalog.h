@@ -1,0 +1,49 @@
+/*
+ * catalog.h: gives sites, functions, threads and the like their ids in the trace, and writes the
+ * record of each before its first use. Any thread may call it.
+ */
+#pragma once
+
+#include "plan/planner.h"
+#include "protocol/shared.h"
+#include "trace/writer.h"
+
+struct site {
+	uint32_t id;
+	uint32_t function; /* the planner's id of the family */
+	uint32_t caller;   /* the same, or 0 */
+	bool is_part : 1;  /* see struct function */
+	bool caller_is_part : 1;
+	bool is_wanted : 1;
+};
+
+struct catalog;
+
+struct catalog *catalog_new(const struct shared *shared, struct planner *planner,
+                            struct trace_writer *writer);
+void catalog_free(struct catalog *catalog);
+
+/* The site of an event, or NULL if that makes no sense. */
+const struct site *catalog_site(struct catalog *catalog, uint64_t word);
+
+/* By event_site(): the entry_code() of a site that is known and needs no thought, or else 0. */
+const _Atomic uint32_t *catalog_plain_codes(const struct catalog *catalog);
+
+struct process_entry {
+	uint32_t pid, parent_pid;
+	uint32_t program; /* as in struct lane */
+};
+
+/* Writes the thread's record, and its process's unless `*process` has 1 + that id already. */
+uint32_t catalog_add_thread(struct catalog *catalog, uint32_t *process, struct process_entry entry,
+                            uint32_t tid, const char *name);
+
+/* Lets catalog_add_thread() name a process that runs `module`. */
+void catalog_add_program(struct catalog *catalog, const struct module *module);
+
+/* Adds a sentence to the trace, once. The notes are repeated to the user at the end. */
+void catalog_note(struct catalog *catalog, const char *format, ...) G_GNUC_PRINTF(2, 3);
+GStrv catalog_notes(struct catalog *catalog);
+
+/* Writes where each function that was called is defined. Slow; for the planning thread. */
+void catalog_write_sources(struct catalog *catalog);

@@ -1,0 +1,28 @@
+/* options.h: what the user asked of a recording. */
+#pragma once
+
+#include "plan/planner.h"
+#include "trace/format.h"
+
+enum overflow {
+	OVERFLOW_WAIT,
+	OVERFLOW_DROP,
+};
+
+/* For the numbers, 0 means no limit or the default. */
+struct record_options {
+	char **command;
+	const char *output;
+	struct selection selection;
+	enum trace_clock clock;
+	enum overflow overflow;
+	uint64_t depth, min_time_ns, duration_ns;
+	uint64_t buffer_size, max_size;
+	bool report_follows;
+};
+
+/* Whether some calls that are probed may be kept out of the trace. */
+static inline bool record_filters(const struct record_options *options)
+{
+	return options->depth || options->min_time_ns || options->selection.wanted;
+}

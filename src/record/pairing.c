@@ -1,0 +1,408 @@
+#include "record/pairing.h"
+
+enum {
+	/* Threaded interpreters jump from function to function for ever; the tree must not grow. */
+	MAX_TAIL_CHAIN = 16,
+	MAX_SEARCH_DEPTH = 256,
+	MIN_FAST_RUN = 64,
+};
+
+void pairing_init(struct pairing *pairing, struct recording *recording, struct parking *parking,
+                  uint32_t thread, uint64_t time)
+{
+	*pairing = (struct pairing){ .parking = parking, .time = time };
+	scribe_init(&pairing->scribe, recording, thread, time);
+}
+
+static struct frame *top_of(const struct pairing *pairing)
+{
+	return pairing->scribe.stack.top;
+}
+
+static size_t depth_of(const struct pairing *pairing)
+{
+	return stack_depth(&pairing->scribe.stack);
+}
+
+static struct frame *frame_at(const struct pairing *pairing, size_t depth)
+{
+	return &pairing->scribe.stack.frames[depth];
+}
+
+static const struct site *site_of(const struct pairing *pairing, uint64_t word)
+{
+	return catalog_site(pairing->scribe.recording->catalog, word);
+}
+
+/* The depth of the outermost call, above `floor`, that is on one stack with the innermost. */
+static size_t stack_base(const struct pairing *pairing, size_t floor)
+{
+	size_t depth = depth_of(pairing);
+
+	while (depth > floor + 1 && frame_adjoins(frame_at(pairing, depth)))
+		depth--;
+	return depth;
+}
+
+/* Calls that are left behind unannounced may be a coroutine's, so they are kept for later. */
+static void park_above(struct pairing *pairing, size_t floor)
+{
+	while (depth_of(pairing) > floor) {
+		if (top_of(pairing)->flags & FRAME_UNTIMED) {
+			scribe_close(&pairing->scribe, OP_VANISH, pairing->time);
+			continue;
+		}
+
+		size_t base = stack_base(pairing, floor);
+		struct parked *parked = parked_new(depth_of(pairing) - base + 1);
+
+		parked->time = pairing->time;
+		if (frame_adjoins(frame_at(pairing, base)))
+			parked->parent = frame_at(pairing, base - 1)->word;
+		for (size_t i = parked->count; i-- > 0;)
+			parked->frames[i] =
+				scribe_close(&pairing->scribe, OP_SUSPEND, pairing->time);
+		parking_add(pairing->parking, parked);
+	}
+}
+
+static size_t search_floor(const struct pairing *pairing)
+{
+	return MAX(depth_of(pairing), MAX_SEARCH_DEPTH) - MAX_SEARCH_DEPTH;
+}
+
+static void resume(struct pairing *pairing, struct parked *parked, uint64_t time)
+{
+	/* What now lies on the stack's old parent is on another stack, within that one's frame. */
+	for (size_t depth = depth_of(pairing); parked->parent && depth > search_floor(pairing);
+	     depth--) {
+		if (frame_at(pairing, depth)->word == parked->parent) {
+			park_above(pairing, depth);
+			break;
+		}
+	}
+	if (depth_of(pairing) + parked->count >= TRACE_MAX_DEPTH)
+		park_above(pairing, 0);
+	pairing->time = time;
+	for (size_t i = 0; i < parked->count; i++)
+		scribe_resume(&pairing->scribe, parked->frames[i], parked->time, time);
+	g_free(parked);
+}
+
+/* The depth of the innermost call at `position` or just above it, or 0. */
+static size_t find_enclosing(const struct pairing *pairing, uint64_t position)
+{
+	size_t budget = MAX_SEARCH_DEPTH;
+
+	for (size_t depth = depth_of(pairing); depth > 0 && budget > 0; depth--) {
+		uint64_t found = frame_position(frame_at(pairing, depth));
+
+		if (found - position <= NEAR_POSITIONS)
+			return depth;
+		/* Calls further down the same stack are about to be closed, which pays for the
+		 * visit. */
+		budget -= found > position || position - found > UINT32_MAX;
+	}
+	return 0;
+}
+
+/* The depth that is left without the calls at or below `position` on its own stack. */
+static size_t depth_outside(const struct pairing *pairing, uint64_t position)
+{
+	size_t depth = depth_of(pairing);
+
+	while (depth > 0 && position - frame_position(frame_at(pairing, depth)) > NEAR_POSITIONS &&
+	       frame_position(frame_at(pairing, depth)) < position &&
+	       frame_adjoins(frame_at(pairing, depth)))
+		depth--;
+	if (depth == 0 || position - frame_position(frame_at(pairing, depth)) > NEAR_POSITIONS)
+		return depth_of(pairing);
+	while (depth > 0 && position - frame_position(frame_at(pairing, depth)) <= NEAR_POSITIONS)
+		depth--;
+	return depth;
+}
+
+/* An untimed call is known to be running only while it makes calls itself. */
+static void close_untimed_but(struct pairing *pairing, uint32_t function)
+{
+	while (top_of(pairing)->flags & FRAME_UNTIMED &&
+	       site_of(pairing, top_of(pairing)->word)->function != function)
+		scribe_close(&pairing->scribe, OP_VANISH, pairing->time);
+}
+
+static bool has_long_tail_chain(const struct pairing *pairing)
+{
+	for (int i = 0; i < MAX_TAIL_CHAIN; i++)
+		if (event_kind(top_of(pairing)[-i].word) != EVENT_TAIL)
+			return false;
+	return true;
+}
+
+/* Whether the entry only carries on a call, in a part that the compiler split off. */
+static bool continues_call(const struct pairing *pairing, const struct site *site, bool is_tail)
+{
+	if (!site->is_part || depth_of(pairing) == 0)
+		return false;
+
+	const struct site *outer = site_of(pairing, top_of(pairing)->word);
+	return outer->function == site->function && !outer->is_part &&
+	       (is_tail || (site->caller == site->function && !site->caller_is_part));
+}
+
+static bool take_entry(struct pairing *pairing, struct event event, const struct site *site,
+                       bool in_order)
+{
+	bool is_tail = event_kind(event.word) == EVENT_TAIL;
+	uint64_t position = event_value(event.word);
+	size_t depth = find_enclosing(pairing, position + !is_tail);
+
+	if (depth) {
+		park_above(pairing, depth);
+	} else {
+		if (pairing->parking->frames && !in_order)
+			return false;
+		park_above(pairing, depth_outside(pairing, position));
+
+		struct parked *parked =
+			in_order ? parking_take_for_entry(pairing->parking, event) : NULL;
+		if (parked)
+			resume(pairing, parked, event.time);
+	}
+	close_untimed_but(pairing, site->caller);
+	if (depth_of(pairing) + 1 >= TRACE_MAX_DEPTH)
+		park_above(pairing, 0);
+
+	unsigned flags = continues_call(pairing, site, is_tail) ? FRAME_HIDDEN : 0;
+	if (event_kind(event.word) == EVENT_UNTIMED ||
+	    (is_tail && frame_position(top_of(pairing)) != position))
+		flags |= FRAME_UNTIMED;
+	else if (is_tail && !flags && has_long_tail_chain(pairing))
+		scribe_close(&pairing->scribe, OP_TAIL_RETURN, event.time);
+	scribe_enter(&pairing->scribe, event, site, flags);
+	return true;
+}
+
+/* The depth of the innermost call that returns by `exit`, or 0. */
+static size_t find_returning(const struct pairing *pairing, uint64_t exit, size_t floor)
+{
+	size_t depth = depth_of(pairing);
+
+	while (depth > floor && !frame_ends_with(frame_at(pairing, depth), exit))
+		depth--;
+	return depth > floor ? depth : 0;
+}
+
+static bool take_exit(struct pairing *pairing, struct event event, bool in_order)
+{
+	size_t depth = find_returning(pairing, event.word, 0);
+
+	if (!depth) {
+		struct parked *parked =
+			in_order ? parking_take_for_exit(pairing->parking, event) : NULL;
+
+		if (!parked)
+			return false;
+		resume(pairing, parked, event.time);
+		depth = find_returning(pairing, event.word, 0);
+	}
+
+	size_t chain = depth;
+	while (chain < depth_of(pairing) &&
+	       event_kind(frame_at(pairing, chain + 1)->word) == EVENT_TAIL &&
+	       frame_position(frame_at(pairing, chain + 1)) == event_value(event.word))
+		chain++;
+	park_above(pairing, chain);
+	for (enum op how = OP_RETURN; depth_of(pairing) >= depth; how = OP_TAIL_RETURN)
+		scribe_close(&pairing->scribe, how, event.time);
+	return true;
+}
+
+static void close_above(struct pairing *pairing, size_t floor, enum op how, uint64_t time)
+{
+	while (depth_of(pairing) > floor)
+		scribe_close(&pairing->scribe,
+		             top_of(pairing)->flags & FRAME_UNTIMED ? OP_VANISH : how,
+		             top_of(pairing)->flags & FRAME_UNTIMED ? pairing->time : time);
+}
+
+/* The unwinder has passed one thunk: that of the innermost timed call outside the unwinder. */
+static void take_unwound(struct pairing *pairing, struct event event)
+{
+	size_t depth = depth_outside(pairing, event_value(event.word));
+
+	while (depth > 0 && event_kind(frame_at(pairing, depth)->word) != EVENT_ENTRY)
+		depth--;
+	close_above(pairing, depth - (depth > 0), OP_UNWIND, event.time);
+}
+
+/* Calls on the stack that longjmp lands on are over. Those on other stacks may be coroutines. */
+static void take_jump(struct pairing *pairing, struct event event)
+{
+	uint64_t position = event_value(event.word);
+	size_t floor = find_enclosing(pairing, position + 1) ?: depth_outside(pairing, position);
+	size_t depth = floor;
+
+	if (floor < depth_of(pairing) &&
+	    position - frame_position(frame_at(pairing, floor + 1)) <= NEAR_POSITIONS) {
+		do
+			depth++;
+		while (depth < depth_of(pairing) && frame_adjoins(frame_at(pairing, depth + 1)));
+	}
+	close_untimed_but(pairing, 0);
+	pairing->time = event.time;
+	park_above(pairing, depth);
+	close_above(pairing, floor, OP_UNWIND, event.time);
+}
+
+void pairing_lose(struct pairing *pairing, uint64_t count)
+{
+	close_above(pairing, 0, OP_VANISH, pairing->time);
+	scribe_lost(&pairing->scribe, count, pairing->time);
+}
+
+static bool take_notice(struct pairing *pairing, struct event event)
+{
+	uint64_t value = event_value(event.word);
+
+	switch (event_site(event.word)) {
+	case NOTICE_PAUSE:
+		value = value == EVENT_MAX_VALUE ? UINT64_MAX : value;
+		scribe_pause(&pairing->scribe, MIN(value, event.time - pairing->time), event.time);
+		return true;
+	case NOTICE_LOST:
+		pairing_lose(pairing, value);
+		return true;
+	case NOTICE_UNWOUND:
+		take_unwound(pairing, event);
+		return true;
+	case NOTICE_JUMP:
+		take_jump(pairing, event);
+		return true;
+	case NOTICE_RELEASE:
+		close_above(pairing, depth_outside(pairing, value), OP_VANISH, event.time);
+		return true;
+	default:
+		pairing->scribe.recording->scribbled = true;
+		return false;
+	}
+}
+
+static bool take_event(struct pairing *pairing, struct event event, bool in_order)
+{
+	struct recording *recording = pairing->scribe.recording;
+	unsigned kind = event_kind(event.word);
+	const struct site *site = kind < EVENT_NOTICE ? site_of(pairing, event.word) : NULL;
+	bool taken = true;
+
+	if (!recording_believes_time(recording, event.time) || kind > EVENT_NOTICE ||
+	    (kind < EVENT_NOTICE && !site && event_site(event.word))) {
+		recording->scribbled = true;
+		return false;
+	}
+	event.time = MAX(event.time, pairing->time);
+	if (kind == EVENT_NOTICE)
+		taken = take_notice(pairing, event);
+	else if (!site)
+		recording->lost++; /* The table of sites is full. */
+	else if (kind == EVENT_EXIT)
+		taken = take_exit(pairing, event, in_order);
+	else
+		taken = take_entry(pairing, event, site, in_order);
+	if (taken)
+		pairing->time = event.time;
+	return taken;
+}
+
+/*
+ * The same as take_event(), for plain calls and returns, which is nearly all. Whether the next one
+ * is a call or a return is hard to predict, so no branch depends on that.
+ */
+static size_t take_plain_events(struct pairing *pairing, const struct event *events, size_t count,
+                                uint64_t deadline)
+{
+	struct scribe *scribe = &pairing->scribe;
+	struct encoder *encoder = scribe->encoder;
+	const _Atomic uint32_t *codes = catalog_plain_codes(scribe->recording->catalog);
+
+	stack_reserve(&scribe->stack, MIN_FAST_RUN);
+	count = MIN(MIN(count, encoder_room(encoder)), TRACE_MAX_DEPTH - 1 - depth_of(pairing));
+
+	const struct event *event = events, *end = events + count;
+	struct frame *top = scribe->stack.top, *last = scribe->stack.end - 1;
+	struct pens pens = encoder->pens;
+	uint64_t time = scribe->written;
+
+	for (; event < end; event++) {
+		struct event next = event_read_once(event);
+		uint64_t is_entry = (next.word & EVENT_EXIT) - 1; /* all ones or all zeros */
+		uint32_t code =
+			atomic_load_explicit(&codes[event_site(next.word)], memory_order_acquire);
+		uint64_t odd_entry = !lies_just_below(event_value(next.word), frame_position(top));
+		uint64_t odd_exit = (top->word + EVENT_EXIT) ^ next.word;
+
+		if ((odd_entry & is_entry) | (odd_exit & ~is_entry) | event_kind(next.word) >> 1 |
+		    top->flags)
+			break;
+		if (!code || top == last || next.time < time || next.time > deadline)
+			break;
+		pens_put(&pens, code & is_entry, next.time - time);
+		time = next.time;
+		top[1].word = next.word;
+		top[1].time = next.time;
+		top[1].flags = 0;
+		top += (int64_t)(is_entry & 2) - 1;
+	}
+
+	size_t taken = event - events;
+	encoder->calls += (taken + (top - scribe->stack.top)) / 2;
+	encoder->pens = pens;
+	scribe->stack.top = top;
+	if (taken)
+		pairing->time = scribe->written = time;
+	return taken;
+}
+
+size_t pairing_take(struct pairing *pairing, const struct event *events, size_t count,
+                    uint64_t deadline)
+{
+	const struct scribe *scribe = &pairing->scribe;
+	uint64_t horizon = MIN(deadline, recording_horizon(scribe->recording));
+	size_t taken = 0;
+
+	while (taken < count) {
+		if (scribe->keeps_all && scribe->encoder && !top_of(pairing)->flags &&
+		    scribe->overhead.filtered_probes == scribe->overhead_written.filtered_probes)
+			taken += take_plain_events(pairing, events + taken, count - taken, horizon);
+		if (taken == count)
+			break;
+
+		struct event event = event_read_once(&events[taken]);
+		if (event.time > deadline || !take_event(pairing, event, false))
+			break;
+		taken++;
+	}
+	return taken;
+}
+
+bool pairing_take_in_order(struct pairing *pairing, struct event event)
+{
+	return take_event(pairing, event, true);
+}
+
+bool pairing_give_up(struct pairing *pairing, struct event exit)
+{
+	size_t depth = find_returning(pairing, exit.word, search_floor(pairing));
+
+	if (!depth || frame_at(pairing, depth)->time > exit.time)
+		return false;
+	while (depth > 1 && frame_adjoins(frame_at(pairing, depth)))
+		depth--;
+	park_above(pairing, depth - 1);
+	return true;
+}
+
+void pairing_finish(struct pairing *pairing, uint64_t time)
+{
+	close_above(pairing, 0, OP_LEFT_OPEN, MAX(time, pairing->time));
+	scribe_clear(&pairing->scribe);
+}

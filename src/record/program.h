@@ -1,0 +1,29 @@
+/* program.h: finds the program to record and starts it with the runtime, and otherwise as it would
+ * be. */
+#pragma once
+
+#include <glib.h>
+#include <signal.h>
+#include <stdbool.h>
+
+struct program {
+	char **command;
+	char *path;
+	char *runtime_path;
+	char *load_first;
+};
+
+/* Fails for one that is missing, cannot run or cannot be traced. Clear it either way. */
+bool program_find(struct program *program, char **command, GError **error);
+void program_clear(struct program *program);
+
+/* What probewire itself started with, and has since changed. */
+struct inheritance {
+	sigset_t mask;
+	struct sigaction child_action;
+	bool output_is_trace; /* so the program's own output goes to standard error */
+};
+
+/* Returns its pid, or -1. */
+pid_t program_start(const struct program *program, const char *session_variable,
+                    const struct inheritance *inheritance, GError **error);

@@ -1,0 +1,152 @@
+#include "record/recorder.h"
+
+#include <unistd.h>
+
+#include "base/message.h"
+#include "record/drain.h"
+#include "record/summary.h"
+#include "record/ticker.h"
+
+enum {
+	/* Children often end just after the program, and one in mid-exec seems untraced for a
+	 * moment. */
+	SURVIVOR_CHECK_MS = 150,
+	CHECKS_TO_BE_SURE = 2,
+	/* A signal to the whole group takes a moment to end the program too. */
+	KILL_GRACE_US = 50 * 1000,
+};
+
+struct recorder {
+	const struct recorder_setup *setup;
+	struct recording recording;
+	struct requests requests;
+	struct drain drain;
+	struct ticker *ticker;
+	bool is_tracing, program_has_ended, survivors_were_named, is_done, is_silent;
+	int checks_left;
+	enum end_reason reason;
+};
+
+static void stop_tracing(struct recorder *recorder, enum end_reason reason)
+{
+	struct recording *recording = &recorder->recording;
+
+	if (!recorder->is_tracing)
+		return;
+	recorder->is_tracing = false;
+	door_close(recorder->setup->door);
+	drain_stop(&recorder->drain, reason);
+	requests_stop(&recorder->requests);
+	if (recorder->ticker)
+		ticker_stop(recorder->ticker);
+	recorder->reason = recorder->drain.reason;
+
+	uint64_t end = MIN(recording->timebase.now.ticks, recorder->drain.rounds.deadline);
+	summary_write(recording, recorder->requests.patching);
+	trace_write_end(recording->writer, recorder->reason, timebase_ns(&recording->timebase, end),
+	                recording->lost);
+}
+
+static void finish(struct recorder *recorder, enum end_reason reason)
+{
+	stop_tracing(recorder, reason);
+	recorder->is_done = true;
+}
+
+static void hear_exit(struct recorder *recorder, const struct news *news)
+{
+	struct recording *recording = &recorder->recording;
+
+	recorder->program_has_ended |= news->type == NEWS_PROGRAM_EXIT;
+	recorder->checks_left = recorder->program_has_ended ? CHECKS_TO_BE_SURE : 0;
+	if (!recorder->is_tracing)
+		return;
+	census_tell_exit(&recorder->drain.rounds.census, news->pid, recording_now(recording));
+	trace_write_record(recording->writer, RECORD_EXIT, "uuu", (uint64_t)news->pid,
+	                   (uint64_t)news->status, monotonic_ns());
+}
+
+static void hear_launcher(struct recorder *recorder)
+{
+	struct news news;
+
+	if (read(recorder->setup->launcher, &news, sizeof(news)) != sizeof(news)) {
+		g_usleep(KILL_GRACE_US);
+		finish(recorder, END_KILLED);
+	} else if (news.type == NEWS_EXIT || news.type == NEWS_PROGRAM_EXIT) {
+		hear_exit(recorder, &news);
+	} else {
+		recorder->is_silent = news.type == NEWS_NEVER_RAN;
+		finish(recorder, news.type == NEWS_STOP ? END_DURATION : END_FINISHED);
+	}
+}
+
+static void check_survivors(struct recorder *recorder)
+{
+	g_auto(GStrv) survivors = tasks_mapping(getppid(), recorder->recording.memory.files[0]);
+
+	if (!*survivors) {
+		if (--recorder->checks_left == 0)
+			finish(recorder, END_FINISHED);
+		return;
+	}
+	recorder->checks_left = 0;
+	if (!recorder->survivors_were_named) {
+		g_autofree char *names = g_strjoinv(", ", survivors);
+
+		say("the program has ended, but tracing goes on in %s; Ctrl-C stops the tracing",
+		    names);
+		recorder->survivors_were_named = true;
+	}
+}
+
+static void wait_and_act(struct recorder *recorder)
+{
+	struct door *door = recorder->setup->door;
+	struct pollfd polls[2 + DOOR_POLLS] = {
+		{ .fd = recorder->setup->launcher, .events = POLLIN },
+		{ .fd = recorder->is_tracing ? recorder->drain.done : -1, .events = POLLIN },
+	};
+	int ready = poll(polls, 2 + door_polls(door, polls + 2),
+	                 recorder->checks_left ? SURVIVOR_CHECK_MS : -1);
+
+	if (ready == 0)
+		check_survivors(recorder);
+	else if (polls[0].revents)
+		hear_launcher(recorder);
+	else if (polls[1].revents)
+		stop_tracing(recorder, END_FINISHED);
+	else
+		door_answer(door, recorder->recording.memory.files);
+	recorder->is_done |= recorder->program_has_ended && !recorder->is_tracing;
+}
+
+bool recorder_run(const struct recorder_setup *setup)
+{
+	g_autofree struct recorder *recorder = g_new0(struct recorder, 1);
+	struct recording *recording = &recorder->recording;
+	g_autoptr(GError) error = NULL;
+
+	if (!recording_open(recording, setup->options, setup->trace, &error)) {
+		say("%s", error->message);
+		recording_close(recording);
+		return false;
+	}
+	recorder->setup = setup;
+	recorder->is_tracing = true;
+	send(setup->launcher, "", 1, MSG_NOSIGNAL);
+
+	struct bulletin *bulletin = recording->memory.bulletin;
+	g_strlcpy(bulletin->runtime_path, setup->runtime_path, sizeof(bulletin->runtime_path));
+	if (bulletin->clock == CLOCK_SOURCE_TICK)
+		recorder->ticker = ticker_start(bulletin);
+	requests_start(&recorder->requests, recording);
+	drain_start(&recorder->drain, recording);
+	while (!recorder->is_done)
+		wait_and_act(recorder);
+
+	bool succeeded = recorder->is_silent || summary_print(recording, recorder->reason);
+	drain_clear(&recorder->drain);
+	recording_close(recording);
+	return succeeded;
+}

@@ -1,0 +1,51 @@
+#include "record/recording.h"
+
+#include <unistd.h>
+
+bool recording_open(struct recording *recording, const struct record_options *options, int trace,
+                    GError **error)
+{
+	*recording = (struct recording){
+		.options = options,
+		.writer = trace_writer_new(trace, options->max_size),
+	};
+	timebase_init(&recording->timebase, system_clock());
+	recording->start_ticks = recording->timebase.now.ticks;
+	if (!memory_open(&recording->memory, options->buffer_size, error))
+		return false;
+
+	struct bulletin *bulletin = recording->memory.bulletin;
+	bulletin->system_clock = recording->timebase.clock;
+	bulletin->clock =
+		options->clock == TRACE_CLOCK_TICK ? CLOCK_SOURCE_TICK : bulletin->system_clock;
+	bulletin->drop_when_full = options->overflow == OVERFLOW_DROP;
+	if (bulletin->system_clock == CLOCK_SOURCE_SYSTEM)
+		bulletin->vdso_clock_gettime = vdso_clock_gettime_offset();
+
+	recording->planner = planner_new(&options->selection);
+	recording->catalog =
+		catalog_new(recording->memory.shared, recording->planner, recording->writer);
+	recording->busiest = busiest_new();
+	trace_write_record(recording->writer, RECORD_SESSION, "suuuv", PROBEWIRE_VERSION,
+	                   (uint64_t)options->clock, recording->timebase.now.ns,
+	                   (uint64_t)g_get_real_time() * 1000, options->command);
+	return true;
+}
+
+void recording_close(struct recording *recording)
+{
+	if (recording->planner) {
+		busiest_free(recording->busiest);
+		catalog_free(recording->catalog);
+		planner_free(recording->planner);
+		memory_close(&recording->memory);
+	}
+	trace_writer_free(recording->writer);
+}
+
+uint64_t recording_now(const struct recording *recording)
+{
+	const struct bulletin *bulletin = recording->memory.bulletin;
+
+	return bulletin->clock == CLOCK_SOURCE_TICK ? bulletin->tick : read_ticks(bulletin->clock);
+}

@@ -1,0 +1,48 @@
+/* recording.h: what all parts of the recorder share. */
+#pragma once
+
+#include "record/busiest.h"
+#include "record/catalog.h"
+#include "record/memory.h"
+#include "record/options.h"
+#include "record/timebase.h"
+
+struct recording {
+	const struct record_options *options;
+	struct memory memory;
+	struct planner *planner;
+	struct trace_writer *writer;
+	struct catalog *catalog;
+	struct busiest *busiest;
+	uint64_t start_ticks;
+
+	/* These change only between rounds of draining. */
+	struct timebase timebase;
+	uint64_t min_ticks;     /* --min-time */
+	double ticks_per_probe; /* 0 until the first process has measured it */
+
+	_Atomic uint64_t lost;
+	atomic_bool scribbled; /* the shared memory held nonsense */
+};
+
+/* Takes `trace`, the descriptor to write to. Close it even if this fails. */
+bool recording_open(struct recording *recording, const struct record_options *options, int trace,
+                    GError **error);
+void recording_close(struct recording *recording);
+
+/* The time that an event would get now. */
+uint64_t recording_now(const struct recording *recording);
+
+/* No event is later than this: it lies hours beyond the last update of the timebase. */
+static inline uint64_t recording_horizon(const struct recording *recording)
+{
+	return recording->timebase.now.ticks + (UINT64_C(1) << 45);
+}
+
+/* False, and the memory counts as scribbled, for a time that no event can have. */
+static inline bool recording_believes_time(struct recording *recording, uint64_t time)
+{
+	if (time < recording->start_ticks || time > recording_horizon(recording))
+		recording->scribbled = true;
+	return !recording->scribbled;
+}

@@ -1,0 +1,23 @@
+/* requests.h: the thread that answers traced processes: with plans, and on whether to follow exec.
+ */
+#pragma once
+
+#include "record/recording.h"
+
+struct patching {
+	uint64_t found, traced, skipped;
+};
+
+struct requests {
+	struct recording *recording;
+	GThread *thread;
+	atomic_bool must_stop;
+	GHashTable *posted_plans; /* offsets in the bulletin, by plan */
+	GArray *reply_rooms;      /* by lane */
+	struct patching patching; /* each plan counts once, however many processes use it */
+};
+
+void requests_start(struct requests *requests, struct recording *recording);
+
+/* The caller then becomes the planning thread, and `patching` is final. */
+void requests_stop(struct requests *requests);

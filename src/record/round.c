@@ -1,0 +1,167 @@
+#include "record/round.h"
+
+void rounds_init(struct rounds *rounds, struct recording *recording)
+{
+	*rounds = (struct rounds){ .deadline = UINT64_MAX, .jobs = g_ptr_array_new() };
+	census_init(&rounds->census, recording);
+}
+
+void rounds_clear(struct rounds *rounds)
+{
+	if (rounds->workers)
+		g_thread_pool_free(rounds->workers, false, true);
+	g_ptr_array_unref(rounds->jobs);
+	census_clear(&rounds->census);
+}
+
+static void do_jobs(struct rounds *rounds)
+{
+	for (size_t job; (job = rounds->next_job++) < rounds->jobs->len;) {
+		struct stream *stream = rounds->jobs->pdata[job];
+
+		stream_read(stream, rounds->until, rounds->deadline);
+		if (!stream->is_held)
+			stream_flush(stream);
+	}
+}
+
+static void work(void *data, void *unused)
+{
+	struct rounds *rounds = data;
+
+	(void)unused;
+	do_jobs(rounds);
+
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&rounds->lock);
+	if (--rounds->busy_workers == 0)
+		g_cond_signal(&rounds->done);
+}
+
+/* Reads each job's stream until it ends or is held. This thread is one of the workers. */
+static void read_in_parallel(struct rounds *rounds, size_t full_streams)
+{
+	size_t helpers = full_streams > 1 ? MIN(full_streams, g_get_num_processors()) - 1 : 0;
+
+	if (helpers && !rounds->workers)
+		rounds->workers = g_thread_pool_new(work, NULL, -1, false, NULL);
+	rounds->next_job = 0;
+	rounds->busy_workers = helpers;
+	for (size_t i = 0; i < helpers; i++)
+		g_thread_pool_push(rounds->workers, rounds, NULL);
+	do_jobs(rounds);
+
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&rounds->lock);
+	while (rounds->busy_workers)
+		g_cond_wait(&rounds->done, &rounds->lock);
+}
+
+static struct stream *earliest_held(const struct image *image)
+{
+	struct stream *earliest = NULL;
+
+	for (size_t i = 0; i < image->streams->len; i++) {
+		struct stream *stream = image->streams->pdata[i];
+
+		if (stream->is_held && (!earliest || stream->held.time < earliest->held.time))
+			earliest = stream;
+	}
+	return earliest;
+}
+
+/*
+ * Takes a process's held events in order of time. Only what happened before the round began is
+ * sure to be in every lane, so later ones wait; returns whether any does.
+ */
+static bool read_in_order(struct rounds *rounds, struct image *image, uint64_t settled)
+{
+	struct stream *stream;
+
+	for (size_t i = 0; i < image->streams->len; i++)
+		stream_read(image->streams->pdata[i], rounds->until, rounds->deadline);
+	while ((stream = earliest_held(image)) && stream->held.time < settled) {
+		stream_release(stream);
+		stream_read(stream, rounds->until, rounds->deadline);
+	}
+	for (size_t i = 0; i < image->streams->len; i++)
+		stream_flush(image->streams->pdata[i]);
+	return stream;
+}
+
+/* Tracing counts as coming on with the first event, however long the patching took. */
+static void set_deadline(struct rounds *rounds)
+{
+	struct recording *recording = rounds->census.recording;
+	uint64_t ticks = timebase_span_ticks(&recording->timebase, recording->options->duration_ns);
+	struct event first;
+
+	for (size_t i = 0; i < rounds->census.streams->len; i++)
+		if (stream_peek(rounds->census.streams->pdata[i], &first))
+			rounds->deadline = MIN(rounds->deadline, first.time + ticks);
+}
+
+static void update_times(struct recording *recording)
+{
+	const double most_ns_per_probe = 10000;
+	double ticks = recording->memory.shared->probe_cost / 1000.0;
+
+	timebase_update(&recording->timebase);
+	recording->min_ticks =
+		timebase_span_ticks(&recording->timebase, recording->options->min_time_ns);
+
+	double ns = ticks * recording->timebase.ns_per_tick;
+	if (recording->ticks_per_probe == 0 && ticks > 0 && ns < most_ns_per_probe) {
+		recording->ticks_per_probe = ticks;
+		trace_write_record(recording->writer, RECORD_PROBE_COST, "u",
+		                   (uint64_t)(ns * 1000));
+	}
+}
+
+static size_t choose_jobs(struct rounds *rounds, enum round_kind kind)
+{
+	size_t full_streams = 0;
+
+	g_ptr_array_set_size(rounds->jobs, 0);
+	for (size_t i = 0; i < rounds->census.streams->len; i++) {
+		struct stream *stream = rounds->census.streams->pdata[i];
+		bool is_full = stream_has_full_chunk(stream);
+
+		full_streams += is_full;
+		if (is_full || stream->is_held || kind != ROUND_QUICK)
+			g_ptr_array_add(rounds->jobs, stream);
+	}
+	return full_streams;
+}
+
+struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
+{
+	struct census *census = &rounds->census;
+	struct recording *recording = census->recording;
+	struct round_result result = { 0 };
+
+	if (kind != ROUND_QUICK) {
+		result.new_lanes = census_adopt(census);
+		census_check(census);
+	}
+	update_times(recording);
+	rounds->until = recording_now(recording);
+	result.new_lanes += census_adopt(census);
+	if (recording->options->duration_ns && rounds->deadline == UINT64_MAX)
+		set_deadline(rounds);
+
+	read_in_parallel(rounds, choose_jobs(rounds, kind));
+
+	g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+	for (size_t i = 0; i < rounds->jobs->len; i++) {
+		struct stream *stream = rounds->jobs->pdata[i];
+
+		if (stream->is_held && g_hash_table_add(visited, stream->image))
+			result.has_held |=
+				read_in_order(rounds, stream->image,
+			                      kind == ROUND_LAST ? UINT64_MAX : rounds->until);
+	}
+	if (kind == ROUND_SWEEP) {
+		census_bury(census);
+		trace_writer_flush(recording->writer);
+	}
+	return result;
+}

@@ -1,0 +1,35 @@
+/* round.h: one pass over all lanes, which moves their events into the trace. */
+#pragma once
+
+#include "record/census.h"
+
+struct rounds {
+	struct census census;
+	uint64_t deadline; /* events after this are left out: set from --duration by the first event
+	                    */
+
+	/* For the workers, while a round lasts. */
+	GThreadPool *workers;
+	GPtrArray *jobs;
+	_Atomic size_t next_job;
+	uint64_t until;
+	GMutex lock;
+	GCond done;
+	size_t busy_workers;
+};
+
+enum round_kind {
+	ROUND_QUICK, /* only the lanes that have filled a chunk */
+	ROUND_SWEEP, /* all lanes, and the dead ones are freed */
+	ROUND_LAST,  /* all that there is, in whatever order */
+};
+
+struct round_result {
+	size_t new_lanes;
+	bool has_held; /* an event waits for the next round */
+};
+
+void rounds_init(struct rounds *rounds, struct recording *recording);
+void rounds_clear(struct rounds *rounds);
+
+struct round_result rounds_run(struct rounds *rounds, enum round_kind kind);

@@ -1,0 +1,155 @@
+#include "record/stream.h"
+
+static bool go_to_chunk(struct stream *stream, uint32_t index)
+{
+	struct chunk *chunk = memory_chunk(&stream->recording->memory, index);
+
+	if (!chunk) {
+		stream->recording->scribbled = true;
+		return false;
+	}
+	stream->chunk = chunk;
+	stream->chunk_index = index;
+	stream->offset = CHUNK_START;
+	return true;
+}
+
+bool stream_open(struct stream *stream)
+{
+	memcpy(stream->name, stream->lane->name, sizeof(stream->lane->name));
+	return go_to_chunk(stream, stream->lane->first_chunk);
+}
+
+/* Emptied first, so that a scribbled chain that leads back to it ends there. */
+static void free_chunk(struct memory *memory, struct chunk *chunk, uint32_t index)
+{
+	atomic_store_explicit(&chunk->next, 0, memory_order_relaxed);
+	atomic_store_explicit(&chunk->used, CHUNK_START, memory_order_relaxed);
+	memory_free_chunk(memory, index);
+}
+
+static const struct event *next_events(const struct stream *stream)
+{
+	return (const struct event *)((const char *)stream->chunk + stream->offset);
+}
+
+/* How many events lie ready at next_events(). Frees the chunks that it moves past. */
+static size_t count_ready(struct stream *stream)
+{
+	while (!stream->recording->scribbled) {
+		struct chunk *chunk = stream->chunk;
+		uint32_t index = stream->chunk_index;
+		/* Acquire (C) and (B), pair with the releases in runtime/writer.c. In this order.
+		 */
+		uint32_t next = atomic_load_explicit(&chunk->next, memory_order_acquire);
+		uint32_t used = atomic_load_explicit(&chunk->used, memory_order_acquire);
+
+		if (used < stream->offset || used > CHUNK_END || used % EVENT_SIZE ||
+		    next == index + 1)
+			stream->recording->scribbled = true;
+		else if (used > stream->offset || !next)
+			return (used - stream->offset) / EVENT_SIZE;
+		else if (go_to_chunk(stream, next - 1))
+			free_chunk(&stream->recording->memory, chunk, index);
+	}
+	return 0;
+}
+
+bool stream_peek(struct stream *stream, struct event *event)
+{
+	if (count_ready(stream) == 0)
+		return false;
+	*event = event_read_once(next_events(stream));
+	return true;
+}
+
+bool stream_has_full_chunk(const struct stream *stream)
+{
+	return atomic_load_explicit(&stream->chunk->next, memory_order_relaxed);
+}
+
+static void start(struct stream *stream, uint64_t time)
+{
+	struct process_entry process = {
+		.pid = stream->task.pid,
+		.parent_pid = stream->lane->parent_pid,
+		.program = stream->lane->program,
+	};
+	uint32_t thread = catalog_add_thread(stream->recording->catalog, &stream->image->id,
+	                                     process, stream->task.tid, stream->name);
+
+	pairing_init(&stream->pairing, stream->recording, &stream->image->parking, thread, time);
+	stream->is_started = true;
+}
+
+void stream_read(struct stream *stream, uint64_t until, uint64_t deadline)
+{
+	struct recording *recording = stream->recording;
+
+	for (size_t count; !stream->is_held && (count = count_ready(stream));) {
+		const struct event *events = next_events(stream);
+		uint64_t time = event_read_once(events).time;
+
+		if (!recording_believes_time(recording, time) || time > MIN(until, deadline))
+			return;
+		if (!stream->is_started)
+			start(stream, time);
+
+		size_t taken = pairing_take(&stream->pairing, events, count, deadline);
+		busiest_sample(recording->busiest, recording->catalog, events, taken);
+		stream->offset += taken * EVENT_SIZE;
+		stream->was_active = true;
+		if (taken < count) {
+			stream->held = event_read_once(&events[taken]);
+			stream->is_held = stream->held.time <= deadline && !recording->scribbled;
+			return;
+		}
+	}
+}
+
+void stream_release(struct stream *stream)
+{
+	GPtrArray *others = stream->image->streams;
+	bool taken = pairing_take_in_order(&stream->pairing, stream->held);
+
+	/* With no call anywhere, as for a forked child's first returns, the event is passed over.
+	 */
+	for (size_t i = 0; !taken && i < others->len; i++) {
+		struct stream *other = others->pdata[i];
+
+		if (other->is_started && pairing_give_up(&other->pairing, stream->held))
+			taken = pairing_take_in_order(&stream->pairing, stream->held);
+	}
+	stream->offset += EVENT_SIZE;
+	stream->is_held = false;
+}
+
+void stream_flush(struct stream *stream)
+{
+	if (stream->is_started)
+		scribe_flush(&stream->pairing.scribe);
+}
+
+void stream_arm(struct stream *stream)
+{
+	stream->chunk->limit = 0;
+}
+
+void stream_close(struct stream *stream, uint64_t time)
+{
+	struct memory *memory = &stream->recording->memory;
+	uint64_t lost = stream->recording->scribbled ? 0 : atomic_exchange(&stream->lane->lost, 0);
+
+	if (stream->is_started) {
+		if (lost)
+			pairing_lose(&stream->pairing, lost);
+		pairing_finish(&stream->pairing, time);
+	} else {
+		stream->recording->lost += lost;
+	}
+	if (stream->is_dead) {
+		free_chunk(memory, stream->chunk, stream->chunk_index);
+		stream->lane->ready = 0;
+		release_bit(memory->shared->lane_bits, stream->lane - memory->shared->lanes);
+	}
+}

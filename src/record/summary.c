@@ -1,0 +1,132 @@
+#include "record/summary.h"
+
+#include "base/message.h"
+#include "base/units.h"
+#include "binary/demangle.h"
+#include "record/destination.h"
+
+enum {
+	TINY_NS = 50
+};
+
+static const char *const mishap_notes[MISHAP_COUNT] = {
+	[MISHAP_UNREADABLE] = "sites were unreadable and are not traced: the code was not mapped",
+	[MISHAP_UNEXPECTED] =
+		"sites held unexpected bytes and are not traced: a debugger or another "
+		"tracer had changed them, or the file changed on disk",
+	[MISHAP_UNWRITABLE] = "sites were unwritable and are not traced: a security policy forbids "
+			      "changing code",
+	[MISHAP_NO_STUB_AREA] =
+		"modules are not traced: no address space was free within 2 GiB of them",
+	[MISHAP_TOO_MANY_MODULES] = "modules are not traced: a process had too many loaded at once",
+	[MISHAP_NO_SLOTS] = "calls are not timed: a process ran out of return thunks; select fewer "
+			    "functions with -f",
+	[MISHAP_LIBUNWIND] =
+		"call sites are not timed: their callers handle exceptions, in a process "
+		"that uses nongnu libunwind",
+	[MISHAP_NO_RSEQ] =
+		"processes are not traced: they need restartable sequences; take "
+		"glibc.pthread.rseq=0 out of GLIBC_TUNABLES, or allow rseq in the sandbox",
+	[MISHAP_RUNTIME_UNREADABLE] =
+		"programs are not traced: they started where probewire's runtime "
+		"library cannot be read; install probewire for all users",
+};
+
+static const char *const stop_messages[] = {
+	[END_SIZE_LIMIT] = "tracing stopped at --max-size",
+	[END_DISK_FULL] = "tracing stopped before the disk filled up; free some space, or use -o",
+	[END_KILLED] = "tracing stopped when probewire was killed",
+	[END_SCRIBBLED] = "tracing stopped because the program wrote over probewire's buffers",
+};
+
+static uint64_t mishaps(const struct recording *recording, enum mishap mishap)
+{
+	return recording->scribbled ? 0 : recording->memory.shared->mishaps[mishap];
+}
+
+void summary_write(struct recording *recording, struct patching patching)
+{
+	uint64_t unreadable = mishaps(recording, MISHAP_UNREADABLE);
+	uint64_t unexpected = mishaps(recording, MISHAP_UNEXPECTED);
+	uint64_t unwritable = mishaps(recording, MISHAP_UNWRITABLE);
+	uint64_t failed = MIN(unreadable + unexpected + unwritable, patching.traced);
+	uint64_t ticks = recording->scribbled ? 0 : recording->memory.shared->patch_ticks;
+	g_auto(GStrv) remarks = planner_remarks(recording->planner);
+
+	for (int mishap = 0; mishap < MISHAP_COUNT; mishap++)
+		if (mishaps(recording, mishap))
+			catalog_note(recording->catalog, "%s %s",
+			             format_count(mishaps(recording, mishap)).text,
+			             mishap_notes[mishap]);
+	for (char **remark = remarks; remark && *remark; remark++)
+		catalog_note(recording->catalog, "%s", *remark);
+	trace_write_record(recording->writer, RECORD_PATCHING, "uuuuuuu", patching.found,
+	                   patching.traced - failed, patching.skipped, unreadable, unexpected,
+	                   unwritable, timebase_span_ns(&recording->timebase, ticks));
+	catalog_write_sources(recording->catalog);
+}
+
+static char *quote_for_shell(const char *word)
+{
+	const char *plain = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+.,:/@";
+
+	return word[strspn(word, plain)] ? g_shell_quote(word) : g_strdup(word);
+}
+
+static void print_tiny_functions(struct recording *recording)
+{
+	uint64_t ticks =
+		timebase_span_ticks(&recording->timebase, TINY_NS) + recording->ticks_per_probe;
+	struct tiny_functions tiny = busiest_tiny_functions(recording->busiest, ticks);
+	g_autoptr(GString) names = g_string_new(NULL);
+	g_autoptr(GString) options = g_string_new(NULL);
+
+	/* With a filter, what was sampled is not what was kept. */
+	if (tiny.count == 0 || record_filters(recording->options))
+		return;
+	for (size_t i = 0; i < tiny.count; i++) {
+		const struct function *function = planner_function(recording->planner, tiny.ids[i]);
+		g_autofree char *name = demangle(function->symbol, NAME_SHORT);
+		g_autofree char *quoted = quote_for_shell(name);
+
+		g_string_append_printf(names, "%s%s", i ? ", " : "", name);
+		g_string_append_printf(options, " --notrace %s", quoted);
+	}
+	say("%.0f%% of the calls went to tiny functions (%s); to leave them out, add%s",
+	    100 * tiny.share, names->str, options->str);
+}
+
+static char *next_step(const struct record_options *options)
+{
+	g_autofree char *quoted = quote_for_shell(options->output);
+
+	if (!destination_is_regular(options->output))
+		return g_strdup("");
+	return g_strdup_printf("; next: probewire %s%s%s",
+	                       options->report_follows ? "replay" : "report",
+	                       g_str_equal(options->output, DEFAULT_TRACE) ? "" : " ",
+	                       g_str_equal(options->output, DEFAULT_TRACE) ? "" : quoted);
+}
+
+bool summary_print(struct recording *recording, enum end_reason reason)
+{
+	const struct record_options *options = recording->options;
+	struct trace_totals totals = trace_writer_totals(recording->writer);
+	g_auto(GStrv) notes = catalog_notes(recording->catalog);
+	g_autofree char *next = next_step(options);
+
+	reason = totals.stopped ?: reason;
+	for (char **note = notes; *note; note++)
+		say("%s", *note);
+	print_tiny_functions(recording);
+	if (totals.error)
+		say("cannot write %s: %s; the trace is cut there, and the program ran on untraced",
+		    options->output, g_strerror(totals.error));
+	else if (reason > END_DURATION)
+		say("%s; the trace is cut there", stop_messages[reason]);
+	if (recording->lost && options->overflow == OVERFLOW_DROP)
+		say("the buffers overflowed; raise --buffer, or use --overflow wait");
+	say("%s calls, %s, %s events lost%s", format_count(totals.calls).text,
+	    format_size(totals.bytes).text, format_count(recording->lost).text, next);
+	return !totals.error;
+}

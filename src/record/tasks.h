@@ -1,0 +1,43 @@
+/* tasks.h: what /proc says of traced threads and processes. */
+#pragma once
+
+#include <glib.h>
+#include <sys/types.h>
+
+#include "protocol/shared.h"
+
+/* A thread by the numbers that it has in our PID namespace. */
+struct task {
+	pid_t pid, tid;
+};
+
+/* False if a thread of a nested namespace is no longer there. */
+bool task_find(struct thread_identity identity, struct task *task);
+
+/* A thread that ended last in its process exists until the process is reaped, but does not run. */
+bool task_exists(struct task task);
+bool task_runs(struct task task);
+
+/* Whether it can reach our abstract socket. */
+bool task_shares_network(struct task task);
+
+/* NULL once it is gone. */
+char *task_name(struct task task);
+
+struct mapping {
+	uint64_t start, end;
+	char *path;
+	uint64_t inode;
+};
+
+/* The task's mappings of files, in order of address; NULL if they cannot be read. */
+GArray *task_mappings(struct task task, GError **error);
+
+/* The path by which we can open what the task has mapped, even a file that has no name left. */
+char *task_mapping_path(struct task task, const struct mapping *mapping);
+
+/* The path by which we reach what the task calls `path`, seen from its descriptor `folder`. */
+char *task_path(struct task task, int folder, const char *path);
+
+/* "name (pid)" for each running descendant of `ancestor` that maps the file `fd`, or may. */
+GStrv tasks_mapping(pid_t ancestor, int fd);

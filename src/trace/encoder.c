@@ -1,0 +1,67 @@
+#include "trace/encoder.h"
+
+enum {
+	SPARE_ENCODERS = 64
+};
+
+static GMutex spares_lock;
+static GQueue spares;
+
+static struct encoder *encoder_new(void)
+{
+	struct encoder *encoder = g_new0(struct encoder, 1);
+	uint8_t *memory = g_malloc(BLOCK_MAX_EVENTS * (1 + 1 + sizeof(uint16_t) + VARINT_MAX));
+
+	encoder->start = encoder->pens = (struct pens){
+		.ops = memory,
+		.deltas = memory + BLOCK_MAX_EVENTS,
+		.far_sites = memory + 2 * BLOCK_MAX_EVENTS,
+		.long_deltas = memory + (2 + sizeof(uint16_t)) * BLOCK_MAX_EVENTS,
+	};
+	encoder->operands = g_byte_array_new();
+	encoder->stack = g_byte_array_new();
+	return encoder;
+}
+
+struct encoder *encoder_take(void)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&spares_lock);
+
+	return g_queue_pop_head(&spares) ?: encoder_new();
+}
+
+static void give_back(struct encoder *encoder)
+{
+	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&spares_lock);
+
+	if (spares.length >= SPARE_ENCODERS) {
+		g_byte_array_unref(encoder->operands);
+		g_byte_array_unref(encoder->stack);
+		g_free(encoder->start.ops);
+		g_free(encoder);
+		return;
+	}
+	encoder->pens = encoder->start;
+	encoder->calls = 0;
+	g_byte_array_set_size(encoder->operands, 0);
+	g_byte_array_set_size(encoder->stack, 0);
+	g_queue_push_head(&spares, encoder);
+}
+
+void encoder_finish(struct encoder *encoder, struct trace_writer *writer,
+                    struct block_header header)
+{
+	const struct pens *start = &encoder->start, *end = &encoder->pens;
+	const struct bytes columns[COLUMN_COUNT] = {
+		[COLUMN_OPS] = { .at = start->ops, .end = end->ops },
+		[COLUMN_FAR_SITES] = { .at = start->far_sites, .end = end->far_sites },
+		[COLUMN_DELTAS] = { .at = start->deltas, .end = end->deltas },
+		[COLUMN_LONG_DELTAS] = { .at = start->long_deltas, .end = end->long_deltas },
+		[COLUMN_OPERANDS] = bytes_of(encoder->operands->data, encoder->operands->len),
+		[COLUMN_STACK] = bytes_of(encoder->stack->data, encoder->stack->len),
+	};
+
+	header.events = encoder_events(encoder);
+	trace_write_events(writer, header, columns, encoder->calls);
+	give_back(encoder);
+}

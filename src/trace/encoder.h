@@ -1,0 +1,59 @@
+/*
+ * encoder.h: gathers one block's events into columns. One thread uses an encoder at a time.
+ * A caller that needs speed may work on a copy of the pens, and put it back.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "trace/writer.h"
+
+struct pens {
+	uint8_t *ops, *deltas, *far_sites, *long_deltas;
+};
+
+struct encoder {
+	struct pens pens, start;
+	GByteArray *operands, *stack;
+	uint64_t calls;
+};
+
+/* Encoders are large and kept for reuse: hold one only while there is work for it. */
+struct encoder *encoder_take(void);
+
+/* Writes the block, for which the caller supplies thread, sequence, flags and times. Gives up the
+ * encoder. */
+void encoder_finish(struct encoder *encoder, struct trace_writer *writer,
+                    struct block_header header);
+
+static inline size_t encoder_events(const struct encoder *encoder)
+{
+	return encoder->pens.ops - encoder->start.ops;
+}
+
+static inline size_t encoder_room(const struct encoder *encoder)
+{
+	return BLOCK_MAX_EVENTS - encoder_events(encoder);
+}
+
+/* An op in the low byte, and above it the bits that go into COLUMN_FAR_SITES. */
+static inline uint32_t entry_code(uint32_t site)
+{
+	return site < NEAR_SITES ? OP_ENTER + site
+	                         : (OP_ENTER_FAR + (site >> 16)) | (site & 0xffff) << 8;
+}
+
+/* `code` is an entry_code() or any other op. No branch depends on it. */
+static inline void pens_put(struct pens *pens, uint32_t code, uint64_t delta)
+{
+	uint16_t far = code >> 8;
+
+	memcpy(pens->far_sites, &far, sizeof(far));
+	pens->far_sites += (uint8_t)code >= OP_ENTER_FAR ? sizeof(far) : 0;
+	*pens->ops++ = code;
+	if (__builtin_expect(delta >= DELTA_LONG, 0)) {
+		pens->long_deltas = put_varint(pens->long_deltas, delta);
+		delta = DELTA_LONG;
+	}
+	*pens->deltas++ = delta;
+}
