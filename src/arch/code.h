@@ -37,8 +37,9 @@ struct instruction {
 	uint8_t field;       /* offset of the bytes that encode `target` or `reference` */
 	uint8_t form_offset; /* offset of the byte that selects its operand */
 	uint64_t target;
-	uint64_t reference;    /* the address of a pc-relative operand, or 0 */
-	uint64_t constants[2]; /* numbers in it that are wide enough to be addresses, or 0 */
+	uint64_t reference;       /* the address of a pc-relative operand, or 0 */
+	uint64_t constants[2];    /* numbers in it that are wide enough to be addresses, or 0 */
+	uint32_t loaded_register; /* as a bit, if all it does is load the pointer at `reference` */
 
 	/* The stack slot that it reads or writes, other than by pushing or returning. */
 	uint8_t stack_base; /* enum stack_base */
@@ -55,13 +56,15 @@ static inline bool instruction_falls_through(const struct instruction *instructi
 	return instruction->flow <= FLOW_CALL;
 }
 
-/* The address of the pointer through which it calls or jumps, if that is fixed; or else 0. */
-static inline uint64_t instruction_slot(const struct instruction *instruction)
-{
-	bool leaves = instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP;
+enum value_use {
+	VALUE_UNUSED,
+	VALUE_CALLED,
+	VALUE_ESCAPES, /* it may be compared, stored, passed or returned */
+};
 
-	return leaves ? instruction->reference : 0;
-}
+/* What it does with a value that the registers in `*holders` have, and which have it afterwards. */
+enum value_use instruction_follow_value(const struct instruction *instruction, bool leaves_function,
+                                        uint32_t *holders);
 
 enum {
 	SNIPPET_MAX_SIZE = 48,
@@ -89,7 +92,8 @@ void emit_slot_jump(struct snippet *out, uint64_t slot);
 #define PLACE_UNCHANGED UINT32_MAX
 
 /*
- * Does what `instruction` does, but for going to `place`. A call returns to its original address.
+ * Does what `instruction` does, but for going to (or loading) `place`.
+ * A call returns to its original address.
  * The size does not depend on the place of a direct branch.
  */
 void emit_moved(struct snippet *out, const struct instruction *instruction, uint32_t place);
@@ -98,4 +102,5 @@ void emit_moved(struct snippet *out, const struct instruction *instruction, uint
 void patch_with_jump(struct plan_patch *patch, uint32_t stub);
 void patch_with_short_jump(struct plan_patch *patch, uint32_t module_offset);
 void patch_with_call(struct plan_patch *patch, uint32_t stub, size_t size);
+void patch_with_address(struct plan_patch *patch, uint32_t stub, const struct instruction *load);
 void patch_with_nop(struct plan_patch *patch, size_t size);

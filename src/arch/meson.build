@@ -1,6 +1,11 @@
 zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
 
-arch_code_sources = files('x86_64/decode.c', 'x86_64/emit.c', 'x86_64/relocate.c')
+arch_code_sources = files(
+  'x86_64/decode.c',
+  'x86_64/emit.c',
+  'x86_64/registers.c',
+  'x86_64/relocate.c',
+)
 
 arch = declare_dependency(
   link_with: static_library('arch', arch_code_sources, dependencies: [base, zydis]),

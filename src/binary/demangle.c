@@ -19,15 +19,27 @@ static const char *const unique_suffixes[] = { "lto_priv", "llvm", "__uniq", NUL
 static size_t length_before(const char *symbol, const char *const *suffixes)
 {
 	for (const char *dot = strchr(symbol, '.'); dot; dot = strchr(dot + 1, '.')) {
-		for (const char *const *suffix = suffixes; *suffix && dot > symbol; suffix++) {
-			size_t length = strlen(*suffix);
+		/* Rust spells "::" with two dots. */
+		if (dot == symbol || dot[-1] == '.')
+			continue;
 
-			if (strncmp(dot + 1, *suffix, length) == 0 &&
-			    (dot[1 + length] == '.' || dot[1 + length] == '\0'))
+		size_t length = strcspn(dot + 1, ".");
+
+		for (const char *const *suffix = suffixes; *suffix; suffix++)
+			if (strlen(*suffix) == length && memcmp(dot + 1, *suffix, length) == 0)
 				return dot - symbol;
-		}
 	}
 	return strlen(symbol);
+}
+
+bool symbol_is_part(const char *symbol)
+{
+	return symbol[length_before(symbol, (const char *[]){ "part", NULL })];
+}
+
+bool symbol_is_fragment(const char *symbol)
+{
+	return symbol[length_before(symbol, (const char *[]){ "cold", "__part", NULL })];
 }
 
 size_t symbol_family_length(const char *symbol)

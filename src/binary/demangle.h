@@ -20,3 +20,9 @@ size_t symbol_stem_length(const char *symbol);
 
 /* The same, but keeps a suffix that only tells static functions of one name apart. */
 size_t symbol_family_length(const char *symbol);
+
+/* The end of a function that gcc split off, and that the function's own start calls. */
+bool symbol_is_part(const char *symbol);
+
+/* Blocks that were moved out of a function, such as "f.cold": they are jumped to, not called. */
+bool symbol_is_fragment(const char *symbol);

@@ -27,7 +27,10 @@ static void add(struct symbols *symbols, const struct image *image, struct symbo
 static bool add_table(struct symbols *symbols, const struct image *image,
                       const struct image *source)
 {
-	Elf_Scn *section = source ? image_section(source, ".symtab") : NULL;
+	if (!source)
+		return false;
+
+	Elf_Scn *section = image_section(source, ".symtab");
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Shdr header;
 	GElf_Sym raw;

@@ -1,14 +1,10 @@
 /* classify.c: tells functions from code that only looks like one, and padding from code. */
-#include <string.h>
-
+#include "binary/demangle.h"
 #include "plan/code_map.h"
 
 static bool is_named_fragment(const struct region *region)
 {
-	const char *name = region->name_count ? region->names->name : "";
-	const char *cold = strstr(name, ".cold");
-
-	return (cold && (cold[5] == '\0' || cold[5] == '.')) || strstr(name, ".__part.");
+	return region->name_count && symbol_is_fragment(region->names->name);
 }
 
 static bool is_in_doubt(const struct code_map *map, const struct region *region)
@@ -94,20 +90,26 @@ static void check_padding(struct code_map *map, uint32_t index)
 		region->kind = REGION_GAP;
 }
 
-/* A jump into the middle of an instruction means that we misread it. */
+static bool can_redirect(const struct code_map *map, const struct import_use *use)
+{
+	const struct region *region = region_at(map, use->region);
+	struct instruction found;
+
+	/* A jump into the middle of an instruction means that we misread it. */
+	return region_decode(map, region, use->address, &found) &&
+	       !(code_map_marks(map, found.address + 1, found.address + found.size) &
+	         ~MARK_GUESSED) &&
+	       (!found.loaded_register || is_loaded_only_to_call(map, region, &found));
+}
+
 static void drop_doubtful_uses(struct code_map *map)
 {
+	struct import_use *uses = (struct import_use *)map->uses->data;
 	guint kept = 0;
 
-	for (guint i = 0; i < map->uses->len; i++) {
-		struct import_use use = g_array_index(map->uses, struct import_use, i);
-		struct instruction instruction;
-
-		if (region_decode(map, region_at(map, use.region), use.address, &instruction) &&
-		    !(code_map_marks(map, use.address + 1, use.address + instruction.size) &
-		      ~MARK_GUESSED))
-			g_array_index(map->uses, struct import_use, kept++) = use;
-	}
+	for (guint i = 0; i < map->uses->len; i++)
+		if (can_redirect(map, &uses[i]))
+			uses[kept++] = uses[i];
 	g_array_set_size(map->uses, kept);
 }
 

@@ -62,7 +62,7 @@ struct table {
 	bool is_relative;
 };
 
-/* A call or jump through an import's slot, or any call of the profiler. */
+/* A call or jump through an import's slot, a load from it for calls, or a call of the profiler. */
 struct import_use {
 	uint64_t address;
 	uint32_t import, region;
@@ -122,6 +122,9 @@ static inline void code_map_mark(struct code_map *map, uint64_t address, enum ma
 
 /* The marks on any byte from `start` up to `end`. */
 unsigned code_map_marks(const struct code_map *map, uint64_t start, uint64_t end);
+
+bool is_loaded_only_to_call(const struct code_map *map, const struct region *region,
+                            const struct instruction *load);
 
 /* The steps of code_map_of_image(), in order. */
 void lay_out_image(struct code_map *map, const struct symbols *symbols);

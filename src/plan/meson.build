@@ -5,6 +5,7 @@ plan_sources = files(
   'foreign.c',
   'frame_tracker.c',
   'functions.c',
+  'hoisted.c',
   'imports.c',
   'layout.c',
   'listing.c',

@@ -85,7 +85,7 @@ static uint32_t add_function(struct naming *naming, uint32_t index, uint32_t fam
 		.symbol = region->name_count ? verdict.named_as ?: region->names->name : NULL,
 		.address = region->start,
 		.size = region->end - region->start,
-		.is_part = is_clone(region) && strstr(region->names->name, ".part."),
+		.is_part = region->name_count && symbol_is_part(region->names->name),
 		.is_wanted = verdict.is_wanted,
 	};
 

@@ -109,12 +109,12 @@ static void note_reference(struct region_scan *scan, const struct instruction *i
 	if (instruction->takes_address) {
 		note_address(scan, instruction->reference, MARK_OUTSIDE);
 		note_table(scan, instruction->reference, true);
-	} else if (instruction_slot(instruction) && map->imports) {
-		note_use(scan, instruction, instruction->reference);
-	} else {
-		/* Code that is read as data must stay as it is, even at a function's start. */
-		code_map_mark(map, instruction->reference + 1, MARK_OUTSIDE);
+		return;
 	}
+	/* Code that is read as data must stay as it is, even at a function's start. */
+	code_map_mark(map, instruction->reference + 1, MARK_OUTSIDE);
+	if (map->imports && (instruction->flow != FLOW_NEXT || instruction->loaded_register))
+		note_use(scan, instruction, instruction->reference);
 }
 
 static void note_instruction(struct region_scan *scan, const struct instruction *instruction)
@@ -217,10 +217,11 @@ void scan_code(struct code_map *map)
 			scanners[i].thread =
 				g_thread_try_new("scan", scan_batches, &scanners[i], NULL);
 	}
-	scan_batches(&scanners[0]);
 	for (size_t i = 0; i < count; i++) {
 		if (scanners[i].thread)
 			g_thread_join(scanners[i].thread);
+		else
+			scan_batches(&scanners[i]);
 		move_into(map->uses, scanners[i].uses);
 		move_into(map->edges, scanners[i].edges);
 		move_into(map->tables, scanners[i].tables);

@@ -81,7 +81,7 @@ static bool drop_abi_tags(char *name)
 
 	for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));
 	     had_any = true)
-		memmove(tag, end + 1, strlen(end));
+		memmove(tag, end + 1, strlen(end + 1) + 1);
 	return had_any;
 }
 
@@ -159,7 +159,11 @@ bool selector_points_into(const struct selector *selector, const struct module *
 	for (guint i = 0; i < selector->globs->len; i++) {
 		const struct glob *glob = &g_array_index(selector->globs, struct glob, i);
 
-		if (selects(glob) && reaches(glob, module, REACH_HIDDEN))
+		bool is_offset = g_str_has_prefix(glob->name, module->name) &&
+		                 g_str_has_prefix(glob->name + strlen(module->name), "+0x");
+
+		if (selects(glob) &&
+		    reaches(glob, module, is_offset ? REACH_EXPORTED : REACH_HIDDEN))
 			return true;
 	}
 	return false;

@@ -54,7 +54,7 @@ static inline bool verdict_selects(const struct verdict *verdict)
 /* Whether --lib names the module. */
 bool selector_opens(struct selector *selector, const struct module *module);
 
-/* Whether some NAME@MODULE without wildcards in its NAME points into the module. */
+/* Whether a NAME@MODULE with no wildcard in NAME, or a MODULE+0xOFFSET, points into it. */
 bool selector_points_into(const struct selector *selector, const struct module *module);
 
 bool glob_matches_symbol(const struct glob *glob, const char *symbol);

@@ -33,7 +33,7 @@ static uint64_t site_start(const struct code_map *map, const struct region *func
 static bool find_spare_room(const struct code_map *map, const struct region *function,
                             struct site *site)
 {
-	struct instruction instruction;
+	struct instruction instruction = { 0 };
 
 	for (site->end = site->start; site->end < site->start + ARCH_JUMP_SIZE;
 	     site->end += instruction.size)

@@ -35,7 +35,7 @@ bool needs_real_return_address(const char *name)
 	                 "sigsetjmp", "vfork", "getcontext", "backtrace", "libc_start_main",
 	                 "Unwind_RaiseException", "Unwind_Resume", "Unwind_Resume_or_Rethrow",
 	                 "Unwind_ForcedUnwind", "Unwind_Backtrace", "unw_getcontext",
-	                 "unw_backtrace", ARCH_LIBUNWIND_PREFIX "getcontext");
+	                 "unw_backtrace", ARCH_LIBUNWIND_GETCONTEXT);
 }
 
 bool is_profiler(const char *name)
@@ -53,7 +53,7 @@ bool is_sanitizer_runtime(const char *name)
 {
 	static const char *const prefixes[] = {
 		"__sanitizer", "__interception", "__interceptor_", "__asan",   "__lsan",
-		"__tsan",      "__msan",         "__ubsan",        "__hwasan",
+		"__tsan",      "__msan",         "__ubsan",        "__hwasan", "___interceptor_",
 	};
 
 	/* The same words are its C++ namespaces. */

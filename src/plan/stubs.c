@@ -52,10 +52,7 @@ struct move {
 
 static uint32_t destination(const struct move *move, const struct instruction *instruction)
 {
-	const struct import_use *use =
-		instruction_slot(instruction)
-			? code_map_use_at(move->writer->map, instruction->address)
-			: NULL;
+	const struct import_use *use = code_map_use_at(move->writer->map, instruction->address);
 	uint64_t target = instruction->target;
 
 	if (use && move->writer->import_stubs[use->import])
@@ -189,6 +186,8 @@ static void patch_use(const struct writer *writer, const struct import_use *use)
 
 	if (is_profiler)
 		patch_with_nop(&patch, instruction.size);
+	else if (instruction.loaded_register)
+		patch_with_address(&patch, stub, &instruction);
 	else if (instruction.flow == FLOW_CALL)
 		patch_with_call(&patch, stub, instruction.size);
 	else
@@ -223,6 +222,6 @@ void write_stubs(struct builder *builder, const struct survey *survey,
 			write_function(&writer, i);
 		describe_callers(builder, region_at(map, i));
 	}
-	for (guint i = 0; i < map->uses->len; i++)
+	for (guint i = 0; import_count && i < map->uses->len; i++)
 		patch_use(&writer, &g_array_index(map->uses, struct import_use, i));
 }

@@ -43,8 +43,9 @@ def test_each_awkward_function_is_traced_or_has_its_reason(flags):
     assert entry_only == {"peeks", "passes_on", "__libc_start_main"}
 
 
-def test_awkward_functions_run_and_count_right(compiler):
-    assert_declared_calls(record_unchanged(build("awkward", compiler)), "awkward")
+@pytest.mark.parametrize("name", ["awkward", "hoisted"])
+def test_awkward_code_runs_and_counts_right(name, compiler):
+    assert_declared_calls(record_unchanged(build(name, compiler)), name)
 
 
 @pytest.mark.parametrize("flags", [[], ["-fno-pie", "-no-pie"], ["-fcf-protection"]])

@@ -19,6 +19,7 @@ static const struct {
 	{ "_Z3maxIiET_S0_S0_.constprop.3", "max<int>", "max<int>(int, int)" },
 	{ "_ZN4core3fmt5write17h0123456789abcdefE.llvm.9", "core::fmt::write", "core::fmt::write" },
 	{ "_RNvCs1234_7mycrate3run", "mycrate::run", "mycrate::run" },
+	{ "_ZN10a..cold..b1f17h0123456789abcdefE", "a::cold::b::f", "a::cold::b::f" },
 	{ "_Zbroken", "_Zbroken", "_Zbroken" },
 };
 

@@ -7,7 +7,7 @@
 #define ARCH_LOADER_NAME "ld-linux-x86-64.so.2"
 #define ARCH_LOADER_PATH "/lib64/" ARCH_LOADER_NAME
 #define ARCH_LIBUNWIND_SYMBOL "_ULx86_64_step"
-#define ARCH_LIBUNWIND_PREFIX "Ux86_64_"
+#define ARCH_LIBUNWIND_GETCONTEXT "Ux86_64_getcontext"
 
 enum {
 	ARCH_ELF_MACHINE = EM_X86_64,

@@ -58,6 +58,9 @@ static void read_memory_operand(const struct decoded *in, struct instruction *ou
 		out->field = raw->disp.offset;
 		out->takes_address = !touches_memory(&in->zydis);
 		out->is_fixed |= in->zydis.address_width != 64;
+		if (in->zydis.mnemonic == ZYDIS_MNEMONIC_MOV && in->zydis.opcode == OPCODE_LOAD &&
+		    raw->rex.W && raw->prefix_count == 1)
+			out->loaded_register = 1U << reg_register(in);
 	} else if (!has_base) {
 		out->constants[1] = raw->disp.value;
 	} else if (base == REGISTER_SP && out->flow == FLOW_CALL) {

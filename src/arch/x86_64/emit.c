@@ -90,6 +90,13 @@ void patch_with_call(struct plan_patch *patch, uint32_t stub, size_t size)
 	patch_with_branch(patch, OPCODE_CALL, stub, size);
 }
 
+void patch_with_address(struct plan_patch *patch, uint32_t stub, const struct instruction *load)
+{
+	patch_with_branch(patch, 0, stub, load->size);
+	memcpy(patch->written, load->bytes, load->field);
+	patch->written[load->form_offset - 1] = OPCODE_LEA;
+}
+
 void patch_with_short_jump(struct plan_patch *patch, uint32_t module_offset)
 {
 	patch->written_size = ARCH_SHORT_JUMP_SIZE;

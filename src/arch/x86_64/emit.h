@@ -4,6 +4,7 @@
 #include "arch/code.h"
 
 enum {
+	OPCODE_LEA = 0x8d,
 	OPCODE_CALL = 0xe8,
 	OPCODE_JUMP = 0xe9,
 	OPCODE_SHORT_JUMP = 0xeb,

@@ -74,6 +74,12 @@ static void move_call(struct snippet *out, const struct instruction *in, uint32_
 	put_address(out, in->address + in->size);
 }
 
+static void move_load(struct snippet *out, const struct instruction *in, uint32_t place)
+{
+	PUT(out, in->bytes[0], OPCODE_LEA, in->bytes[in->form_offset]);
+	put_distance_to_place(out, place, 0);
+}
+
 void emit_moved(struct snippet *out, const struct instruction *in, uint32_t place)
 {
 	if (place == PLACE_UNCHANGED && in->is_direct)
@@ -83,8 +89,10 @@ void emit_moved(struct snippet *out, const struct instruction *in, uint32_t plac
 		move_call(out, in, place);
 	else if (in->flow == FLOW_BRANCH)
 		move_branch(out, in, place);
-	else if (place != PLACE_UNCHANGED)
-		emit_jump(out, place);
-	else
+	else if (place == PLACE_UNCHANGED)
 		put_copy(out, in);
+	else if (in->loaded_register)
+		move_load(out, in, place);
+	else
+		emit_jump(out, place);
 }
