@@ -66,7 +66,7 @@ def share() -> Iterator[Row]:
         name = os.path.basename(str(path))
         names = [name, os.path.basename(os.path.realpath(str(path)))]
         functions = [row for row in listing["functions"] if row["module"] in names]
-        timed = sum(row["method"] is not None and row["reason"] is None for row in functions)
+        timed = sum(row["timed"] for row in functions)
         percent = 100 * timed / len(functions)
         yield Row(f"functions traced with return: {name}", f"{percent:.2f} %", ">= 99 %",
                   percent >= 99, f"{timed} of {len(functions)}")
