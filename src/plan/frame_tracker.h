@@ -14,14 +14,18 @@ struct frame_tracker {
 	int64_t from_stack_pointer, from_frame_pointer;
 
 	bool has_rules;
-	int64_t at_last_branch;
 	struct fde fde;
 	struct frame_rules rules;
+
+	/* Without rules: values of from_stack_pointer. */
+	int64_t deepest;
+	GHashTable *at_targets; /* by the address that a branch leads to; or NULL */
 };
 
 /* Returns whether the region starts in the state that a call leaves. */
 bool frame_tracker_start(struct frame_tracker *tracker, const struct image *image,
                          const struct region *region);
+void frame_tracker_finish(struct frame_tracker *tracker);
 
 void frame_tracker_follow_rules(struct frame_tracker *tracker, uint64_t address);
 void frame_tracker_follow_code(struct frame_tracker *tracker, const struct instruction *done);

@@ -4,6 +4,8 @@
 #include "binary/demangle.h"
 #include "plan/survey.h"
 
+#define ANY_FILE UINT32_MAX
+
 struct naming {
 	const struct survey_request *request;
 	struct survey *survey;
@@ -101,9 +103,15 @@ static void add_original(struct naming *naming, uint32_t index)
 	const struct region *region = region_at(naming->survey->map, index);
 	uint32_t id = add_function(naming, index, 0);
 
-	for (uint32_t i = 0; i < region->name_count; i++)
-		if (g_hash_table_contains(naming->stems, region->names[i].name))
-			found_family(naming, region->names[i].name, region->names[i].file, id);
+	for (uint32_t i = 0; i < region->name_count && g_hash_table_size(naming->stems); i++) {
+		const struct symbol *alias = &region->names[i];
+		g_autofree char *stem = g_strndup(alias->name, symbol_stem_length(alias->name));
+
+		if (g_hash_table_contains(naming->stems, alias->name))
+			found_family(naming, alias->name, alias->file, id);
+		if (g_hash_table_contains(naming->stems, stem))
+			found_family(naming, stem, ANY_FILE, id);
+	}
 }
 
 static void add_clone(struct naming *naming, uint32_t index)
@@ -112,6 +120,12 @@ static void add_clone(struct naming *naming, uint32_t index)
 	g_autofree char *stem = stem_of(region);
 	uint32_t file = region->names->file;
 	uint32_t family = family_in(naming, stem, file) ?: family_in(naming, stem, 0);
+
+	/* Link-time optimisation renames a function and its clones, and scatters them over files.
+	 */
+	if (!family && strstr(region->names->name, ".lto_priv."))
+		family = family_in(naming, stem, ANY_FILE);
+
 	uint32_t id = add_function(naming, index, family);
 
 	if (!family)

@@ -174,6 +174,7 @@ static void scan_region(struct scanner *scanner, uint32_t index)
 		region->falls_through = instruction_falls_through(&instruction);
 		code.at += instruction.size;
 	}
+	frame_tracker_finish(&scan.frame);
 	if (is_padding)
 		region->kind = REGION_PADDING;
 	if (scan.takes_own_label && scan.smallest_jump_frame != INT64_MAX)

@@ -59,6 +59,14 @@ def test_stripping_neither_adds_nor_hides_a_function(name, flags):
                                        if row["name"] not in WITHOUT_TABLES}
 
 
+@pytest.mark.parametrize("name", ["abi_return_address", "jump_tail_mutual", "mixed"])
+def test_frame_tables_are_not_needed_to_tell_who_reads_its_return_address(name, compiler):
+    def timed(*flags):
+        rows = listed(build(name, compiler, flags=flags)).values()
+        return {row["name"] for row in rows if row["timed"]}
+    assert timed("-g0", "-fno-asynchronous-unwind-tables") == timed()
+
+
 @pytest.mark.parametrize("flags", [["-fno-plt"], ["-Wl,-z,now"], ["-fuse-ld=gold"],
                                    ["-fcf-protection", "-Wl,-z,ibtplt"],
                                    ["-Wl,-z,pack-relative-relocs"], ["-Wl,--hash-style=sysv"]])

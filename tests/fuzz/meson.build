@@ -14,6 +14,7 @@ planner_seeds = {
   'sled': [files('../hazards/code_first_instruction.c'), '-fpatchable-function-entry=5'],
   'pg': [files('../hazards/code_tiny_neighbours.c'), '-pg', '-Wl,--hash-style=sysv'],
   'stripped': [files('../hazards/unwind_cancel.c'), '-s', '-fexceptions', '-fcf-protection'],
+  'got': [files('../programs/hoisted.c'), '-fno-plt', '-I@SOURCE_ROOT@/tests/hazards'],
 }
 foreach name, recipe : planner_seeds
   custom_target(output: 'fuzz-planner-seed-' + name, build_by_default: true,

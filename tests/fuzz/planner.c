@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static GByteArray *file_for(const uint8_t *data, size_t size)
 {
-	static const char *const seeds[] = { "plain", "sled", "pg", "stripped" };
+	static const char *const seeds[] = { "plain", "sled", "pg", "stripped", "got" };
 	struct bytes edits = bytes_of(data, size);
 	char *seed;
 	gsize length;
