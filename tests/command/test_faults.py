@@ -97,15 +97,21 @@ def test_file_size_limit_reached_while_recording():
     assert_cut(trace)
 
 
-def test_file_size_limit_set_before_recording():
-    limit = (1 << 20, 1 << 20)
-    trace = record(build("mixed"), ROUNDS, status=None,
-                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
-    if trace.result.stdout:
-        assert trace.result.stdout == run(build("mixed"), ROUNDS).stdout
-        assert_cut(trace)
-    else:  # The limit also applies to shared memory.
-        assert trace.result.status == 125 and "ulimit -f" in trace.result.stderr
+def record_with_file_size_limit(soft, hard, **keywords):
+    return record(build("mixed"), ROUNDS, **keywords,
+                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard)))
+
+
+def test_soft_file_size_limit_cuts_the_trace():
+    trace = record_with_file_size_limit(1 << 20, resource.RLIM_INFINITY, status=None)
+    assert trace.result.stdout == run(build("mixed"), ROUNDS).stdout
+    assert trace.result.status in (0, 125) and trace.path.stat().st_size <= 1 << 20
+    assert_cut(trace)
+
+
+def test_hard_file_size_limit_that_rules_out_shared_memory_is_named():
+    result = record_with_file_size_limit(1 << 20, 1 << 20, status=125).result
+    assert "ulimit" in result.stderr and result.stdout == ""
 
 
 def test_full_disk_cuts_the_trace_and_leaves_the_program_running():
