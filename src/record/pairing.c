@@ -1,10 +1,11 @@
 #include "record/pairing.h"
 
+#include "record/plain.h"
+
 enum {
 	/* Threaded interpreters jump from function to function for ever; the tree must not grow. */
 	MAX_TAIL_CHAIN = 16,
 	MAX_SEARCH_DEPTH = 256,
-	MIN_FAST_RUN = 64,
 };
 
 void pairing_init(struct pairing *pairing, struct recording *recording, struct parking *parking,
@@ -313,68 +314,20 @@ static bool take_event(struct pairing *pairing, struct event event, bool in_orde
 	return taken;
 }
 
-/*
- * The same as take_event(), for plain calls and returns, which is nearly all. Whether the next one
- * is a call or a return is hard to predict, so no branch depends on that.
- */
-static size_t take_plain_events(struct pairing *pairing, const struct event *events, size_t count,
-                                uint64_t deadline)
-{
-	struct scribe *scribe = &pairing->scribe;
-	struct encoder *encoder = scribe->encoder;
-	const _Atomic uint32_t *codes = catalog_plain_codes(scribe->recording->catalog);
-
-	stack_reserve(&scribe->stack, MIN_FAST_RUN);
-	count = MIN(MIN(count, encoder_room(encoder)), TRACE_MAX_DEPTH - 1 - depth_of(pairing));
-
-	const struct event *event = events, *end = events + count;
-	struct frame *top = scribe->stack.top, *last = scribe->stack.end - 1;
-	struct pens pens = encoder->pens;
-	uint64_t time = scribe->written;
-
-	for (; event < end; event++) {
-		struct event next = event_read_once(event);
-		uint64_t is_entry = (next.word & EVENT_EXIT) - 1; /* all ones or all zeros */
-		uint32_t code =
-			atomic_load_explicit(&codes[event_site(next.word)], memory_order_acquire);
-		uint64_t odd_entry = !lies_just_below(event_value(next.word), frame_position(top));
-		uint64_t odd_exit = (top->word + EVENT_EXIT) ^ next.word;
-
-		if ((odd_entry & is_entry) | (odd_exit & ~is_entry) | event_kind(next.word) >> 1 |
-		    top->flags)
-			break;
-		if (!code || top == last || next.time < time || next.time > deadline)
-			break;
-		pens_put(&pens, code & is_entry, next.time - time);
-		time = next.time;
-		top[1].word = next.word;
-		top[1].time = next.time;
-		top[1].flags = 0;
-		top += (int64_t)(is_entry & 2) - 1;
-	}
-
-	size_t taken = event - events;
-	encoder->calls += (taken + (top - scribe->stack.top)) / 2;
-	encoder->pens = pens;
-	scribe->stack.top = top;
-	if (taken)
-		pairing->time = scribe->written = time;
-	return taken;
-}
-
 size_t pairing_take(struct pairing *pairing, const struct event *events, size_t count,
                     uint64_t deadline)
 {
-	const struct scribe *scribe = &pairing->scribe;
+	struct scribe *scribe = &pairing->scribe;
 	uint64_t horizon = MIN(deadline, recording_horizon(scribe->recording));
 	size_t taken = 0;
 
 	while (taken < count) {
-		if (scribe->keeps_all && scribe->encoder && !top_of(pairing)->flags &&
-		    scribe->overhead.filtered_probes == scribe->overhead_written.filtered_probes)
-			taken += take_plain_events(pairing, events + taken, count - taken, horizon);
-		if (taken == count)
-			break;
+		size_t plain = take_plain_events(scribe, events + taken, count - taken, horizon);
+
+		taken += plain;
+		pairing->time = MAX(pairing->time, scribe->written);
+		if (taken == count || plain == PLAIN_RUN)
+			continue;
 
 		struct event event = event_read_once(&events[taken]);
 		if (event.time > deadline || !take_event(pairing, event, false))

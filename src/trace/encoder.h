@@ -36,20 +36,21 @@ static inline size_t encoder_room(const struct encoder *encoder)
 	return BLOCK_MAX_EVENTS - encoder_events(encoder);
 }
 
-/* An op in the low byte, and above it the bits that go into COLUMN_FAR_SITES. */
+/* From the low bits up: an op (8), how many bytes go into COLUMN_FAR_SITES (8), and those (16). */
 static inline uint32_t entry_code(uint32_t site)
 {
-	return site < NEAR_SITES ? OP_ENTER + site
-	                         : (OP_ENTER_FAR + (site >> 16)) | (site & 0xffff) << 8;
+	if (site < NEAR_SITES)
+		return OP_ENTER + site;
+	return (OP_ENTER_FAR + (site >> 16)) | sizeof(uint16_t) << 8 | site << 16;
 }
 
 /* `code` is an entry_code() or any other op. No branch depends on it. */
 static inline void pens_put(struct pens *pens, uint32_t code, uint64_t delta)
 {
-	uint16_t far = code >> 8;
+	uint16_t far = code >> 16;
 
 	memcpy(pens->far_sites, &far, sizeof(far));
-	pens->far_sites += (uint8_t)code >= OP_ENTER_FAR ? sizeof(far) : 0;
+	pens->far_sites += (uint8_t)(code >> 8);
 	*pens->ops++ = code;
 	if (__builtin_expect(delta >= DELTA_LONG, 0)) {
 		pens->long_deltas = put_varint(pens->long_deltas, delta);

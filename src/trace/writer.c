@@ -48,6 +48,8 @@ static struct packer *own_packer(void)
 		packer = g_new(struct packer, 1);
 		*packer = (struct packer){ ZSTD_createCCtx(), g_byte_array_new() };
 		ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
+		/* Shorter matches are mostly chance, in columns of so few distinct bytes. */
+		ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, 7);
 		g_private_set(&key, packer);
 	}
 	return packer;

@@ -1,0 +1,76 @@
+#include "record/plain.h"
+
+#define ONE_POSITION (UINT64_C(1) << EVENT_VALUE_SHIFT)
+
+enum {
+	KINDS = 1 << EVENT_KIND_BITS
+};
+
+/*
+ * Whether a call or a return comes next is hard to predict, so they differ in data and not in code.
+ * An event is plain if (the innermost call's word - its own word - least) is below `range`.
+ */
+static const struct {
+	uint64_t least[KINDS], range[KINDS];
+	ptrdiff_t step[KINDS];
+	uint32_t code_mask[KINDS];
+} by_kind = {
+	.least = { [EVENT_ENTRY] = ONE_POSITION, [EVENT_EXIT] = -EVENT_EXIT },
+	.range = { [EVENT_ENTRY] = (NEAR_POSITIONS - 1) * ONE_POSITION, [EVENT_EXIT] = 1 },
+	.step = { [EVENT_ENTRY] = sizeof(struct frame), [EVENT_EXIT] = -sizeof(struct frame) },
+	.code_mask = { [EVENT_ENTRY] = UINT32_MAX, [EVENT_EXIT] = OP_RETURN },
+};
+
+static bool may_cut_short(const struct scribe *scribe, uint64_t deadline)
+{
+	return scribe->keeps_all && scribe->encoder && !scribe->stack.top->flags &&
+	       scribe->overhead.filtered_probes == scribe->overhead_written.filtered_probes &&
+	       scribe->written + PLAIN_RUN * DELTA_LONG < deadline &&
+	       stack_depth(&scribe->stack) + PLAIN_RUN < TRACE_MAX_DEPTH;
+}
+
+size_t take_plain_events(struct scribe *scribe, const struct event *events, size_t count,
+                         uint64_t deadline)
+{
+	if (!may_cut_short(scribe, deadline))
+		return 0;
+	stack_reserve(&scribe->stack, PLAIN_RUN);
+
+	struct encoder *encoder = scribe->encoder;
+	const _Atomic uint32_t *codes = catalog_plain_codes(scribe->recording->catalog);
+	struct frame *top = scribe->stack.top;
+	struct pens pens = encoder->pens;
+	uint64_t time = scribe->written, latest = deadline - PLAIN_RUN * DELTA_LONG;
+	const struct event *next = events;
+	const struct event *end = events + MIN(MIN(count, encoder_room(encoder)), PLAIN_RUN);
+
+	for (; next < end; next++) {
+		struct event event = event_read_once(next);
+		size_t kind = event_kind(event.word);
+		uint32_t code =
+			atomic_load_explicit(&codes[event_site(event.word)], memory_order_acquire);
+		uint64_t delta = event.time - time;
+
+		if (G_UNLIKELY(top->word - event.word - by_kind.least[kind] >= by_kind.range[kind]))
+			break;
+		if (G_UNLIKELY(top->flags))
+			break;
+		if (G_UNLIKELY(!code))
+			break;
+		if (G_UNLIKELY(delta >= DELTA_LONG) && (event.time < time || event.time > latest))
+			break;
+		pens_put(&pens, code & by_kind.code_mask[kind], delta);
+		time = event.time;
+		top[1].word = event.word;
+		top[1].flags = 0;
+		top[1].time = event.time;
+		top = (struct frame *)((char *)top + by_kind.step[kind]);
+	}
+
+	size_t taken = next - events;
+	encoder->calls += (taken + (top - scribe->stack.top)) / 2;
+	encoder->pens = pens;
+	scribe->stack.top = top;
+	scribe->written = time;
+	return taken;
+}
