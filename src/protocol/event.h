@@ -12,6 +12,7 @@
 #define EVENT_TAIL 2    /* an entry by a jump: it returns with the open call at this position */
 #define EVENT_UNTIMED 3 /* an entry whose return will not be seen */
 #define EVENT_NOTICE 4
+#define EVENT_DATA 5 /* a payload follows; see data_word() */
 
 #define EVENT_KIND_BITS 3
 #define EVENT_VALUE_SHIFT 26
@@ -66,6 +67,37 @@ static inline uint32_t event_site(uint64_t word)
 static inline uint64_t event_value(uint64_t word)
 {
 	return word >> EVENT_VALUE_SHIFT;
+}
+
+/* What an EVENT_DATA holds. Each type has its handler in record/source.c. */
+enum data_type {
+	DATA_NONE,
+	DATA_TYPES
+};
+
+enum {
+	DATA_UNIT_BITS = 10,
+	DATA_MAX_SIZE = ((1 << DATA_UNIT_BITS) - 1) * EVENT_SIZE,
+};
+
+/* The payload takes `size` bytes, rounded up to whole events. `value` is the type's to use. */
+static inline uint64_t data_word(enum data_type type, size_t size, uint64_t value)
+{
+	return event_word(EVENT_DATA, type << DATA_UNIT_BITS | (size + EVENT_SIZE - 1) / EVENT_SIZE,
+	                  value);
+}
+
+static inline unsigned data_type(uint64_t word)
+{
+	return event_site(word) >> DATA_UNIT_BITS;
+}
+
+/* Of any event, in bytes. */
+static inline size_t payload_size(uint64_t word)
+{
+	return event_kind(word) == EVENT_DATA
+	               ? event_site(word) % (1 << DATA_UNIT_BITS) * EVENT_SIZE
+	               : 0;
 }
 
 static inline uint64_t stack_position(uintptr_t address)

@@ -4,7 +4,7 @@ record = declare_dependency(
   link_with: static_library('record',
     'busiest.c', 'catalog.c', 'census.c', 'door.c', 'drain.c', 'launch.c', 'memory.c', 'destination.c',
     'pairing.c', 'parking.c', 'plain.c', 'program.c', 'recorder.c', 'recording.c', 'requests.c', 'round.c',
-    'scribe.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
+    'scribe.c', 'source.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
     'witness.c',
     # Both are relative to the command's folder.
     c_args: [

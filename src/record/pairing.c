@@ -1,6 +1,7 @@
 #include "record/pairing.h"
 
 #include "record/plain.h"
+#include "record/source.h"
 
 enum {
 	/* Threaded interpreters jump from function to function for ever; the tree must not grow. */
@@ -314,25 +315,46 @@ static bool take_event(struct pairing *pairing, struct event event, bool in_orde
 	return taken;
 }
 
+/* Returns how many of the `count` places it fills, or 0 for nonsense. */
+static size_t take_data(struct pairing *pairing, struct event event, const struct event *place,
+                        size_t count)
+{
+	struct recording *recording = pairing->scribe.recording;
+	size_t size = payload_size(event.word), places = 1 + size / EVENT_SIZE;
+
+	if (!recording_believes_time(recording, event.time) || places > count)
+		recording->scribbled = true;
+	if (recording->scribbled)
+		return 0;
+	pairing->has_data = true;
+	close_untimed_but(pairing, 0);
+	pairing->time = event.time = MAX(event.time, pairing->time);
+	if (event_sources_take(&pairing->scribe, pairing->own, event, bytes_of(place + 1, size)))
+		return places;
+	recording->scribbled = true;
+	return 0;
+}
+
 size_t pairing_take(struct pairing *pairing, const struct event *events, size_t count,
                     uint64_t deadline)
 {
 	struct scribe *scribe = &pairing->scribe;
 	uint64_t horizon = MIN(deadline, recording_horizon(scribe->recording));
-	size_t taken = 0;
+	size_t taken = 0, step = 1;
 
-	while (taken < count) {
-		size_t plain = take_plain_events(scribe, events + taken, count - taken, horizon);
-
-		taken += plain;
-		pairing->time = MAX(pairing->time, scribe->written);
-		if (taken == count || plain == PLAIN_RUN)
-			continue;
-
+	for (; taken < count && step; taken += step) {
 		struct event event = event_read_once(&events[taken]);
-		if (event.time > deadline || !take_event(pairing, event, false))
+
+		if (event.time > deadline)
 			break;
-		taken++;
+		if (event_kind(event.word) == EVENT_DATA) {
+			step = take_data(pairing, event, events + taken, count - taken);
+			continue;
+		}
+		step = take_plain_events(scribe, events + taken, count - taken, horizon);
+		pairing->time = MAX(pairing->time, scribe->written);
+		if (!step)
+			step = take_event(pairing, event, false);
 	}
 	return taken;
 }
@@ -358,4 +380,5 @@ void pairing_finish(struct pairing *pairing, uint64_t time)
 {
 	close_above(pairing, 0, OP_LEFT_OPEN, MAX(time, pairing->time));
 	scribe_clear(&pairing->scribe);
+	event_sources_free_own(pairing->own);
 }

@@ -10,7 +10,9 @@
 struct pairing {
 	struct scribe scribe;
 	struct parking *parking;
-	uint64_t time; /* of the last event */
+	uint64_t time;         /* of the last event */
+	void *own[DATA_TYPES]; /* see source.h */
+	bool has_data;         /* so not all that it has taken are events */
 };
 
 /* `thread` is its id in the trace, and `time` that of its first event. */

@@ -32,7 +32,7 @@ static bool may_cut_short(const struct scribe *scribe, uint64_t deadline)
 size_t take_plain_events(struct scribe *scribe, const struct event *events, size_t count,
                          uint64_t deadline)
 {
-	if (!may_cut_short(scribe, deadline))
+	if (event_kind(events->word) > EVENT_EXIT || !may_cut_short(scribe, deadline))
 		return 0;
 	stack_reserve(&scribe->stack, PLAIN_RUN);
 

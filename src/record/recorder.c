@@ -4,6 +4,7 @@
 
 #include "base/message.h"
 #include "record/drain.h"
+#include "record/source.h"
 #include "record/summary.h"
 #include "record/ticker.h"
 
@@ -42,6 +43,7 @@ static void stop_tracing(struct recorder *recorder, enum end_reason reason)
 	recorder->reason = recorder->drain.reason;
 
 	uint64_t end = MIN(recording->timebase.now.ticks, recorder->drain.rounds.deadline);
+	event_sources_finish(recording);
 	summary_write(recording, recorder->requests.patching);
 	trace_write_end(recording->writer, recorder->reason, timebase_ns(&recording->timebase, end),
 	                recording->lost);
@@ -140,6 +142,7 @@ bool recorder_run(const struct recorder_setup *setup)
 	g_strlcpy(bulletin->runtime_path, setup->runtime_path, sizeof(bulletin->runtime_path));
 	if (bulletin->clock == CLOCK_SOURCE_TICK)
 		recorder->ticker = ticker_start(bulletin);
+	event_sources_open(recording);
 	requests_start(&recorder->requests, recording);
 	drain_start(&recorder->drain, recording);
 	while (!recorder->is_done)
@@ -147,6 +150,7 @@ bool recorder_run(const struct recorder_setup *setup)
 
 	bool succeeded = recorder->is_silent || summary_print(recording, recorder->reason);
 	drain_clear(&recorder->drain);
+	event_sources_free(recording);
 	recording_close(recording);
 	return succeeded;
 }

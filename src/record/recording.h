@@ -14,6 +14,7 @@ struct recording {
 	struct trace_writer *writer;
 	struct catalog *catalog;
 	struct busiest *busiest;
+	void *sources[DATA_TYPES]; /* see source.h */
 	uint64_t start_ticks;
 
 	/* These change only between rounds of draining. */

@@ -82,7 +82,7 @@ void scribe_flush(struct scribe *scribe)
 
 static struct encoder *scribe_encoder(struct scribe *scribe)
 {
-	if (scribe->encoder && encoder_room(scribe->encoder) == 0)
+	if (scribe->encoder && encoder_is_full(scribe->encoder))
 		scribe_flush(scribe);
 	if (!scribe->encoder)
 		open_block(scribe);
@@ -234,6 +234,15 @@ void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended
 	struct frame *pushed = push(scribe, frame, site_of(scribe, &frame));
 	if (is_written(pushed))
 		put_resume(scribe, pushed, suspended, time);
+}
+
+struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time)
+{
+	if (!scribe->keeps_all)
+		put_pending(scribe);
+	put_overhead(scribe, scribe->overhead, time);
+	put(scribe, op, time);
+	return scribe->encoder;
 }
 
 void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time)

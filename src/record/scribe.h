@@ -38,6 +38,9 @@ void scribe_enter(struct scribe *scribe, struct event event, const struct site *
 struct frame scribe_close(struct scribe *scribe, enum op how, uint64_t time);
 void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended, uint64_t time);
 
+/* Writes an event inside the open calls. Its operands then go to the encoder that this returns. */
+struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time);
+
 void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time);
 void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time);
 

@@ -96,7 +96,8 @@ void stream_read(struct stream *stream, uint64_t until, uint64_t deadline)
 			start(stream, time);
 
 		size_t taken = pairing_take(&stream->pairing, events, count, deadline);
-		busiest_sample(recording->busiest, recording->catalog, events, taken);
+		if (!stream->pairing.has_data)
+			busiest_sample(recording->busiest, recording->catalog, events, taken);
 		stream->offset += taken * EVENT_SIZE;
 		stream->was_active = true;
 		if (taken < count) {

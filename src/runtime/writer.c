@@ -56,14 +56,33 @@ static struct writer *calling_writer(void)
 	return &self.writer;
 }
 
+struct entry {
+	uint64_t time; /* the earliest that it may have */
+	uint64_t word;
+	const void *payload;
+};
+
+static uint64_t time_for(const struct entry *entry)
+{
+	uint64_t now = clock_now();
+
+	return now > entry->time ? now : entry->time;
+}
+
 /* For when no signal handler can get in between. */
-static void append(struct chunk *chunk, uint64_t word)
+static void append(struct chunk *chunk, const struct entry *entry)
 {
 	uint16_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+	struct event *event = (struct event *)((char *)chunk + used);
+	size_t size = payload_size(entry->word);
 
-	*(struct event *)((char *)chunk + used) = (struct event){ clock_now(), word };
+	if (used + size >= CHUNK_END)
+		return; /* Scribbled. */
+	*event = (struct event){ time_for(entry), entry->word };
+	if (size)
+		memcpy(event + 1, entry->payload, size);
 	/* Release (B), pairs with the acquire in record/stream.c. */
-	atomic_store_explicit(&chunk->used, used + EVENT_SIZE, memory_order_release);
+	atomic_store_explicit(&chunk->used, used + EVENT_SIZE + size, memory_order_release);
 }
 
 static enum pool_result next_chunk(struct writer *writer, bool *ring)
@@ -74,9 +93,11 @@ static enum pool_result next_chunk(struct writer *writer, bool *ring)
 
 	if (result != POOL_OK)
 		return result;
-	if (atomic_load_explicit(&writer->lane->lost, memory_order_relaxed))
-		append(fresh, event_word(EVENT_NOTICE, NOTICE_LOST,
-		                         atomic_exchange(&writer->lane->lost, 0)));
+
+	uint64_t lost = atomic_exchange(&writer->lane->lost, 0);
+	if (lost)
+		append(fresh,
+		       &(struct entry){ .word = event_word(EVENT_NOTICE, NOTICE_LOST, lost) });
 	/* Release (C), pairs with the acquire in record/stream.c. */
 	atomic_store_explicit(&writer->chunk->next, index + 1, memory_order_release);
 	writer->chunk = fresh;
@@ -84,7 +105,7 @@ static enum pool_result next_chunk(struct writer *writer, bool *ring)
 	return POOL_OK;
 }
 
-static enum pool_result make_room(struct writer *writer, bool *ring)
+static enum pool_result make_room(struct writer *writer, size_t size, bool *ring)
 {
 	if (!writer->lane) {
 		enum pool_result result = pool_open_lane(writer);
@@ -93,7 +114,7 @@ static enum pool_result make_room(struct writer *writer, bool *ring)
 		        (writer->lane - shared->lanes + 1) % LANES_PER_RING == 0;
 		return result;
 	}
-	if (writer->chunk->used >= CHUNK_END)
+	if (writer->chunk->used + size >= CHUNK_END || writer->lane->lost)
 		return next_chunk(writer, ring);
 	writer->chunk->limit = CHUNK_END;
 	return POOL_OK;
@@ -112,7 +133,7 @@ struct attempt {
 	bool written; /* a lent thread has no fast path, so its event is written on the spot */
 };
 
-static struct attempt attempt_room(const uint64_t *word)
+static struct attempt attempt_room(const struct entry *entry)
 {
 	struct attempt attempt = { 0 };
 	bool ring = false;
@@ -121,11 +142,15 @@ static struct attempt attempt_room(const uint64_t *word)
 		EXCLUSIVE();
 		struct writer *writer = calling_writer();
 
-		attempt.result = make_room(writer, &ring);
+		attempt.result = make_room(writer, entry ? payload_size(entry->word) : 0, &ring);
 		attempt.writer = *writer;
-		attempt.written = attempt.result == POOL_OK && self.loans && word;
+		attempt.written = attempt.result == POOL_OK && self.loans && entry;
 		if (attempt.written)
-			append(writer->chunk, *word);
+			append(writer->chunk, entry);
+		/* Smaller events must not slip into the old chunk, ahead of the notice of the loss.
+		 */
+		if (attempt.result != POOL_OK && writer->lane)
+			writer->chunk->limit = 0;
 		if (!self.loans && writer->lane)
 			cursor = (struct cursor){ writer->chunk, process.generation };
 	}
@@ -137,11 +162,11 @@ static struct attempt attempt_room(const uint64_t *word)
 }
 
 /* Waits with signals as the program has them. A handler that runs meanwhile waits for itself. */
-static struct attempt find_room(const uint64_t *word)
+static struct attempt find_room(const struct entry *entry)
 {
 	for (;;) {
 		uint32_t freed = atomic_load(&bulletin->freed);
-		struct attempt attempt = attempt_room(word);
+		struct attempt attempt = attempt_room(entry);
 
 		self.freed_when_dropping = freed;
 		self.dropping = attempt.result != POOL_OK;
@@ -155,37 +180,54 @@ static struct attempt find_room(const uint64_t *word)
 	}
 }
 
-void writer_overflow(uint64_t word)
+static bool is_still_dropping(void)
 {
+	return self.dropping && self.generation == process.generation && !self.loans &&
+	       self.freed_when_dropping ==
+	               atomic_load_explicit(&bulletin->freed, memory_order_relaxed);
+}
+
+static bool overflow(const struct entry *entry)
+{
+	uint64_t word = entry->word;
+
 	if (!session_is_live())
-		return;
-	if (self.dropping && self.generation == process.generation && !self.loans &&
-	    self.freed_when_dropping ==
-	            atomic_load_explicit(&bulletin->freed, memory_order_relaxed)) {
+		return false;
+	if (is_still_dropping()) {
 		count_lost(self.writer.lane, word);
-		return;
+		return false;
 	}
 
 	uint64_t start = clock_now();
-	struct attempt attempt = find_room(&word);
+	struct attempt attempt = find_room(entry);
 
 	if (attempt.result != POOL_OK) {
 		count_lost(attempt.writer.lane, word);
-	} else if (!attempt.written) {
-		/* A pause that did not fit goes first, to follow the time that it covers. */
-		bool is_pause =
-			event_kind(word) == EVENT_NOTICE && event_site(word) == NOTICE_PAUSE;
-
-		writer_pause_since(start - (is_pause ? event_value(word) : 0));
-		if (!is_pause)
-			writer_emit(word);
+		return false;
 	}
+	if (attempt.written)
+		return true;
+
+	/* A pause that found no room becomes part of this one. */
+	bool is_pause = event_kind(word) == EVENT_NOTICE && event_site(word) == NOTICE_PAUSE;
+	writer_pause_since(start - (is_pause ? event_value(word) : 0));
+	return is_pause || writer_emit_data(time_for(entry), word, entry->payload);
+}
+
+void writer_overflow(uint64_t word)
+{
+	overflow(&(struct entry){ .word = word });
+}
+
+bool writer_emit_data(uint64_t time, uint64_t word, const void *payload)
+{
+	return arch_commit(time, word, payload, payload_size(word)) ||
+	       overflow(&(struct entry){ time, word, payload });
 }
 
 void writer_emit(uint64_t word)
 {
-	if (!arch_commit(clock_now(), word))
-		writer_overflow(word);
+	writer_emit_data(clock_now(), word, NULL);
 }
 
 void writer_pause_since(uint64_t start)

@@ -8,6 +8,12 @@ static inline void writer_notice(enum notice notice, uint64_t value)
 	writer_emit(event_word(EVENT_NOTICE, notice, value));
 }
 
+/*
+ * Writes a data_word() and its payload, all payload_size() bytes of which must be readable. False
+ * if it was dropped. Should the thread have to find room first, the event gets a later time.
+ */
+bool writer_emit_data(uint64_t time, uint64_t word, const void *payload);
+
 /* Tells the recorder that the time since `start`, a clock_now(), was ours. */
 void writer_pause_since(uint64_t start);
 

@@ -36,6 +36,11 @@ static inline size_t encoder_room(const struct encoder *encoder)
 	return BLOCK_MAX_EVENTS - encoder_events(encoder);
 }
 
+static inline bool encoder_is_full(const struct encoder *encoder)
+{
+	return encoder_room(encoder) == 0 || encoder->operands->len > BLOCK_MAX_SIZE / 16;
+}
+
 /* From the low bits up: an op (8), how many bytes go into COLUMN_FAR_SITES (8), and those (16). */
 static inline uint32_t entry_code(uint32_t site)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/ucontext.h>
 
@@ -89,7 +90,7 @@ void arch_write_thunk(uint8_t *thunk, void (*leave)(void));
 
 /* Appends an event to this thread's chunk, atomically against signals. False if there is no room.
  */
-bool arch_commit(uint64_t time, uint64_t word);
+bool arch_commit(uint64_t time, uint64_t word, const void *payload, size_t size);
 
 /* SIGNAL_GATES handlers, each of which passes its own number on to signals_deliver(). */
 extern const uint8_t arch_signal_gates[];

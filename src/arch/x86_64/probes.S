@@ -83,6 +83,20 @@ END call_keeping_registers
 	or %rax, %rdi
 .endm
 
+/* Copies r9 bytes from r8 to just after the event at rsi + rcx, and advances rcx by as many. */
+.macro COPY_PAYLOAD
+	xor %r10d, %r10d
+	jmp 8f
+7:	mov (%r8, %r10), %rax
+	mov 8(%r8, %r10), %r11
+	add $EVENT_SIZE, %ecx
+	add $EVENT_SIZE, %r10
+	mov %rax, (%rsi, %rcx)
+	mov %r11, 8(%rsi, %rcx)
+8:	cmp %r9, %r10
+	jb 7b
+.endm
+
 /*
  * Appends the word in rdi to this thread's chunk, or jumps to `full`. It is a restartable sequence:
  * the kernel sends a thread that is interrupted before the last store to RESTART, so a signal
@@ -100,7 +114,12 @@ END call_keeping_registers
 	jne \full
 	mov %fs:CURSOR_CHUNK(%rsi), %rsi
 	movzwl CHUNK_USED(%rsi), %ecx
+	.ifc \clock, given
+	lea (%rcx, %r9), %eax
+	cmp CHUNK_LIMIT(%rsi), %eax
+	.else
 	cmp CHUNK_LIMIT(%rsi), %ecx
+	.endif
 	jae \full
 	mov %rdi, 8(%rsi, %rcx)
 	prefetchw PREFETCH_DISTANCE(%rsi, %rcx)
@@ -116,6 +135,7 @@ END call_keeping_registers
 	.endif
 	.ifc \clock, given
 	mov %rdx, (%rsi, %rcx)
+	COPY_PAYLOAD
 	.endif
 	add $EVENT_SIZE, %ecx
 	mov %ecx, CHUNK_USED(%rsi)
@@ -223,6 +243,8 @@ BEGIN enter_general
 END enter_general
 
 BEGIN arch_commit
+	mov %rdx, %r8
+	mov %rcx, %r9
 	mov %rdi, %rdx
 	mov %rsi, %rdi
 	COMMIT given, given, 1f
