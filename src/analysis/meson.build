@@ -1,1 +1,12 @@
-analysis = declare_dependency(dependencies: base)
+analysis_sources = files(
+  'call_tree.c',
+  'census.c',
+  'profile.c',
+  'scope.c',
+  'slow_calls.c',
+)
+analysis_needs = [plan, trace]
+analysis = declare_dependency(
+  link_with: static_library('analysis', analysis_sources, dependencies: analysis_needs),
+  dependencies: analysis_needs,
+)

@@ -1,6 +1,7 @@
 base_sources = files(
   'error.c',
   'escape.c',
+  'histogram.c',
   'message.c',
   'units.c',
 )

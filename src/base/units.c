@@ -124,6 +124,15 @@ char *put_decimal(char *out, uint64_t value)
 	return end;
 }
 
+char *put_hex(char *out, uint64_t value)
+{
+	*out++ = '0';
+	*out++ = 'x';
+	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+		*out++ = "0123456789abcdef"[value >> shift & 0xf];
+	return out;
+}
+
 static char *put_three_digits(char *out, char separator, unsigned value)
 {
 	*out++ = separator;

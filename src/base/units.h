@@ -23,8 +23,10 @@ struct unit_text format_size(uint64_t bytes);  /* 512 B, 1.5 MiB */
 struct unit_text format_count(uint64_t count); /* 1,234,567 */
 
 enum {
-	DECIMAL_MAX = 20
+	DECIMAL_MAX = 20,
+	HEX_MAX = 18,
 };
 
-/* Needs room for DECIMAL_MAX bytes; returns the end of what it wrote. */
+/* These need room for that many bytes, and return the end of what they wrote. */
 char *put_decimal(char *out, uint64_t value);
+char *put_hex(char *out, uint64_t value); /* 0x1f */

@@ -1,8 +1,13 @@
 cli_sources = files(
+  'check.c',
+  'info.c',
   'list.c',
   'options.c',
   'record.c',
+  'replay.c',
+  'report.c',
   'selection_options.c',
+  'view.c',
 )
 cli_needs = [trace, plan, record, analysis, present]
 cli = declare_dependency(

@@ -26,9 +26,9 @@ struct grid {
 static void add_cell(struct grid *grid, struct grid_column *column, const struct cell *cell)
 {
 	size_t start = grid->batch->len;
+	char indent[INDENT_MAX];
 
-	for (uint32_t i = 0; i < cell->indent; i++)
-		g_string_append_c(grid->batch, ' ');
+	g_string_append_len(grid->batch, indent, put_indent(indent, cell->indent) - indent);
 	append_cell(grid->batch, cell, FORMAT_TABLE);
 
 	size_t width = display_width(grid->batch->str + start);

@@ -1,11 +1,20 @@
 present_sources = files(
+  'call_graph.c',
   'cell.c',
+  'deaths.c',
+  'event_rows.c',
   'grid.c',
+  'names.c',
   'output.c',
+  'profile_table.c',
+  'progress.c',
+  'summary.c',
   'table.c',
   'terminal.c',
+  'tree_table.c',
 )
+present_needs = [analysis]
 present = declare_dependency(
-  link_with: static_library('present', present_sources, dependencies: base),
-  dependencies: base,
+  link_with: static_library('present', present_sources, dependencies: present_needs),
+  dependencies: present_needs,
 )

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/io.h"
 #include "present/terminal.h"
 
 struct output *output_new(int fd)
@@ -67,14 +68,8 @@ void output_flush(struct output *out)
 {
 	if (out->wants_pager && out->text->len > 0)
 		start_pager(out);
-	for (size_t done = 0; done < out->text->len && !out->error;) {
-		ssize_t written = write(out->fd, out->text->str + done, out->text->len - done);
-
-		if (written >= 0)
-			done += written;
-		else if (errno != EINTR)
-			out->error = errno;
-	}
+	if (!out->error && !write_fully(out->fd, out->text->str, out->text->len))
+		out->error = errno;
 	g_string_truncate(out->text, 0);
 }
 

@@ -9,7 +9,8 @@ struct document {
 	unsigned parts; /* printed so far: JSON members, CSV tables, or paragraphs for people */
 
 	/* The table in hand. Outside JSON, a run of facts is a table too. */
-	const struct heading *headings;
+	struct heading *headings;
+	bool is_facts;
 	size_t columns;
 	uint64_t rows;
 	bool is_json_lines;
@@ -33,8 +34,19 @@ struct document *document_new(struct output *out, enum output_format format)
 void document_free(struct document *document)
 {
 	g_clear_pointer(&document->grid, grid_end);
+	g_free(document->headings);
 	g_string_free(document->csv_facts, true);
 	g_free(document);
+}
+
+enum output_format document_format(const struct document *document)
+{
+	return document->format;
+}
+
+bool document_is_empty(const struct document *document)
+{
+	return document->parts == 0;
 }
 
 static void print_json_key(struct output *out, const char *key)
@@ -55,13 +67,14 @@ static void end_table(struct document *document)
 	if (document->format == FORMAT_JSON && document->headings && !document->is_json_lines)
 		output_text(document->out, document->rows ? "\n  ]" : "]");
 	g_clear_pointer(&document->grid, grid_end);
-	document->headings = NULL;
+	g_clear_pointer(&document->headings, g_free);
 }
 
 static void start_table(struct document *document, const struct heading *headings, size_t columns)
 {
 	end_table(document);
-	document->headings = headings;
+	document->headings = g_memdup2(headings, columns * sizeof(*headings));
+	document->is_facts = headings == fact_headings;
 	document->columns = columns;
 	document->rows = 0;
 }
@@ -132,7 +145,7 @@ static void print_aligned_row(struct document *document, const struct cell *cell
 		if (document->parts++)
 			output_end_line(document->out);
 		document->grid = grid_new(document->out, document->headings, document->columns,
-		                          document->headings != fact_headings);
+		                          !document->is_facts);
 	}
 	grid_add_row(document->grid, cells);
 }
@@ -153,7 +166,7 @@ void document_row(struct document *document, const struct cell *cells)
 void document_fact(struct document *document, const char *key, const char *title, struct cell value)
 {
 	if (document->format == FORMAT_TABLE && title) {
-		if (document->headings != fact_headings)
+		if (!document->is_facts)
 			start_table(document, fact_headings, G_N_ELEMENTS(fact_headings));
 		print_aligned_row(document, (struct cell[]){ TEXT_CELL(title), value });
 	} else if (document->format == FORMAT_JSON && key) {

@@ -36,7 +36,7 @@ enum cell_kind {
 
 struct cell {
 	enum cell_kind kind;
-	uint32_t indent; /* spaces before it, for people */
+	uint32_t indent; /* levels, for people */
 	union {
 		uint64_t number;
 		const char *text;
@@ -66,13 +66,17 @@ struct document *document_new(struct output *out, enum output_format format);
 void document_free(struct document *document);
 DEFINE_AUTO(document)
 
+enum output_format document_format(const struct document *document);
+
+/* Whether nothing has been put into it that its format shows. */
+bool document_is_empty(const struct document *document);
+
 void document_fact(struct document *document, const char *key, const char *title,
                    struct cell value);
 
 /*
- * Starts a table, which the next fact or table, or document_finish(), ends. `headings` must last
- * until then. With a NULL `key` the JSON is one object a line, and must be the whole document.
- * An empty table is left out for people.
+ * Starts a table, which the next fact or table, or document_finish(), ends. With a NULL `key` the
+ * JSON is one object a line, and must be the whole document. An empty table is left out for people.
  */
 void document_table(struct document *document, const char *key, const struct heading *headings,
                     size_t columns);

@@ -1,11 +1,23 @@
 #include "present/terminal.h"
 
 #include <glib.h>
+#include <string.h>
 #include <unistd.h>
+
+#include "base/units.h"
 
 bool is_capable_terminal(int fd)
 {
 	return isatty(fd) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+char *put_indent(char *out, uint32_t level)
+{
+	size_t spaces = 2 * (level % INDENT_LEVELS);
+
+	if (level >= INDENT_LEVELS)
+		out = stpcpy(put_decimal(stpcpy(out, "[+"), level - level % INDENT_LEVELS), "] ");
+	return (char *)memset(out, ' ', spaces) + spaces;
 }
 
 size_t display_width(const char *text)

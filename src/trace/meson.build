@@ -1,5 +1,18 @@
-trace_needs = [base, dependency('libzstd'), dependency('libxxhash')]
+trace_sources = files(
+  'block.c',
+  'cursor.c',
+  'encoder.c',
+  'index.c',
+  'lane.c',
+  'prefetch.c',
+  'records.c',
+  'suspensions.c',
+  'trace.c',
+  'track.c',
+  'writer.c',
+)
+trace_needs = [base, binary, dependency('libzstd'), dependency('libxxhash')]
 trace = declare_dependency(
-  link_with: static_library('trace', 'encoder.c', 'writer.c', dependencies: trace_needs),
+  link_with: static_library('trace', trace_sources, dependencies: trace_needs),
   dependencies: trace_needs,
 )

@@ -1,0 +1,24 @@
+/* call_tree.h: the calls of all threads, merged by the path of functions that led to them. */
+#pragma once
+
+#include "trace/cursor.h"
+
+struct tree_node {
+	uint32_t parent, function;
+	uint64_t calls, total_ns, self_ns;
+};
+
+struct call_tree {
+	GArray *nodes; /* a parent comes before its children; the first is the root, with no
+	                  function */
+};
+
+/* Fails if there are too many paths. */
+struct call_tree *call_tree_new(struct cursor *cursor, GError **error);
+void call_tree_free(struct call_tree *tree);
+DEFINE_AUTO(call_tree)
+
+static inline struct tree_node *call_tree_node(const struct call_tree *tree, uint32_t id)
+{
+	return &g_array_index(tree->nodes, struct tree_node, id);
+}

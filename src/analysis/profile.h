@@ -1,0 +1,22 @@
+/* profile.h: calls, times and the spread of durations, by function or by function and caller. */
+#pragma once
+
+#include "base/histogram.h"
+#include "trace/cursor.h"
+
+struct profile_row {
+	uint64_t calls, total_ns, self_ns;
+	struct histogram durations; /* of the calls whose entry and end were both seen */
+	uint32_t function;
+	uint32_t caller; /* NO_FUNCTION if unknown, and in a profile by function */
+};
+
+struct profile {
+	GArray *rows; /* those with any call or time, in no order */
+};
+
+/* With `callees`, an array by function, only those have rows: one for each of their callers. */
+struct profile *profile_new(const struct trace *trace, struct cursor *cursor, const bool *callees,
+                            GError **error);
+void profile_free(struct profile *profile);
+DEFINE_AUTO(profile)

@@ -1,0 +1,56 @@
+#include "base/histogram.h"
+
+#include <string.h>
+
+void histogram_clear(struct histogram *histogram)
+{
+	g_free(histogram->slots);
+	*histogram = histogram_empty(histogram->bits);
+}
+
+void histogram_add_row(struct histogram *histogram, unsigned row)
+{
+	size_t width = (size_t)1 << histogram->bits, used = histogram->rows * width;
+
+	histogram->slots = g_renew(struct slot, histogram->slots, used + width);
+	memset(histogram->slots + used, 0, width * sizeof(struct slot));
+	histogram->row_places[row] = ++histogram->rows;
+}
+
+struct slot histogram_slot(const struct histogram *histogram, unsigned index)
+{
+	unsigned bits = histogram->bits, place = histogram->row_places[index >> bits];
+
+	return place ? histogram->slots[((place - 1) << bits) + index % (1U << bits)]
+	             : (struct slot){ 0 };
+}
+
+struct slot histogram_total(const struct histogram *histogram)
+{
+	struct slot total = { 0 };
+
+	for (size_t i = 0; i < (size_t)histogram->rows << histogram->bits; i++) {
+		total.count += histogram->slots[i].count;
+		total.sum += histogram->slots[i].sum;
+	}
+	return total;
+}
+
+uint64_t histogram_quantile(const struct histogram *histogram, unsigned thousandths)
+{
+	uint64_t count = histogram_total(histogram).count;
+	uint64_t rank = ((unsigned __int128)count * thousandths + 999) / 1000;
+
+	if (rank >= count)
+		return histogram->max;
+	if (rank <= 1)
+		return histogram->min;
+	for (unsigned index = slot_of(histogram->min, histogram->bits);; index++) {
+		struct slot slot = histogram_slot(histogram, index);
+
+		/* Only a sum that has wrapped gives a mean below the slot. */
+		if (rank <= slot.count)
+			return MAX(slot.sum / slot.count, slot_floor(index, histogram->bits));
+		rank -= slot.count;
+	}
+}

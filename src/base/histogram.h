@@ -1,0 +1,55 @@
+/*
+ * histogram.h: the distribution of 64-bit values, in the slots of base/slots.h.
+ * It takes memory only for the powers of two that it has seen.
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "base/slots.h"
+
+struct histogram {
+	uint64_t min, max;  /* meaningless while it is empty */
+	struct slot *slots; /* rows of 2^bits, in the order that they were first needed */
+	uint8_t bits, rows;
+	uint8_t row_places[65]; /* by slot >> bits: 1 + that row's place in `slots`, or 0 */
+};
+
+static inline struct histogram histogram_empty(unsigned bits)
+{
+	return (struct histogram){ .min = UINT64_MAX, .bits = bits };
+}
+
+void histogram_clear(struct histogram *histogram);
+
+/* For histogram_add(). */
+void histogram_add_row(struct histogram *histogram, unsigned row);
+
+static inline void histogram_add(struct histogram *histogram, uint64_t value)
+{
+	unsigned bits = histogram->bits, index = slot_of(value, bits), row = index >> bits;
+
+	if (G_UNLIKELY(!histogram->row_places[row]))
+		histogram_add_row(histogram, row);
+
+	struct slot *slot =
+		&histogram->slots[((histogram->row_places[row] - 1 - row) << bits) + index];
+
+	slot->count++;
+	slot->sum += value;
+	if (G_UNLIKELY(value < histogram->min))
+		histogram->min = value;
+	if (G_UNLIKELY(value > histogram->max))
+		histogram->max = value;
+}
+
+struct slot histogram_slot(const struct histogram *histogram, unsigned index);
+
+/* The count and the sum of all values. */
+struct slot histogram_total(const struct histogram *histogram);
+
+/*
+ * The value that `thousandths` of them do not exceed, by nearest rank. The least and the greatest
+ * are exact; any other is the mean of its slot, so it is off by less than one part in 2^bits.
+ */
+uint64_t histogram_quantile(const struct histogram *histogram, unsigned thousandths);

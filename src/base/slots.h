@@ -1,0 +1,36 @@
+/*
+ * slots.h: the arithmetic of log-linear histograms. Each power of two splits into 2^bits slots,
+ * and each value below 2^(bits + 1) has a slot of its own. Needs no library: the runtime may use
+ * it.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+	SLOT_MAX_BITS = 5
+};
+
+struct slot {
+	uint64_t count, sum;
+};
+
+static inline unsigned slot_count(unsigned bits)
+{
+	return (65 - bits) << bits;
+}
+
+static inline unsigned slot_of(uint64_t value, unsigned bits)
+{
+	unsigned shift = 63 - __builtin_clzll(value | UINT64_C(1) << bits) - bits;
+
+	return (shift << bits) + (unsigned)(value >> shift);
+}
+
+/* The least value in a slot. */
+static inline uint64_t slot_floor(unsigned slot, unsigned bits)
+{
+	unsigned shift = slot >> bits ? (slot >> bits) - 1 : 0;
+
+	return (uint64_t)(slot - (shift << bits)) << shift;
+}

@@ -1,0 +1,295 @@
+#include "analysis/slow_calls.h"
+#include "base/escape.h"
+#include "base/units.h"
+#include "present/deaths.h"
+#include "present/names.h"
+#include "present/replay.h"
+#include "present/terminal.h"
+
+#define NO_DURATION UINT64_MAX
+
+enum {
+	TIME_WIDTH = 14,
+	DURATION_WIDTH = 10,
+	TID_WIDTH = 7,
+	MARGIN_MAX = 96 + INDENT_MAX,
+	SLOW_NS = 10000,
+	VERY_SLOW_NS = 1000000,
+};
+
+/* Where a line stands. */
+struct margin {
+	const struct trace_thread *thread;
+	uint64_t time_ns;
+	uint32_t level;
+};
+
+struct graph {
+	struct replay replay;
+	struct names *names;
+	struct last_stacks *last_stacks;
+	uint64_t *active_ns; /* by thread */
+
+	/* An entry waits for the next event, which may show it to be a leaf. */
+	struct margin held; /* its thread is NULL if none does */
+	uint32_t held_function;
+
+	const struct trace_thread *labelled;
+	char label[sizeof(" 2147483647 | ")];
+	size_t label_size;
+};
+
+/* As the kernel's function_graph tracer marks them: by powers of ten, from 10 us. */
+static char slowness_mark(uint64_t ns)
+{
+	const char *mark = " +!#*@$";
+
+	for (uint64_t limit = SLOW_NS; ns >= limit && mark[1]; limit *= 10)
+		mark++;
+	return *mark;
+}
+
+static void print_time(struct graph *graph, uint64_t time_ns)
+{
+	struct output *out = graph->replay.out;
+	uint64_t ns = time_ns - graph->replay.trace->start_ns;
+	char text[DECIMAL_MAX + 16];
+	char *point = put_decimal(text, ns / 1000000000);
+	char *end = put_decimal(point, 1000000000 + ns % 1000000000);
+
+	*point = '.';
+	*end++ = ' ';
+	output_spaces(out, TIME_WIDTH + 1 - MIN(end - text, TIME_WIDTH + 1));
+	output_bytes(out, text, end - text);
+}
+
+static void print_duration(struct output *out, uint64_t ns)
+{
+	struct unit_text duration = format_time(ns);
+
+	if (ns >= SLOW_NS)
+		output_style(out, ns >= VERY_SLOW_NS ? STYLE_ALERT : STYLE_NOTICE);
+
+	char *at = memset(output_reserve(out, 2 + sizeof(duration)), ' ', 2 + DURATION_WIDTH);
+
+	*at = slowness_mark(ns);
+	at += 2 + DURATION_WIDTH - MIN(duration.length, DURATION_WIDTH);
+	output_commit(out, mempcpy(at, duration.text, duration.length));
+	if (ns >= SLOW_NS)
+		output_style(out, STYLE_PLAIN);
+}
+
+static void label_thread(struct graph *graph, const struct trace_thread *thread)
+{
+	char digits[DECIMAL_MAX];
+	size_t count = put_decimal(digits, thread->tid) - digits;
+	char *at = memset(graph->label, ' ', sizeof(graph->label));
+
+	at = mempcpy(at + 1 + TID_WIDTH - MIN(count, TID_WIDTH), digits, count);
+	at[1] = '|';
+	graph->label_size = at + 3 - graph->label;
+	graph->labelled = thread;
+}
+
+ALWAYS_INLINE void start_line(struct graph *graph, struct margin margin, uint64_t duration_ns)
+{
+	struct output *out = graph->replay.out;
+
+	if (G_UNLIKELY(out->error))
+		cursor_stop(graph->replay.cursor);
+	if (graph->replay.shows_times)
+		print_time(graph, margin.time_ns);
+	if (duration_ns != NO_DURATION)
+		print_duration(out, duration_ns);
+	else if (!graph->replay.shows_returns)
+		output_spaces(out, 2 + DURATION_WIDTH);
+	if (margin.thread != graph->labelled)
+		label_thread(graph, margin.thread);
+
+	char *at = memcpy(output_reserve(out, MARGIN_MAX), graph->label, sizeof(graph->label));
+
+	output_commit(out, put_indent(at + graph->label_size, margin.level));
+}
+
+ALWAYS_INLINE void print_name(struct graph *graph, uint32_t function)
+{
+	struct name name = names_get(graph->names, function);
+
+	output_bytes(graph->replay.out, name.text, name.size);
+}
+
+ALWAYS_INLINE void print_callee(struct graph *graph, uint32_t function)
+{
+	print_name(graph, function);
+	if (graph->replay.trace->name_style == NAME_SHORT)
+		output_text(graph->replay.out, "()");
+}
+
+/* Ends a line with a comment that holds the name of `function`, `remark`, or both. */
+ALWAYS_INLINE void end_with_comment(struct graph *graph, uint32_t function, const char *remark)
+{
+	struct output *out = graph->replay.out;
+
+	output_style(out, STYLE_FAINT);
+	output_text(out, " /* ");
+	if (function != NO_FUNCTION)
+		print_name(graph, function);
+	if (remark) {
+		output_text(out, function != NO_FUNCTION ? ": " : "");
+		output_text(out, remark);
+	}
+	output_text(out, " */");
+	output_style(out, STYLE_PLAIN);
+	output_end_line(out);
+}
+
+ALWAYS_INLINE void end_line(struct graph *graph, const char *remark)
+{
+	if (remark)
+		end_with_comment(graph, NO_FUNCTION, remark);
+	else
+		output_end_line(graph->replay.out);
+}
+
+static void release_entry(struct graph *graph, const char *remark)
+{
+	if (!graph->held.thread)
+		return;
+	start_line(graph, graph->held, NO_DURATION);
+	print_callee(graph, graph->held_function);
+	output_text(graph->replay.out, " {");
+	end_line(graph, remark);
+	graph->held.thread = NULL;
+}
+
+static void print_entry(void *view, const struct trace_thread *thread, struct call *call,
+                        uint64_t time_ns)
+{
+	struct graph *graph = view;
+
+	graph->active_ns[thread->id] = time_ns;
+	if (graph->replay.shows_returns)
+		return;
+	release_entry(graph, NULL);
+	graph->held = (struct margin){ thread, time_ns, call->depth - 1 };
+	graph->held_function = call->function;
+	if (call->origin != CALL_ENTERED)
+		release_entry(graph, call->origin == CALL_RESUMED ? "resumed" : "began earlier");
+}
+
+static const char *remark_on(const struct call *call, struct call_end end)
+{
+	static const char *const remarks[] = {
+		[FATE_UNWOUND] = "unwound",          [FATE_VANISHED] = "ended unseen",
+		[FATE_LEFT_OPEN] = "never returned", [FATE_SUSPENDED] = "suspended",
+		[FATE_CUT] = "still open",
+	};
+
+	return remarks[end.fate] ?: call->is_whole ? NULL : "began earlier";
+}
+
+static void print_return(struct graph *graph, struct margin margin, const struct call *call,
+                         struct call_end end)
+{
+	struct output *out = graph->replay.out;
+	const struct trace_site *site = trace_site(graph->replay.trace, call->site);
+
+	start_line(graph, margin, NO_DURATION);
+	if (site->caller == NO_FUNCTION) {
+		output_text(out, "?");
+	} else {
+		print_name(graph, site->caller);
+		output_text(out, "+");
+		output_commit(out, put_hex(output_reserve(out, HEX_MAX), site->offset));
+		output_text(out, "/");
+		output_commit(out,
+		              put_hex(output_reserve(out, HEX_MAX),
+		                      trace_function(graph->replay.trace, site->caller)->size));
+	}
+	output_text(out, " -> ");
+	print_name(graph, call->function);
+	if (call_is_timed(call, end)) {
+		output_text(out, " (");
+		output_commit(out, put_decimal(output_reserve(out, DECIMAL_MAX),
+		                               call_duration(call, end)));
+		output_text(out, " ns)");
+	}
+	end_line(graph, remark_on(call, end));
+}
+
+static void print_end(void *view, const struct trace_thread *thread, struct call *call,
+                      struct call_end end)
+{
+	struct graph *graph = view;
+	struct margin margin = { thread, end.time_ns, call->depth - 1 };
+	uint64_t duration_ns = call_is_timed(call, end) ? call_duration(call, end) : NO_DURATION;
+
+	if (end.fate <= FATE_UNWOUND)
+		graph->active_ns[thread->id] = end.time_ns;
+	else if (last_stacks_keep(graph->last_stacks, thread, call, end,
+	                          graph->active_ns[thread->id]))
+		return;
+	if (graph->replay.shows_returns) {
+		if (end.fate <= FATE_UNWOUND)
+			print_return(graph, (struct margin){ thread, end.time_ns, 0 }, call, end);
+	} else if (graph->held.thread == thread && graph->held.level == margin.level) {
+		start_line(graph, graph->held, duration_ns);
+		print_callee(graph, call->function);
+		output_text(graph->replay.out, ";");
+		end_line(graph, remark_on(call, end));
+		graph->held.thread = NULL;
+	} else {
+		release_entry(graph, NULL);
+		start_line(graph, margin, duration_ns);
+		output_text(graph->replay.out, "}");
+		end_with_comment(graph, call->function, remark_on(call, end));
+	}
+}
+
+static void print_loss(void *view, const struct trace_thread *thread, struct call *top,
+                       uint64_t time_ns, uint64_t events)
+{
+	struct graph *graph = view;
+	struct output *out = graph->replay.out;
+
+	release_entry(graph, NULL);
+	start_line(graph, (struct margin){ thread, time_ns, top->depth }, NO_DURATION);
+	output_style(out, STYLE_ALERT);
+	g_string_append_printf(out->text, "/* %s events lost */", format_count(events).text);
+	output_style(out, STYLE_PLAIN);
+	output_end_line(out);
+}
+
+static void print_heading(const struct replay *replay)
+{
+	output_style(replay->out, STYLE_HEADING);
+	if (replay->shows_times)
+		g_string_append_printf(replay->out->text, "%*s ", TIME_WIDTH, "Time (s)");
+	if (!replay->shows_returns)
+		g_string_append_printf(replay->out->text, "  %*s", DURATION_WIDTH, "Duration");
+	g_string_append_printf(replay->out->text, " %*s | %s", TID_WIDTH, "Thread",
+	                       replay->shows_returns ? "Return" : "Call");
+	output_style(replay->out, STYLE_PLAIN);
+	output_end_line(replay->out);
+}
+
+bool print_call_graph(const struct replay *replay, GError **error)
+{
+	static const struct visitor visitor = { print_entry, print_end, print_loss };
+	g_autofree struct names *names = names_new(replay->trace, append_printable);
+	g_autofree uint64_t *active_ns = g_new0(uint64_t, replay->trace->threads->len);
+	AUTO(last_stacks) last_stacks = last_stacks_new(replay->trace);
+	struct graph graph = {
+		.replay = *replay,
+		.names = names,
+		.last_stacks = last_stacks,
+		.active_ns = active_ns,
+	};
+
+	print_heading(replay);
+	if (!walk_slow_calls(replay->cursor, replay->min_ns, &visitor, &graph, error))
+		return false;
+	release_entry(&graph, NULL);
+	last_stacks_print(last_stacks, replay->out, replay->until_ns);
+	return true;
+}

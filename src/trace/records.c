@@ -1,0 +1,251 @@
+#include "trace/records.h"
+
+enum {
+	MAX_IDS = 2 * TRACE_MAX_SITES, /* of any kind: a site brings two functions at most */
+	MAX_LIST = 1 << 20,            /* of arguments, and of notes */
+	MAX_PROBE_COST_PS = 1000000000,
+};
+
+struct record {
+	struct trace *trace;
+	struct bytes fields;
+	GHashTable *processes_by_pid; /* to 1 + the id of the latest */
+	bool is_flawed;
+};
+
+static uint64_t take_below(struct record *record, uint64_t limit)
+{
+	uint64_t value = bytes_left(&record->fields) ? take_varint(&record->fields) : 0;
+
+	record->is_flawed |= value >= limit || record->fields.overrun;
+	return record->is_flawed ? 0 : value;
+}
+
+static uint64_t take_number(struct record *record)
+{
+	return take_below(record, UINT64_MAX);
+}
+
+static const char *take_string(struct record *record)
+{
+	struct bytes text = take_bytes(&record->fields, take_number(record));
+
+	record->is_flawed |= text.overrun;
+	if (!bytes_left(&text))
+		return "";
+	return g_string_chunk_insert_len(record->trace->strings, (const char *)text.at,
+	                                 bytes_left(&text));
+}
+
+/* Many functions have the same file. */
+static const char *take_shared_string(struct record *record)
+{
+	struct bytes text = take_bytes(&record->fields, take_number(record));
+	g_autofree char *copy = g_strndup((const char *)text.at, bytes_left(&text));
+
+	record->is_flawed |= text.overrun;
+	return g_string_chunk_insert_const(record->trace->strings, copy);
+}
+
+static void take_new_id(struct record *record, const GArray *known, uint32_t limit)
+{
+	bool is_next = take_below(record, limit) == known->len;
+
+	record->is_flawed |= !is_next;
+}
+
+static void define(const struct record *record, GArray *known, const void *thing)
+{
+	if (!record->is_flawed)
+		g_array_append_vals(known, thing, 1);
+}
+
+static void read_session(struct record *record, struct trace *trace)
+{
+	trace->recorder_version = take_string(record);
+	trace->clock = take_below(record, TRACE_CLOCK_TICK + 1);
+
+	uint64_t start_ns = take_below(record, TRACE_MAX_NS);
+
+	if (!record->is_flawed)
+		trace->start_ns = MIN(trace->start_ns, start_ns);
+	trace->start_epoch_ns = take_number(record);
+	g_ptr_array_set_size(trace->arguments, 0);
+	for (uint64_t left = take_below(record, MIN(MAX_LIST, bytes_left(&record->fields) + 1));
+	     left > 0; left--)
+		g_ptr_array_add(trace->arguments, (char *)take_string(record));
+}
+
+static void read_probe_cost(struct record *record, struct trace *trace)
+{
+	trace->probe_cost_ps = take_below(record, MAX_PROBE_COST_PS);
+}
+
+static void read_module(struct record *record, struct trace *trace)
+{
+	struct trace_module module;
+
+	take_new_id(record, trace->modules, MAX_IDS);
+	module.path = take_string(record);
+	module.name = take_string(record);
+	module.build_id = take_string(record);
+	define(record, trace->modules, &module);
+}
+
+static void read_function(struct record *record, struct trace *trace)
+{
+	struct trace_function function = { 0 };
+
+	take_new_id(record, trace->functions, MAX_IDS);
+	function.module = take_below(record, trace->modules->len);
+	function.address = take_number(record);
+	function.size = take_number(record);
+	function.symbol = take_string(record);
+	define(record, trace->functions, &function);
+}
+
+static void read_site(struct record *record, struct trace *trace)
+{
+	struct trace_site site;
+
+	take_new_id(record, trace->sites, TRACE_MAX_SITES);
+	site.function = take_below(record, trace->functions->len);
+	site.caller = take_below(record, trace->functions->len + 1) - 1;
+	site.offset = take_number(record);
+	define(record, trace->sites, &site);
+}
+
+static void read_source(struct record *record, struct trace *trace)
+{
+	uint32_t id = take_below(record, trace->functions->len);
+	const char *file = take_shared_string(record);
+	uint32_t line = take_below(record, UINT32_MAX), inlined = take_below(record, UINT32_MAX);
+
+	if (record->is_flawed)
+		return;
+
+	struct trace_function *function = trace_function(trace, id);
+
+	function->file = file;
+	function->line = line;
+	function->inlined = inlined;
+}
+
+static void read_process(struct record *record, struct trace *trace)
+{
+	struct trace_process process = { 0 };
+
+	take_new_id(record, trace->processes, MAX_IDS);
+	process.pid = take_below(record, INT32_MAX);
+	process.parent_pid = take_below(record, INT32_MAX);
+	process.path = take_shared_string(record);
+	define(record, trace->processes, &process);
+	if (!record->is_flawed)
+		g_hash_table_insert(record->processes_by_pid, GUINT_TO_POINTER(process.pid),
+		                    GUINT_TO_POINTER(trace->processes->len));
+}
+
+static void read_thread(struct record *record, struct trace *trace)
+{
+	struct trace_thread thread = { .id = trace->threads->len };
+
+	take_new_id(record, trace->threads, MAX_IDS);
+	thread.process = take_below(record, trace->processes->len);
+	thread.tid = take_below(record, INT32_MAX);
+	thread.name = take_shared_string(record);
+	thread.pid = record->is_flawed ? 0 : trace_process(trace, thread.process)->pid;
+	define(record, trace->threads, &thread);
+}
+
+static void read_thread_name(struct record *record, struct trace *trace)
+{
+	uint32_t id = take_below(record, trace->threads->len);
+	const char *name = take_shared_string(record);
+
+	if (!record->is_flawed)
+		trace_thread(trace, id)->name = name;
+}
+
+static void read_exit(struct record *record, struct trace *trace)
+{
+	uint32_t pid = take_below(record, INT32_MAX);
+	int wait_status = take_below(record, INT32_MAX);
+	uint64_t ns = take_below(record, TRACE_MAX_NS);
+	void *found = g_hash_table_lookup(record->processes_by_pid, GUINT_TO_POINTER(pid));
+
+	if (record->is_flawed || !found)
+		return;
+
+	struct trace_process *process = trace_process(trace, GPOINTER_TO_UINT(found) - 1);
+
+	process->has_exited = true;
+	process->wait_status = wait_status;
+	process->exit_ns = ns;
+}
+
+static void read_patching(struct record *record, struct trace *trace)
+{
+	trace->patching.found = take_number(record);
+	trace->patching.patched = take_number(record);
+	trace->patching.skipped = take_number(record);
+	trace->patching.unreadable = take_number(record);
+	trace->patching.unexpected = take_number(record);
+	trace->patching.unwritable = take_number(record);
+	trace->patching.ns = take_number(record);
+}
+
+static void read_note(struct record *record, struct trace *trace)
+{
+	const char *note = take_string(record);
+
+	if (trace->notes->len < MAX_LIST)
+		g_ptr_array_add(trace->notes, (char *)note);
+}
+
+static void read_end(struct record *record, struct trace *trace)
+{
+	trace->end.reason = take_number(record);
+	trace->end.ns = take_below(record, TRACE_MAX_NS);
+	trace->end.calls = take_number(record);
+	trace->end.lost = take_number(record);
+	trace->end.blocks = take_number(record);
+	trace->end.is_known = !record->is_flawed;
+	trace->end_ns = MAX(trace->end_ns, trace->end.ns);
+}
+
+static void (*const readers[])(struct record *, struct trace *) = {
+	[RECORD_SESSION] = read_session,
+	[RECORD_PROBE_COST] = read_probe_cost,
+	[RECORD_MODULE] = read_module,
+	[RECORD_FUNCTION] = read_function,
+	[RECORD_SITE] = read_site,
+	[RECORD_SOURCE] = read_source,
+	[RECORD_PROCESS] = read_process,
+	[RECORD_THREAD] = read_thread,
+	[RECORD_THREAD_NAME] = read_thread_name,
+	[RECORD_EXIT] = read_exit,
+	[RECORD_PATCHING] = read_patching,
+	[RECORD_NOTE] = read_note,
+	[RECORD_END] = read_end,
+};
+
+bool read_records(struct trace *trace, struct bytes records, GHashTable *processes_by_pid)
+{
+	bool is_sound = true;
+
+	while (bytes_left(&records)) {
+		uint64_t type = take_varint(&records);
+		struct record record = {
+			.trace = trace,
+			.fields = take_bytes(&records, take_varint(&records)),
+			.processes_by_pid = processes_by_pid,
+		};
+
+		if (records.overrun)
+			return false;
+		if (type < G_N_ELEMENTS(readers) && readers[type])
+			readers[type](&record, trace);
+		is_sound &= !record.is_flawed;
+	}
+	return is_sound;
+}

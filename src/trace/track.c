@@ -1,0 +1,307 @@
+#include "trace/track.h"
+
+#include "trace/suspensions.h"
+
+enum {
+	FIRST_STACK_SIZE = 32
+};
+
+static const struct visitor nobody;
+
+static const struct visitor *audience(const struct track *track, const struct walk *walk)
+{
+	return track->is_visible ? walk->visitor : &nobody;
+}
+
+static size_t open_function_bytes(const struct walk *walk)
+{
+	return (walk->trace->functions->len / 64 + 1) * sizeof(uint64_t);
+}
+
+void track_init(struct track *track, struct walk *walk, const struct trace_thread *thread)
+{
+	*track = (struct track){
+		.thread = thread,
+		.root = g_new(struct call, FIRST_STACK_SIZE),
+		.open_functions = g_malloc0(open_function_bytes(walk)),
+	};
+	*track->root = (struct call){ .function = walk->trace->functions->len };
+	track->pace.top = track->root;
+	track->last = track->root + FIRST_STACK_SIZE - 1;
+	walk->stack_bytes += FIRST_STACK_SIZE * sizeof(struct call) + open_function_bytes(walk);
+}
+
+void track_clear(struct track *track, struct walk *walk)
+{
+	walk->stack_bytes -=
+		(track->last + 1 - track->root) * sizeof(struct call) + open_function_bytes(walk);
+	g_free(track->root);
+	g_free(track->open_functions);
+}
+
+/* NULL if the site is unknown or the stack is at its limit. */
+static struct call *push(struct track *track, struct walk *walk, uint64_t site)
+{
+	size_t depth = track->pace.top - track->root;
+
+	if (site >= walk->rules.site_count || depth == TRACE_MAX_DEPTH)
+		return NULL;
+	if (track->pace.top == track->last) {
+		size_t room = MIN(2 * depth, TRACE_MAX_DEPTH);
+
+		track->root = g_renew(struct call, track->root, room + 1);
+		track->pace.top = track->root + depth;
+		track->last = track->root + room;
+		walk->stack_bytes += (room - depth) * sizeof(struct call);
+	}
+	return pace_push(&track->pace, &walk->rules, track->open_functions, site);
+}
+
+static const char *load_stack(struct track *track, struct walk *walk, struct bytes *stack)
+{
+	uint64_t start_ns = track->block->header.start_ns;
+
+	while (bytes_left(stack)) {
+		struct call *call = push(track, walk, take_varint(stack));
+		uint64_t age = take_varint(stack);
+
+		if (!call || stack->overrun)
+			return "has a stack that makes no sense";
+		call->entered_ns = start_ns - MIN(age, start_ns);
+	}
+	return NULL;
+}
+
+static const char *compare_stack(const struct track *track, struct bytes *stack)
+{
+	const struct call *call = track->root;
+
+	while (call < track->pace.top && take_varint(stack) == call[1].site) {
+		take_varint(stack);
+		call++;
+	}
+	if (call < track->pace.top || bytes_left(stack) || stack->overrun)
+		return "disagrees with the block before it about the open calls";
+	return NULL;
+}
+
+const char *track_begin_block(struct track *track, struct walk *walk, uint64_t start_ns,
+                              bool restarts)
+{
+	const struct block_header *header = &track->block->header;
+	struct bytes *stack = &track->block->columns[COLUMN_STACK];
+	uint64_t span = header->end_ns - header->start_ns, ticks = MAX(header->ticks, 1);
+
+	/* Rounded up, so that the last tick falls on end_ns. */
+	track->scale = (struct tick_scale){
+		.start_ns = header->start_ns,
+		.whole = span / ticks,
+		.fraction = (((unsigned __int128)(span % ticks) << 64) + ticks - 1) / ticks,
+	};
+	track->pace.ticks = 0;
+	if (restarts)
+		track->pace.now_ns = start_ns;
+	if (!(header->flags & BLOCK_HAS_STACK))
+		return NULL;
+	return restarts ? load_stack(track, walk, stack) : compare_stack(track, stack);
+}
+
+uint64_t track_next_ns(const struct track *track)
+{
+	const struct block *block = track->block;
+	struct bytes long_deltas = block->columns[COLUMN_LONG_DELTAS];
+
+	if (!bytes_left(&block->columns[COLUMN_DELTAS]))
+		return block->header.end_ns;
+
+	uint64_t ticks =
+		take_ticks(track->pace.ticks, *block->columns[COLUMN_DELTAS].at, &long_deltas);
+
+	return ticks > block->header.ticks ? track->pace.now_ns : ticks_to_ns(&track->scale, ticks);
+}
+
+static const char *step_enter(struct track *track, struct walk *walk, uint8_t op, uint64_t ns)
+{
+	pace_advance(&track->pace, &walk->rules, ns, walk->rules.probe_cost);
+
+	struct call *call =
+		push(track, walk, take_site(op, &track->block->columns[COLUMN_FAR_SITES]));
+
+	if (!call)
+		return "has a call from an unknown site, or one that is too deep";
+	track_tell_enter(track, call, ns, audience(track, walk), walk->view);
+	return NULL;
+}
+
+static const char *step_leave(struct track *track, struct walk *walk, uint8_t op, uint64_t ns)
+{
+	struct pace *pace = &track->pace;
+
+	if (pace->top == track->root)
+		return "ends a call that is not open";
+	pace_advance(pace, &walk->rules, ns, op == OP_RETURN ? walk->rules.probe_cost : 0);
+	if (op == OP_SUSPEND) {
+		struct suspension suspension = {
+			.process = track->thread->process,
+			.site = pace->top->site,
+			.entered_ns = pace->top->entered_ns,
+			.thread = track->thread->id,
+			.is_whole = pace->top->is_whole && track->is_visible,
+			.lasted_ns = pace->top->earlier_ns + pace->clock - pace->top->start_clock,
+			.overhead_ns = pace->now_ns - pace->clock,
+		};
+
+		suspensions_add(walk->suspensions, &suspension);
+	}
+	pace_pop(pace, track, op, audience(track, walk), walk->view);
+	return NULL;
+}
+
+/* The file gives a resumed call's age uncorrected; what it had lasted is known from its suspension.
+ */
+static void restore_history(const struct track *track, struct walk *walk, struct call *call,
+                            uint64_t age, uint64_t gap)
+{
+	const struct pace *pace = &track->pace;
+	struct suspension past = {
+		.process = track->thread->process,
+		.site = call->site,
+		.entered_ns = pace->now_ns - age,
+		.thread = UINT32_MAX,
+		.is_whole = walk->sees_all_threads && trace_is_complete(walk->trace) &&
+		            pace->now_ns - age >= walk->since_ns,
+		.lasted_ns = age - gap,
+	};
+
+	if (!suspensions_take(walk->suspensions, &past, past.entered_ns, age) && age == gap)
+		suspensions_take(walk->suspensions, &past, pace->now_ns,
+		                 0); /* It was entered late. */
+	if (past.thread == track->thread->id)
+		gap -= MIN(gap, pace->now_ns - pace->clock - past.overhead_ns);
+	call->origin = CALL_RESUMED;
+	call->is_whole = past.is_whole;
+	call->entered_ns = pace->now_ns - age;
+	call->earlier_ns = past.lasted_ns;
+	call->start_clock -= MIN(gap, pace->now_ns - MIN(walk->since_ns, pace->now_ns));
+}
+
+static const char *step_resume(struct track *track, struct walk *walk, struct bytes *operands,
+                               uint64_t ns)
+{
+	uint64_t site = take_varint(operands), age = take_varint(operands);
+	uint64_t gap = take_varint(operands);
+
+	pace_advance(&track->pace, &walk->rules, ns, 0);
+
+	struct call *call = operands->overrun ? NULL : push(track, walk, site);
+
+	if (!call)
+		return "resumes a call from an unknown site, or one that is too deep";
+	age = MIN(age, ns);
+	restore_history(track, walk, call, age, MIN(gap, age));
+	track_tell_enter(track, call, ns, audience(track, walk), walk->view);
+	return NULL;
+}
+
+static void step_lost(struct track *track, struct walk *walk, uint64_t events)
+{
+	if (!track->is_visible)
+		return;
+	walk->lost += MIN(events, INT64_MAX - walk->lost);
+	if (walk->visitor->lose)
+		walk->visitor->lose(walk->view, track->thread, track->pace.top, track->pace.now_ns,
+		                    events);
+}
+
+/* An event that opens and closes nothing. It came `delta` ticks after the last. */
+static const char *step_aside(struct track *track, struct walk *walk, uint8_t op, uint64_t delta,
+                              uint64_t ns)
+{
+	struct pace *pace = &track->pace;
+	struct bytes *operands = &track->block->columns[COLUMN_OPERANDS];
+	uint64_t operand = take_varint(operands), cost = 0;
+
+	if (op == OP_PAUSE) {
+		uint64_t paused_ns =
+			ns - ticks_to_ns(&track->scale, pace->ticks - MIN(operand, delta));
+
+		pace->now_ns += MIN(paused_ns, ns - pace->now_ns);
+	} else if (op == OP_FILTERED) {
+		if (__builtin_mul_overflow(operand, walk->rules.probe_cost, &cost) ||
+		    cost > INT64_MAX)
+			cost = INT64_MAX;
+	} else if (op == OP_EXTENDED) {
+		for (uint64_t left = take_varint(operands); left > 0 && !operands->overrun; left--)
+			take_varint(operands);
+	} else if (op != OP_LOST) {
+		return "has an event of an unknown kind";
+	}
+	if (operands->overrun)
+		return "lacks the operands of an event";
+	pace_advance(pace, &walk->rules, ns, cost);
+	if (op == OP_LOST)
+		step_lost(track, walk, operand);
+	return NULL;
+}
+
+const char *track_step(struct track *track, struct walk *walk)
+{
+	struct bytes *columns = track->block->columns;
+	uint8_t op = *columns[COLUMN_OPS].at++;
+	uint64_t ticks = take_ticks(track->pace.ticks, *columns[COLUMN_DELTAS].at++,
+	                            &columns[COLUMN_LONG_DELTAS]);
+	uint64_t delta = ticks - track->pace.ticks, ns = ticks_to_ns(&track->scale, ticks);
+
+	if (ticks > track->block->header.ticks)
+		return "has events after its end";
+	track->pace.ticks = ticks;
+	if (op >= OP_ENTER)
+		return step_enter(track, walk, op, ns);
+	if (op <= OP_SUSPEND)
+		return step_leave(track, walk, op, ns);
+	if (op == OP_RESUME)
+		return step_resume(track, walk, &columns[COLUMN_OPERANDS], ns);
+	return step_aside(track, walk, op, delta, ns);
+}
+
+const char *track_end_block(struct track *track, struct walk *walk)
+{
+	const struct block *block = track->block;
+
+	if (track->pace.ticks != block->header.ticks ||
+	    bytes_left(&block->columns[COLUMN_FAR_SITES]) ||
+	    bytes_left(&block->columns[COLUMN_LONG_DELTAS]) ||
+	    bytes_left(&block->columns[COLUMN_OPERANDS]))
+		return "has columns that do not add up";
+	if (block->header.end_ns > track->pace.now_ns)
+		pace_advance(&track->pace, &walk->rules, block->header.end_ns, 0);
+	return NULL;
+}
+
+void track_reveal(struct track *track, struct walk *walk, uint64_t ns)
+{
+	track->pace.now_ns = ns;
+	track->is_visible = true;
+	track->root->self_ns = 0;
+	track->root->start_clock = track->pace.clock;
+	for (struct call *call = track->root + 1; call <= track->pace.top; call++) {
+		call->origin = CALL_ONGOING;
+		call->is_whole = false;
+		call->self_ns = call->earlier_ns = 0;
+		call->start_clock = track->pace.clock;
+		call->tag = call[-1].tag;
+		track_tell_enter(track, call, ns, walk->visitor, walk->view);
+	}
+}
+
+void track_cut(struct track *track, struct walk *walk, uint64_t ns)
+{
+	if (ns > track->pace.now_ns)
+		pace_advance(&track->pace, &walk->rules, ns, 0);
+	while (track->pace.top > track->root)
+		pace_pop(&track->pace, track, FATE_CUT, audience(track, walk), walk->view);
+	if (track->is_visible)
+		walk->traced_ns +=
+			track->pace.clock - track->root->start_clock - track->root->self_ns;
+	track->is_visible = false;
+}

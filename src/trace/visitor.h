@@ -1,0 +1,70 @@
+/*
+ * visitor.h: what a view is told as the cursor walks a trace.
+ *
+ * On each thread, `enter` and `leave` nest perfectly, whatever the file holds. Durations are
+ * differences of one clock a thread, which leaves out the tracer's own time and never runs back:
+ * so a call's time is its self time plus the time of the calls below it.
+ */
+#pragma once
+
+#include "trace/trace.h"
+
+enum call_origin {
+	CALL_ENTERED,
+	CALL_RESUMED, /* a suspended call is back, perhaps on another thread */
+	CALL_ONGOING, /* it began before the time range, a damaged part or a fork */
+};
+
+/* A thread's calls lie in an array, so `call - 1` is the one above it, unless that is the root. */
+struct call {
+	uint64_t entered_ns;
+	uint64_t self_ns;     /* so far, since it came onto the stack */
+	uint64_t earlier_ns;  /* what it had lasted when it was last suspended */
+	uint64_t start_clock; /* the cursor's */
+	uint32_t site;
+	uint32_t function;
+	uint32_t depth; /* the calls on the stack that are shown, itself included; 0 at the root */
+	uint32_t tag;   /* the view's. It starts as the caller's, which at the root is 0 */
+	uint8_t origin;
+	bool is_whole;     /* its entry was seen, and all of it since */
+	bool is_shown;     /* the view hears of no other calls */
+	bool is_under;     /* it, or a call above it, has ROLE_ROOT */
+	bool is_outermost; /* no shown call above it is of the same function */
+};
+
+enum call_fate {
+	FATE_RETURNED = OP_RETURN,
+	FATE_TAIL_RETURNED = OP_TAIL_RETURN,
+	FATE_UNWOUND = OP_UNWIND,
+	FATE_VANISHED = OP_VANISH,
+	FATE_LEFT_OPEN = OP_LEFT_OPEN,
+	FATE_SUSPENDED = OP_SUSPEND,
+	FATE_CUT, /* by damage, or by the end of the file or of the time range */
+};
+
+struct call_end {
+	enum call_fate fate;
+	uint64_t time_ns;
+	uint64_t stint_ns; /* since its entry, or else since it was last suspended */
+};
+
+static inline bool call_is_timed(const struct call *call, struct call_end end)
+{
+	return end.fate <= FATE_UNWOUND && call->is_whole;
+}
+
+static inline uint64_t call_duration(const struct call *call, struct call_end end)
+{
+	return call->earlier_ns + end.stint_ns;
+}
+
+/* Any member may be NULL. */
+struct visitor {
+	void (*enter)(void *view, const struct trace_thread *thread, struct call *call,
+	              uint64_t time_ns);
+	void (*leave)(void *view, const struct trace_thread *thread, struct call *call,
+	              struct call_end end);
+	/* `top` is the innermost open call, or the root. */
+	void (*lose)(void *view, const struct trace_thread *thread, struct call *top,
+	             uint64_t time_ns, uint64_t events);
+};
