@@ -43,16 +43,17 @@ static struct register_use registers_of(const ZydisDecodedInstruction *zydis,
 	return use;
 }
 
-static enum value_use leave_with(const struct instruction *in, uint32_t *holders, bool is_target)
+/* `target` is the holder that it goes through, or 0. */
+static enum value_use leave_with(const struct instruction *in, uint32_t *holders, uint32_t target)
 {
-	uint32_t handed_over = *holders & (in->flow == FLOW_RETURN ? RESULTS : ARGUMENTS);
+	uint32_t handed_over = *holders & ~target & (in->flow == FLOW_RETURN ? RESULTS : ARGUMENTS);
 
 	/* gcc relies on any register that it knows a direct callee to leave alone. */
 	if (!in->is_direct)
 		*holders &= KEPT_BY_CALLS;
 	if (handed_over)
 		return VALUE_ESCAPES;
-	return is_target ? VALUE_CALLED : VALUE_UNUSED;
+	return target ? VALUE_CALLED : VALUE_UNUSED;
 }
 
 enum value_use instruction_follow_value(const struct instruction *in, bool leaves_function,
@@ -74,7 +75,7 @@ enum value_use instruction_follow_value(const struct instruction *in, bool leave
 	                            operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
 
 	if (is_read && is_on_register && (in->flow == FLOW_CALL || in->flow == FLOW_JUMP))
-		return leave_with(in, holders, true);
+		return leave_with(in, holders, bit_of(operands[0].reg.value));
 	if (is_read && is_between_registers && zydis.mnemonic == ZYDIS_MNEMONIC_MOV &&
 	    zydis.operand_width == 64) {
 		*holders |= use.overwritten;
@@ -84,7 +85,7 @@ enum value_use instruction_follow_value(const struct instruction *in, bool leave
 	                 operands[0].reg.value == operands[1].reg.value))
 		return VALUE_ESCAPES;
 	if (leaves_function)
-		return leave_with(in, holders, false);
+		return leave_with(in, holders, 0);
 	*holders &= ~use.overwritten;
 	return VALUE_UNUSED;
 }
