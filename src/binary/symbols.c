@@ -77,7 +77,9 @@ static void add_exports(struct symbols *symbols, const struct image *image)
 /* People know malloc, not __libc_malloc, and free rather than cfree. */
 static int compare_aliases(const char *a, const char *b)
 {
-	return COMPARE(strspn(a, "_"), strspn(b, "_")) ?: COMPARE(strlen(a), strlen(b)) ?: strcmp(a, b);
+	int by_underscores = COMPARE(strspn(a, "_"), strspn(b, "_"));
+
+	return by_underscores ?: COMPARE(strlen(a), strlen(b)) ?: strcmp(a, b);
 }
 
 static int compare_symbols(const void *left, const void *right)
