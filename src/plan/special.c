@@ -18,6 +18,7 @@ const struct standing_patch standing_patches[] = {
 	{ LIBC, "posix_spawn", HOOK_POSIX_SPAWN },
 	{ LIBC, "posix_spawnp", HOOK_POSIX_SPAWNP },
 	{ LIBC, "syscall", HOOK_SYSCALL },
+	{ LIBC, "prctl", HOOK_PRCTL },
 	{ LIBC, "longjmp", HOOK_LONGJMP },
 	{ LIBC, "__longjmp_chk", HOOK_LONGJMP_CHK },
 	{ LIBC, "dlopen", ENTRY_EXPOSED_PROBE },

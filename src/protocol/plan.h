@@ -35,6 +35,7 @@ enum runtime_entry {
 	HOOK_POSIX_SPAWN,
 	HOOK_POSIX_SPAWNP,
 	HOOK_SYSCALL,
+	HOOK_PRCTL,
 	HOOK_LONGJMP,     /* also siglongjmp and _longjmp, its aliases */
 	HOOK_LONGJMP_CHK, /* __longjmp_chk */
 	ENTRY_COUNT

@@ -50,6 +50,7 @@ enum mishap {
 	MISHAP_LIBUNWIND,
 	MISHAP_NO_RSEQ,
 	MISHAP_RUNTIME_UNREADABLE,
+	MISHAP_SANDBOX,
 	MISHAP_COUNT
 };
 
@@ -121,6 +122,7 @@ struct bulletin {
 	uint32_t system_clock; /* the source that CLOCK_SOURCE_TICK samples, or the same as `clock`
 	                        */
 	uint32_t drop_when_full;
+	uint32_t chunk_count;        /* that the file has room for */
 	uint32_t wake_backlog;       /* the backlog at which a writer rings */
 	uint64_t vdso_clock_gettime; /* offset in the vDSO */
 	char runtime_path[1024];

@@ -1,6 +1,6 @@
 /*
  * window.h: maps more of a shared file as it is needed, with no descriptor for it.
- * Pointers into a window stay good when it grows. The caller keeps other threads out.
+ * Pointers into a window stay good when it grows. Any thread or signal handler may use one.
  */
 #pragma once
 
@@ -11,26 +11,35 @@
 
 #include "arch/arch.h"
 
-struct window {
-	char *start;
-	size_t size;
+enum {
+	WINDOW_SIZE_BITS = 28
 };
+
+/* The start and the size, both in pages, share a word so that they change together. */
+struct window {
+	_Atomic uint64_t extent;
+};
+
+static inline uint64_t window_extent(const void *start, size_t size)
+{
+	return (uintptr_t)start / ARCH_PAGE_SIZE << WINDOW_SIZE_BITS | size / ARCH_PAGE_SIZE;
+}
 
 /* NULL if there is no address space left. */
 static inline void *window_at(struct window *window, uint64_t offset, uint64_t size)
 {
-	if (offset + size > window->size) {
-		size_t wider = 2 * (offset + size);
-		/* From an old size of 0, mremap() maps the same file a second time. */
-		long start = arch_syscall(SYS_mremap, (long)window->start, 0, wider, MREMAP_MAYMOVE,
-		                          0, 0);
+	uint64_t extent = atomic_load(&window->extent);
+	long start = (extent >> WINDOW_SIZE_BITS) * ARCH_PAGE_SIZE;
 
+	if (offset + size > extent % (1 << WINDOW_SIZE_BITS) * ARCH_PAGE_SIZE) {
+		size_t wider = 2 * (offset + size);
+
+		/* From an old size of 0, mremap() maps the same file a second time. */
+		start = arch_syscall(SYS_mremap, start, 0, wider, MREMAP_MAYMOVE, 0, 0);
 		if (start < 0)
 			return NULL;
-		/* In this order, for a fork by another thread. */
-		window->start = (char *)start;
-		atomic_signal_fence(memory_order_seq_cst);
-		window->size = wider;
+		atomic_compare_exchange_strong(&window->extent, &extent,
+		                               window_extent((void *)start, wider));
 	}
-	return window->start + offset;
+	return (char *)start + offset;
 }

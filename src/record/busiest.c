@@ -1,5 +1,7 @@
 #include "record/busiest.h"
 
+#include "base/lock.h"
+
 enum {
 	STRIDE = 1021, /* prime, so as not to keep step with a loop */
 	MIN_SAMPLES = 100,
@@ -38,7 +40,7 @@ void busiest_free(struct busiest *busiest)
 void busiest_sample(struct busiest *busiest, struct catalog *catalog, const struct event *events,
                     size_t count)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&busiest->lock);
+	LOCKED(&busiest->lock);
 	size_t i = busiest->skip;
 
 	for (; i + 1 < count; i += STRIDE) {

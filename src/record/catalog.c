@@ -1,5 +1,6 @@
 #include "record/catalog.h"
 
+#include "base/lock.h"
 #include "trace/encoder.h"
 
 enum {
@@ -132,7 +133,7 @@ static struct site *define_site(struct catalog *catalog, uint64_t key)
 
 static struct site *learn_site(struct catalog *catalog, uint32_t index)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	LOCKED(&catalog->lock);
 
 	if (catalog->sites[index])
 		return catalog->sites[index];
@@ -164,7 +165,7 @@ const _Atomic uint32_t *catalog_plain_codes(const struct catalog *catalog)
 uint32_t catalog_add_thread(struct catalog *catalog, uint32_t *process, struct process_entry entry,
                             uint32_t tid, const char *name)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	LOCKED(&catalog->lock);
 
 	if (!*process) {
 		const char *path =
@@ -182,7 +183,7 @@ uint32_t catalog_add_thread(struct catalog *catalog, uint32_t *process, struct p
 
 void catalog_add_program(struct catalog *catalog, const struct module *module)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	LOCKED(&catalog->lock);
 
 	g_hash_table_insert(catalog->programs, GUINT_TO_POINTER(module->id + 1),
 	                    (char *)module->path);
@@ -196,7 +197,7 @@ void catalog_note(struct catalog *catalog, const char *format, ...)
 	g_autofree char *note = g_strdup_vprintf(format, args);
 	va_end(args);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	LOCKED(&catalog->lock);
 	if (catalog->notes->len == MAX_NOTES) {
 		g_free(note);
 		note = g_strdup("further notes were left out");
@@ -210,7 +211,7 @@ void catalog_note(struct catalog *catalog, const char *format, ...)
 
 GStrv catalog_notes(struct catalog *catalog)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	LOCKED(&catalog->lock);
 	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
 
 	for (size_t i = 0; i < catalog->notes->len; i++)
@@ -220,7 +221,7 @@ GStrv catalog_notes(struct catalog *catalog)
 
 void catalog_write_sources(struct catalog *catalog)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&catalog->lock);
+	LOCKED(&catalog->lock);
 	GHashTableIter called;
 	void *function;
 

@@ -1,5 +1,7 @@
 #include "record/census.h"
 
+#include "base/lock.h"
+
 static void image_free(void *data)
 {
 	struct image *image = data;
@@ -116,7 +118,7 @@ void census_check(struct census *census)
 
 void census_tell_exit(struct census *census, pid_t pid, uint64_t time)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&census->exits_lock);
+	LOCKED(&census->exits_lock);
 
 	g_hash_table_insert(census->exit_times, GINT_TO_POINTER(pid), GSIZE_TO_POINTER(time));
 }
@@ -124,7 +126,7 @@ void census_tell_exit(struct census *census, pid_t pid, uint64_t time)
 /* A thread that died with calls open was ended by its process, unless that lives on. */
 static uint64_t time_of_death(struct census *census, const struct stream *stream)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&census->exits_lock);
+	LOCKED(&census->exits_lock);
 	const struct image *image = stream->image;
 	pid_t pid = stream->task.pid;
 
@@ -147,7 +149,7 @@ static void remove_stream(struct census *census, size_t at, uint64_t time)
 	g_ptr_array_remove_fast(image->streams, stream);
 	if (image->streams->len == 0) {
 		if (!image->is_replaced) {
-			g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&census->exits_lock);
+			LOCKED(&census->exits_lock);
 
 			g_hash_table_remove(census->exit_times, GINT_TO_POINTER(stream->task.pid));
 			g_hash_table_remove(census->current, image);

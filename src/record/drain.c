@@ -112,7 +112,8 @@ static void *run(void *data)
 			was_starved = false;
 		}
 		memory->bulletin->chunk_limit =
-			MIN(memory->budget + pace.spare_chunks + census->streams->len, MAX_CHUNKS);
+			MIN(memory->budget + pace.spare_chunks + census->streams->len,
+		            memory->bulletin->chunk_count);
 		memory_wake_writers(memory);
 
 		drain->reason = reason_to_stop(&drain->rounds);

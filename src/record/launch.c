@@ -1,5 +1,6 @@
 #include "record/launch.h"
 
+#include <fcntl.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -112,12 +113,24 @@ static bool run(const struct record_options *options, const struct program *prog
 	return recorder.status == 0 || fail(error, ERROR_FAILED, "the recording failed");
 }
 
+/* Our own descriptors must not take the place of a closed stream. The program finds it closed. */
+static void hold_closed_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	fd_clear(&fd);
+}
+
 bool record_program(const struct record_options *options, int *status, GError **error)
 {
 	__attribute__((cleanup(program_clear))) struct program program;
 	__attribute__((cleanup(destination_clear))) struct destination file = { .fd = -1 };
 	__attribute__((cleanup(door_close))) struct door door = { .listener = -1 };
 
+	hold_closed_streams();
 	if (!program_find(&program, options->command, error) || !door_open(&door, error))
 		return false;
 	if (!destination_open(&file, options->output, error)) {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/units.h"
 
 #define POSTS_SIZE (UINT64_C(16) << 30)
 
@@ -18,29 +19,27 @@ enum {
 };
 
 /* A limit on the size of files is meant for the trace, but the kernel holds memory files to it. */
-static bool resize_past_limit(int fd, uint64_t size)
+static uint64_t resize_within_limit(int fd, uint64_t size)
 {
 	struct rlimit limit;
 
 	getrlimit(RLIMIT_FSIZE, &limit);
-	if (limit.rlim_cur >= size)
-		return ftruncate(fd, size) == 0;
-
-	bool resized =
-		setrlimit(RLIMIT_FSIZE, &(struct rlimit){ size, MAX(size, limit.rlim_max) }) == 0 &&
-		ftruncate(fd, size) == 0;
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	size = ftruncate(fd, MIN(size, limit.rlim_max)) ? 0 : MIN(size, limit.rlim_max);
 	setrlimit(RLIMIT_FSIZE, &limit);
-	return resized;
+	return size;
 }
 
-static void *map_new_file(int *fd, uint64_t size, size_t mapped, int seals, GError **error)
+/* `*size` is what we would like, and then what we got: at least `mapped`. */
+static void *map_new_file(int *fd, uint64_t *size, size_t mapped, int seals, GError **error)
 {
 	*fd = memfd_create("probewire", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (*fd >= 0 && !resize_past_limit(*fd, size)) {
+	if (*fd >= 0 && (*size = resize_within_limit(*fd, *size)) < mapped) {
 		fail(error, ERROR_FAILED,
-		     "the hard limit on file sizes is too low for the event buffers; lift it, or "
-		     "set "
-		     "only the soft one with 'ulimit -S -f', or use --max-size");
+		     "the event buffers need a hard limit on file sizes of at least %s; set only "
+		     "the "
+		     "soft one, with 'ulimit -S -f', or use --max-size",
+		     format_size(mapped).text);
 		return NULL;
 	}
 
@@ -70,19 +69,22 @@ bool memory_open(struct memory *memory, uint64_t buffer_size, GError **error)
 	memory->budget = buffer_size ? MAX(buffer_size / CHUNK_SIZE, 1)
 	                             : CLAMP(g_get_num_processors() * DEFAULT_CHUNKS_PER_CPU,
 	                                     DEFAULT_CHUNKS, MAX_DEFAULT_CHUNKS);
-	memory->chunks.size = first_chunks_size(memory->budget);
-	memory->shared = map_new_file(&memory->files[0],
-	                              CHUNKS_OFFSET + (MAX_CHUNKS + UINT64_C(1)) * CHUNK_SIZE,
-	                              CHUNKS_OFFSET + memory->chunks.size, 0, error);
+	memory->posts_size = POSTS_SIZE;
+
+	size_t first_size = first_chunks_size(memory->budget);
+	uint64_t size = CHUNKS_OFFSET + (MAX_CHUNKS + UINT64_C(1)) * CHUNK_SIZE;
+	memory->shared =
+		map_new_file(&memory->files[0], &size, CHUNKS_OFFSET + first_size, 0, error);
 	if (!memory->shared)
 		return false;
-	memory->bulletin = map_new_file(&memory->files[1], POSTS_SIZE, FIRST_POSTS_SIZE,
+	memory->bulletin = map_new_file(&memory->files[1], &memory->posts_size, FIRST_POSTS_SIZE,
 	                                F_SEAL_FUTURE_WRITE, error);
 	if (!memory->bulletin)
 		return false;
 
-	memory->chunks.start = (char *)memory->shared + CHUNKS_OFFSET;
-	memory->posts = (struct window){ (char *)memory->bulletin, FIRST_POSTS_SIZE };
+	memory->chunks.extent = window_extent((char *)memory->shared + CHUNKS_OFFSET, first_size);
+	memory->posts.extent = window_extent(memory->bulletin, FIRST_POSTS_SIZE);
+	memory->bulletin->chunk_count = (size - CHUNKS_OFFSET) / CHUNK_SIZE - 1;
 	memory->shared->canary = SHARED_CANARY;
 	memory->bulletin->chunk_limit = memory->budget + 1;
 	memory->bulletin->wake_backlog = CLAMP(memory->budget / 4, 1, WAKE_BACKLOG);
@@ -101,9 +103,7 @@ void memory_close(struct memory *memory)
 
 struct chunk *memory_chunk(struct memory *memory, uint32_t index)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&memory->chunks_lock);
-
-	return index < MAX_CHUNKS
+	return index < memory->bulletin->chunk_count
 	               ? window_at(&memory->chunks, (uint64_t)index * CHUNK_SIZE, CHUNK_SIZE)
 	               : NULL;
 }
@@ -130,7 +130,7 @@ uint64_t memory_reserve_post(struct memory *memory, uint64_t size)
 {
 	uint64_t offset = memory->posts_used, end = offset + (size + 7) / 8 * 8;
 
-	if (end > POSTS_SIZE || !window_at(&memory->posts, offset, end - offset))
+	if (end > memory->posts_size || !window_at(&memory->posts, offset, end - offset))
 		return 0;
 	memory->posts_used = end;
 	return offset;
@@ -138,7 +138,7 @@ uint64_t memory_reserve_post(struct memory *memory, uint64_t size)
 
 void *memory_post(struct memory *memory, uint64_t offset)
 {
-	return memory->posts.start + offset;
+	return (char *)window_at(&memory->posts, 0, memory->posts_used) + offset;
 }
 
 void bell_wait(_Atomic uint32_t *bell, uint32_t seen, uint64_t timeout_ns)

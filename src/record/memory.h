@@ -15,9 +15,8 @@ struct memory {
 	_Atomic uint32_t lane_in_request;
 	_Atomic uint32_t chunks_freed; /* since writers were last woken */
 
-	GMutex chunks_lock;
 	struct window chunks, posts;
-	uint64_t posts_used;
+	uint64_t posts_used, posts_size;
 };
 
 /* Traced processes take the recorder for dead when the calling thread ends. */

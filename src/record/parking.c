@@ -1,5 +1,7 @@
 #include "record/parking.h"
 
+#include "base/lock.h"
+
 enum {
 	MAX_FRAMES = 1 << 20,
 	MAX_CANDIDATES = 64,
@@ -43,7 +45,7 @@ static struct parked *take(struct parking *parking, struct parked *parked)
 
 void parking_add(struct parking *parking, struct parked *parked)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&parking->lock);
+	LOCKED(&parking->lock);
 
 	while (parking->frames + parked->count > MAX_FRAMES && parking->by_age.head)
 		g_free(take(parking, parking->by_age.head->data));
@@ -79,7 +81,7 @@ static bool holds_entry_of(const struct parked *parked, struct event exit)
 
 struct parked *parking_take_for_exit(struct parking *parking, struct event exit)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&parking->lock);
+	LOCKED(&parking->lock);
 	GTreeNode *node = at_or_below(parking, event_value(exit.word));
 
 	for (int tries = 0; node && tries < MAX_CANDIDATES; tries++) {
@@ -92,7 +94,7 @@ struct parked *parking_take_for_exit(struct parking *parking, struct event exit)
 
 struct parked *parking_take_for_entry(struct parking *parking, struct event entry)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&parking->lock);
+	LOCKED(&parking->lock);
 	uint64_t position = event_value(entry.word);
 	/* A tail call is at the very position of the call that jumped. */
 	GTreeNode *nearest = g_tree_lower_bound(

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -11,7 +12,7 @@
 enum {
 	/* Children often end just after the program, and one in mid-exec seems untraced for a
 	 * moment. */
-	SURVIVOR_CHECK_MS = 150,
+	CHECK_MS = 150,
 	CHECKS_TO_BE_SURE = 2,
 	/* A signal to the whole group takes a moment to end the program too. */
 	KILL_GRACE_US = 50 * 1000,
@@ -25,6 +26,7 @@ struct recorder {
 	struct ticker *ticker;
 	bool is_tracing, program_has_ended, survivors_were_named, is_done, is_silent;
 	int checks_left;
+	pid_t stopped_program;
 	enum end_reason reason;
 };
 
@@ -60,6 +62,7 @@ static void hear_exit(struct recorder *recorder, const struct news *news)
 	struct recording *recording = &recorder->recording;
 
 	recorder->program_has_ended |= news->type == NEWS_PROGRAM_EXIT;
+	recorder->stopped_program = 0;
 	recorder->checks_left = recorder->program_has_ended ? CHECKS_TO_BE_SURE : 0;
 	if (!recorder->is_tracing)
 		return;
@@ -77,6 +80,8 @@ static void hear_launcher(struct recorder *recorder)
 		finish(recorder, END_KILLED);
 	} else if (news.type == NEWS_EXIT || news.type == NEWS_PROGRAM_EXIT) {
 		hear_exit(recorder, &news);
+	} else if (news.type == NEWS_ASLEEP) {
+		recorder->stopped_program = news.pid;
 	} else {
 		recorder->is_silent = news.type == NEWS_NEVER_RAN;
 		finish(recorder, news.type == NEWS_STOP ? END_DURATION : END_FINISHED);
@@ -102,6 +107,17 @@ static void check_survivors(struct recorder *recorder)
 	}
 }
 
+/* Nothing tells a stopped process that its child goes on, so we look. */
+static void check_stopped_program(struct recorder *recorder)
+{
+	pid_t program = recorder->stopped_program;
+
+	if (task_is_stopped((struct task){ program, program }))
+		return;
+	recorder->stopped_program = 0;
+	sigqueue(getppid(), SIGCONT, (union sigval){ 0 });
+}
+
 static void wait_and_act(struct recorder *recorder)
 {
 	struct door *door = recorder->setup->door;
@@ -110,9 +126,11 @@ static void wait_and_act(struct recorder *recorder)
 		{ .fd = recorder->is_tracing ? recorder->drain.done : -1, .events = POLLIN },
 	};
 	int ready = poll(polls, 2 + door_polls(door, polls + 2),
-	                 recorder->checks_left ? SURVIVOR_CHECK_MS : -1);
+	                 recorder->checks_left || recorder->stopped_program ? CHECK_MS : -1);
 
-	if (ready == 0)
+	if (ready == 0 && recorder->stopped_program)
+		check_stopped_program(recorder);
+	else if (ready == 0)
 		check_survivors(recorder);
 	else if (polls[0].revents)
 		hear_launcher(recorder);

@@ -14,6 +14,7 @@ struct news {
 	enum {
 		NEWS_EXIT,         /* of a process that the launcher adopted */
 		NEWS_PROGRAM_EXIT, /* of the program itself */
+		NEWS_ASLEEP, /* it stops with the program, and must be woken if only that one is */
 		NEWS_ALL_GONE,
 		NEWS_STOP,      /* the user will not wait for the processes that are left */
 		NEWS_NEVER_RAN, /* end without a word */

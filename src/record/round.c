@@ -1,5 +1,7 @@
 #include "record/round.h"
 
+#include "base/lock.h"
+
 void rounds_init(struct rounds *rounds, struct recording *recording)
 {
 	*rounds = (struct rounds){ .deadline = UINT64_MAX, .jobs = g_ptr_array_new() };
@@ -32,7 +34,7 @@ static void work(void *data, void *unused)
 	(void)unused;
 	do_jobs(rounds);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&rounds->lock);
+	LOCKED(&rounds->lock);
 	if (--rounds->busy_workers == 0)
 		g_cond_signal(&rounds->done);
 }
@@ -50,7 +52,7 @@ static void read_in_parallel(struct rounds *rounds, size_t full_streams)
 		g_thread_pool_push(rounds->workers, rounds, NULL);
 	do_jobs(rounds);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&rounds->lock);
+	LOCKED(&rounds->lock);
 	while (rounds->busy_workers)
 		g_cond_wait(&rounds->done, &rounds->lock);
 }

@@ -9,27 +9,29 @@ enum {
 	TINY_NS = 50
 };
 
-static const char *const mishap_notes[MISHAP_COUNT] = {
-	[MISHAP_UNREADABLE] = "sites were unreadable and are not traced: the code was not mapped",
-	[MISHAP_UNEXPECTED] =
-		"sites held unexpected bytes and are not traced: a debugger or another "
-		"tracer had changed them, or the file changed on disk",
-	[MISHAP_UNWRITABLE] = "sites were unwritable and are not traced: a security policy forbids "
-			      "changing code",
-	[MISHAP_NO_STUB_AREA] =
-		"modules are not traced: no address space was free within 2 GiB of them",
-	[MISHAP_TOO_MANY_MODULES] = "modules are not traced: a process had too many loaded at once",
-	[MISHAP_NO_SLOTS] = "calls are not timed: a process ran out of return thunks; select fewer "
-			    "functions with -f",
-	[MISHAP_LIBUNWIND] =
-		"call sites are not timed: their callers handle exceptions, in a process "
-		"that uses nongnu libunwind",
-	[MISHAP_NO_RSEQ] =
-		"processes are not traced: they need restartable sequences; take "
-		"glibc.pthread.rseq=0 out of GLIBC_TUNABLES, or allow rseq in the sandbox",
-	[MISHAP_RUNTIME_UNREADABLE] =
-		"programs are not traced: they started where probewire's runtime "
-		"library cannot be read; install probewire for all users",
+/* Each reads "COUNTED: 12; ADVICE". */
+static const struct {
+	const char *counted, *advice;
+} mishap_notes[MISHAP_COUNT] = {
+	[MISHAP_UNREADABLE] = { "unreadable sites, not traced", "their code was not mapped" },
+	[MISHAP_UNEXPECTED] = { "sites with unexpected bytes, not traced",
+	                        "a debugger or another tracer had changed them" },
+	[MISHAP_UNWRITABLE] = { "unwritable sites, not traced",
+	                        "a security policy forbids changing code" },
+	[MISHAP_NO_STUB_AREA] = { "modules not traced for lack of address space",
+	                          "some must be free within 2 GiB of each" },
+	[MISHAP_TOO_MANY_MODULES] = { "modules not traced", "too many were loaded at once" },
+	[MISHAP_NO_SLOTS] = { "calls not timed for lack of return thunks",
+	                      "select fewer functions with -f" },
+	[MISHAP_LIBUNWIND] = { "call sites not timed",
+	                       "their callers handle exceptions, and nongnu libunwind is loaded" },
+	[MISHAP_NO_RSEQ] = { "processes not traced for lack of restartable sequences",
+	                     "take glibc.pthread.rseq=0 out of GLIBC_TUNABLES, or allow rseq" },
+	[MISHAP_RUNTIME_UNREADABLE] = { "programs not traced because they could not read the "
+	                                "runtime",
+	                                "install probewire where all users can read it" },
+	[MISHAP_SANDBOX] = { "processes whose own sandbox forbids tracing",
+	                     "their later events count as lost" },
 };
 
 static const char *const stop_messages[] = {
@@ -55,9 +57,9 @@ void summary_write(struct recording *recording, struct patching patching)
 
 	for (int mishap = 0; mishap < MISHAP_COUNT; mishap++)
 		if (mishaps(recording, mishap))
-			catalog_note(recording->catalog, "%s %s",
+			catalog_note(recording->catalog, "%s: %s; %s", mishap_notes[mishap].counted,
 			             format_count(mishaps(recording, mishap)).text,
-			             mishap_notes[mishap]);
+			             mishap_notes[mishap].advice);
 	for (char **remark = remarks; remark && *remark; remark++)
 		catalog_note(recording->catalog, "%s", *remark);
 	trace_write_record(recording->writer, RECORD_PATCHING, "uuuuuuu", patching.found,

@@ -11,7 +11,6 @@ struct supervisor {
 	int status;
 	int recorder;
 	const struct witness *witness;
-	bool was_asked_to_stop;
 };
 
 void tell_recorder(int recorder, struct news news)
@@ -40,10 +39,11 @@ static void reap(struct supervisor *supervisor)
 		bool is_program = pid == supervisor->program;
 
 		if (WIFSTOPPED(status)) {
-			/* Whoever sends SIGSTOP to the program alone will wake it alone. */
-			if (is_program &&
-			    (WSTOPSIG(status) != SIGSTOP || supervisor->was_asked_to_stop))
+			if (is_program) {
+				tell_recorder(supervisor->recorder,
+				              (struct news){ NEWS_ASLEEP, pid, 0 });
 				stop_self(WSTOPSIG(status));
+			}
 			continue;
 		}
 		if (is_program) {
@@ -66,8 +66,8 @@ static void handle(struct supervisor *supervisor, const struct signalfd_siginfo 
 		reap(supervisor);
 		return;
 	}
-	if (signal == SIGTSTP || signal == SIGCONT)
-		supervisor->was_asked_to_stop = signal == SIGTSTP;
+	if (signal == SIGCONT && info->ssi_code == SI_QUEUE)
+		return; /* From the recorder: the program runs already. */
 
 	bool group_had_it = witness_saw(supervisor->witness, signal);
 	if (supervisor->program) {

@@ -112,6 +112,13 @@ bool task_runs(struct task task)
 	return is_running(status);
 }
 
+bool task_is_stopped(struct task task)
+{
+	g_autofree char *status = read_task_file(task, "status", NULL);
+
+	return status && strstr(status, "\nState:\tT");
+}
+
 bool task_shares_network(struct task task)
 {
 	g_autofree char *link = task_file(task, "ns/net");

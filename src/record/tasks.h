@@ -17,6 +17,7 @@ bool task_find(struct thread_identity identity, struct task *task);
 /* A thread that ended last in its process exists until the process is reaped, but does not run. */
 bool task_exists(struct task task);
 bool task_runs(struct task task);
+bool task_is_stopped(struct task task);
 
 /* Whether it can reach our abstract socket. */
 bool task_shares_network(struct task task);

@@ -30,6 +30,8 @@ uint64_t clock_exact(void)
 {
 	struct timespec now;
 
+	if (session_is_quiet)
+		return 0;
 	if (bulletin->system_clock == CLOCK_SOURCE_COUNTER)
 		return arch_counter();
 	vdso_clock_gettime(CLOCK_MONOTONIC, &now);

@@ -119,12 +119,3 @@ int hook_fexecve(int fd, char *const *arguments, char *const *environment)
 {
 	return follow(&(struct exec){ HOOK_FEXECVE, fd, "", arguments, 0 }, environment);
 }
-
-long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
-{
-	if (number == SYS_execve)
-		return hook_execve((const char *)a, (char *const *)b, (char *const *)c);
-	if (number == SYS_execveat)
-		return hook_execveat(a, (const char *)b, (char *const *)c, (char *const *)d, e);
-	return ORIGINAL(HOOK_SYSCALL, hook_syscall)(number, a, b, c, d, e, f);
-}

@@ -1,8 +1,24 @@
 #include "runtime/hooks.h"
 
+#include <sys/syscall.h>
+
 #include "runtime/hot.h"
 
 uintptr_t hook_originals[ENTRY_COUNT];
+
+/* syscall() is a second way to the calls that the other hooks watch. */
+static long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	if (number == SYS_execve)
+		return hook_execve((const char *)a, (char *const *)b, (char *const *)c);
+	if (number == SYS_execveat)
+		return hook_execveat(a, (const char *)b, (char *const *)c, (char *const *)d, e);
+	if (number == SYS_prctl)
+		sandbox_before_prctl(a, b, c);
+	if (number == SYS_seccomp)
+		sandbox_before_seccomp(a, b, c);
+	return ORIGINAL(HOOK_SYSCALL, hook_syscall)(number, a, b, c, d, e, f);
+}
 
 void hooks_fill_entries(uintptr_t entries[ENTRY_COUNT])
 {
@@ -18,6 +34,7 @@ void hooks_fill_entries(uintptr_t entries[ENTRY_COUNT])
 	entries[HOOK_POSIX_SPAWN] = (uintptr_t)hook_posix_spawn;
 	entries[HOOK_POSIX_SPAWNP] = (uintptr_t)hook_posix_spawnp;
 	entries[HOOK_SYSCALL] = (uintptr_t)hook_syscall;
+	entries[HOOK_PRCTL] = (uintptr_t)hook_prctl;
 	entries[HOOK_LONGJMP] = (uintptr_t)hook_longjmp;
 	entries[HOOK_LONGJMP_CHK] = (uintptr_t)hook_longjmp_chk;
 }

@@ -20,7 +20,7 @@ int hook_execve(const char *path, char *const *arguments, char *const *environme
 int hook_execveat(int folder, const char *path, char *const *arguments, char *const *environment,
                   int flags);
 int hook_fexecve(int fd, char *const *arguments, char *const *environment);
-long hook_syscall(long number, long a, long b, long c, long d, long e, long f);
+int hook_prctl(int option, long a, long b, long c, long d);
 int hook_clone(int (*run)(void *), void *stack, int flags, void *argument, pid_t *parent_tid,
                void *storage, pid_t *child_tid);
 
@@ -28,6 +28,10 @@ typedef int spawn_function(pid_t *pid, const char *path, const posix_spawn_file_
                            const posix_spawnattr_t *attributes, char *const *arguments,
                            char *const *environment);
 spawn_function hook_posix_spawn, hook_posix_spawnp;
+
+/* For hook_syscall(). */
+void sandbox_before_prctl(int option, long mode, long filter);
+void sandbox_before_seccomp(long operation, long flags, long filter);
 
 void hook_longjmp(jmp_buf buffer, int value);
 void hook_longjmp_chk(jmp_buf buffer, int value);

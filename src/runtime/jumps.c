@@ -12,6 +12,13 @@ _Unwind_Reason_Code jumps_personality(int version, _Unwind_Action actions,
                                       struct _Unwind_Context *context)
 {
 	(void)version, (void)kind, (void)exception;
+	/*
+	 * LLVM's unwinder would take a thunk with a personality for the frame that catches, and
+	 * abort. It searches before it unwinds, so there is time to withdraw from the frames that
+	 * can catch.
+	 */
+	if (actions & _UA_SEARCH_PHASE && !arch_is_libgcc_at_thunk(context))
+		arch_skewed_personality = NULL;
 	if (actions & _UA_CLEANUP_PHASE)
 		writer_notice(NOTICE_UNWOUND, stack_position((uintptr_t)context));
 	return _URC_CONTINUE_UNWIND;

@@ -66,7 +66,6 @@ static size_t compare(struct loaded_module *list, size_t count)
 {
 	size_t known = 0, next = 0;
 
-	EXCLUSIVE();
 	for (struct module *module = modules; module < modules + module_count; module++) {
 		size_t tries = 0;
 
@@ -120,7 +119,7 @@ static struct module *make_way(const struct plan *plan, uint64_t plan_offset, ui
 
 static void add_module(const struct loaded_module *loaded, const struct plan_answer *answer)
 {
-	EXCLUSIVE();
+	WITHOUT_SIGNALS();
 	const struct plan *plan =
 		answer->size ? session_bulletin_at(answer->offset, answer->size) : NULL;
 	uintptr_t start = plan ? loaded->bias + plan->start : 0;

@@ -9,7 +9,9 @@
 
 bool letter_open(struct letter *letter)
 {
-	*letter = (struct letter){ .request = map_private(0, 2 * MAILBOX_SIZE, 0) };
+	*letter = (struct letter){ .request = session_is_quiet
+		                                      ? NULL
+		                                      : map_private(0, 2 * MAILBOX_SIZE, 0) };
 	if (!letter->request)
 		return false;
 	letter->body = letter->request->body;
@@ -28,9 +30,7 @@ static bool read_answer(struct letter *letter, const struct reply *reply, uint32
 {
 	size_t quoted = letter->request->size, size = reply->size;
 
-	process_lock();
 	const char *text = session_bulletin_at(reply->offset, quoted + size);
-	process_unlock();
 	if (!text || size > MAILBOX_SIZE || memcmp(text, letter->request, quoted) != 0)
 		return false;
 	memcpy(letter->answer, text + quoted, size);
@@ -45,10 +45,7 @@ static bool exchange(struct letter *letter)
 	uint32_t awaited = (atomic_load(&reply->version) + 2) & ~1U, version, index;
 	struct chunk *chunk;
 
-	process_lock();
-	enum pool_result result = pool_take_chunk(MAX_CHUNKS, &index, &chunk);
-	process_unlock();
-	if (result != POOL_OK)
+	if (pool_take_chunk(bulletin->chunk_count, &index, &chunk) != POOL_OK)
 		return false;
 	memcpy((char *)chunk + CHUNK_START, letter->request, letter->request->size);
 	/* The recorder takes the chunk over. */
@@ -65,17 +62,14 @@ static bool exchange(struct letter *letter)
 
 bool letter_send(struct letter *letter, enum request_type type, size_t body_size)
 {
+	WITHOUT_SIGNALS();
 	struct writer writer;
-	uint64_t mask = block_signals();
-	bool answered = session_is_live() && writer_open(&writer);
 
-	if (answered) {
-		letter->lane = writer.lane;
-		letter->request->type = type;
-		letter->request->size = sizeof(struct request) + body_size;
-		letter->request->thread = writer.thread;
-		answered = exchange(letter);
-	}
-	restore_signals(mask);
-	return answered;
+	if (!session_is_live() || !writer_open(&writer))
+		return false;
+	letter->lane = writer.lane;
+	letter->request->type = type;
+	letter->request->size = sizeof(struct request) + body_size;
+	letter->request->thread = writer.thread;
+	return exchange(letter);
 }

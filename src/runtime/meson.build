@@ -1,7 +1,7 @@
 # The runtime is a guest in another program: no sanitizer, no vector registers, no libc calls.
 runtime = shared_module('probewire-runtime',
-  'calibrate.c', 'clock.c', 'exec.c', 'hooks.c', 'jumps.c', 'loader.c', 'mailbox.c', 'modules.c',
-  'patcher.c', 'pool.c', 'process.c', 'session.c', 'signals.c', 'sites.c', 'slots.c', 'spawn.c',
+  'calibrate.c', 'clock.c', 'exec.c', 'guests.c', 'hooks.c', 'jumps.c', 'loader.c', 'mailbox.c', 'modules.c',
+  'patcher.c', 'pool.c', 'process.c', 'sandbox.c', 'session.c', 'signals.c', 'sites.c', 'slots.c', 'spawn.c',
   'start.c', 'string.c', 'writer.c',
   arch_runtime_sources, unwind_sources,
   include_directories: src,

@@ -1,7 +1,6 @@
 /*
  * modules.h: the table of loaded modules and their plans.
- * Only the loader's thread changes it, under the process lock. A module that is running may be
- * looked up without the lock.
+ * Only the loader's thread changes it. Any thread may look up a module whose code is running.
  */
 #pragma once
 

@@ -32,11 +32,11 @@ void pool_return_chunk(uint32_t index)
 /* Page faults taken one by one would cost more, and be charged to the program's functions. */
 static void prefault(struct chunk *chunk, uint32_t index)
 {
-	uint64_t *word = &process.mapped_chunks[index / 64], bit = UINT64_C(1) << index % 64;
+	_Atomic uint64_t *word = &process.mapped_chunks[index / 64];
+	uint64_t bit = UINT64_C(1) << index % 64;
 
-	if (!(*word & bit))
+	if (!(*word & bit) && !(atomic_fetch_or(word, bit) & bit))
 		SYS(SYS_madvise, chunk, CHUNK_SIZE, MADV_POPULATE_READ);
-	*word |= bit;
 }
 
 enum pool_result pool_take_chunk(uint32_t limit, uint32_t *index, struct chunk **chunk)
@@ -62,7 +62,8 @@ enum pool_result pool_open_lane(struct writer *writer)
 	if (!claim_bit(shared->lane_bits, MAX_LANES, &index))
 		return POOL_EMPTY;
 
-	enum pool_result result = pool_take_chunk(MAX_CHUNKS, &first_chunk, &writer->chunk);
+	enum pool_result result =
+		pool_take_chunk(bulletin->chunk_count, &first_chunk, &writer->chunk);
 	if (result != POOL_OK) {
 		release_bit(shared->lane_bits, index);
 		return result;
@@ -77,11 +78,7 @@ enum pool_result pool_open_lane(struct writer *writer)
 	SYS(SYS_prctl, PR_GET_NAME, lane->name);
 	/* Release (A), pairs with the acquire in record/census.c. */
 	atomic_store_explicit(&lane->ready, 1, memory_order_release);
-
-	uint32_t count = atomic_load(&shared->lane_count);
-	while (count <= index &&
-	       !atomic_compare_exchange_weak(&shared->lane_count, &count, index + 1))
-		continue;
+	raise_to(&shared->lane_count, index + 1);
 	return POOL_OK;
 }
 

@@ -1,4 +1,4 @@
-/* pool.h: takes lanes and chunks from the shared pools. Call with the process lock held. */
+/* pool.h: takes lanes and chunks from the shared pools. Call with signals blocked. */
 #pragma once
 
 #include "runtime/process.h"

@@ -9,40 +9,44 @@ enum {
 	SLOW_PATH_STACK = 768
 };
 
-enum lock_state {
-	UNLOCKED,
-	LOCKED,
-	CONTENDED,
-};
-
 struct process process;
 
 /* A child inherits these. */
-static uint32_t generations;
-static uint64_t pid_namespace;
+static _Atomic uint32_t generations;
+static _Atomic uint64_t pid_namespace;
 
 bool process_init(void)
 {
 	return SYS(SYS_madvise, &process, sizeof(process), MADV_WIPEONFORK) == 0;
 }
 
+static uint64_t own_pid_namespace(void)
+{
+	struct stat file = { .st_ino = pid_namespace };
+
+	SYS(SYS_newfstatat, -1, "/proc/self/ns/pid", &file, 0);
+	return file.st_ino;
+}
+
 struct thread_identity process_identify(void)
 {
-	uint32_t pid = SYS(SYS_getpid);
+	uint32_t pid = SYS(SYS_getpid), no_generation = 0;
+	uint64_t no_image = 0;
 
-	/* A guest may have been cloned into a namespace of its own. */
-	if (pid != process.pid) {
-		struct stat file = { .st_ino = pid_namespace };
-
-		SYS(SYS_newfstatat, -1, "/proc/self/ns/pid", &file, 0);
-		if (process.generation)
-			return (struct thread_identity){ file.st_ino, pid, SYS(SYS_gettid) };
-		pid_namespace = file.st_ino;
+	if (!process.generation) {
+		pid_namespace = own_pid_namespace();
 		process.pid = pid;
-		process.image = atomic_fetch_add(&shared->images, 1);
-		process.generation = ++generations;
+		atomic_compare_exchange_strong(&process.image, &no_image, session_new_image());
+		atomic_compare_exchange_strong(&process.generation, &no_generation, ++generations);
 	}
-	return (struct thread_identity){ pid_namespace, pid, SYS(SYS_gettid) };
+	/* A guest may have been cloned into a namespace of its own. */
+	return (struct thread_identity){ pid == process.pid ? pid_namespace : own_pid_namespace(),
+		                         pid, SYS(SYS_gettid) };
+}
+
+void process_stop_probes(void)
+{
+	process.generation = ++generations;
 }
 
 /* If the stack is about to run out, it must do so while the program can still handle the fault. */
@@ -63,23 +67,7 @@ uint64_t block_signals(void)
 	return mask;
 }
 
-void restore_signals(uint64_t mask)
+void restore_signals(const uint64_t *mask)
 {
-	SYS(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
-}
-
-void process_lock(void)
-{
-	uint32_t state = UNLOCKED;
-
-	if (atomic_compare_exchange_strong(&process.lock, &state, LOCKED))
-		return;
-	while (atomic_exchange(&process.lock, CONTENDED) != UNLOCKED)
-		SYS(SYS_futex, &process.lock, FUTEX_WAIT_PRIVATE, CONTENDED);
-}
-
-void process_unlock(void)
-{
-	if (atomic_exchange(&process.lock, UNLOCKED) == CONTENDED)
-		SYS(SYS_futex, &process.lock, FUTEX_WAKE_PRIVATE, 1);
+	SYS(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, sizeof(*mask));
 }

@@ -1,4 +1,9 @@
-/* process.h: what a fork must not inherit, and the one lock that the slow paths share. */
+/*
+ * process.h: what a fork must not inherit.
+ *
+ * The runtime has no lock. A holder could be stopped for good, as LeakSanitizer stops every thread
+ * before it runs traced code of its own.
+ */
 #pragma once
 
 #include "runtime/hot.h"
@@ -11,45 +16,41 @@ struct writer {
 	struct chunk *chunk;
 };
 
+/* A child that runs in our memory, on the storage of the thread that started it. */
+struct guest {
+	_Atomic uint32_t tid; /* 0 while the entry is free */
+	const void *host;     /* that storage */
+	struct writer writer;
+};
+
+enum {
+	MAX_GUESTS = 256
+};
+
 /* The kernel zeroes this in a child, however it was forked. */
 struct process {
-	_Alignas(ARCH_PAGE_SIZE) uint32_t generation; /* first: the probes read it */
-	_Alignas(CACHE_LINE) _Atomic uint32_t lock;
-	uint32_t pid;
-	uint64_t image;
-	/* Children that run in our memory on a thread's own storage, by their tid. */
-	struct writer guests[64];
-	uint64_t mapped_chunks[MAX_CHUNKS / 64];
+	_Alignas(ARCH_PAGE_SIZE) _Atomic uint32_t generation; /* first: the probes read it */
+	_Atomic uint32_t pid;
+	_Atomic uint64_t image;
+	_Alignas(CACHE_LINE) _Atomic uint32_t guest_count; /* later entries were never used */
+	struct guest guests[MAX_GUESTS];
+	_Atomic uint64_t mapped_chunks[MAX_CHUNKS / 64];
 };
 
 extern struct process process;
 
 bool process_init(void);
 
-/* Under the lock: who calls. Gives the process its identity first if it is new. */
+/* Who calls. Gives the process its identity first if it is new. */
 struct thread_identity process_identify(void);
+
+/* Sends every thread's next event down the slow path, for good. */
+void process_stop_probes(void);
 
 /* Blocks all signals, and returns the mask to put back. */
 uint64_t block_signals(void);
-void restore_signals(uint64_t mask);
+void restore_signals(const uint64_t *mask);
 
-/* With signals blocked. The holder never waits for anything. */
-void process_lock(void);
-void process_unlock(void);
-
-static inline uint64_t process_enter(void)
-{
-	uint64_t mask = block_signals();
-
-	process_lock();
-	return mask;
-}
-
-static inline void process_leave(const uint64_t *mask)
-{
-	process_unlock();
-	restore_signals(*mask);
-}
-
-/* Blocks signals and holds the lock until the end of the scope. */
-#define EXCLUSIVE() __attribute__((cleanup(process_leave), unused)) uint64_t mask_ = process_enter()
+/* Blocks signals until the end of the scope. */
+#define WITHOUT_SIGNALS()                                                                          \
+	__attribute__((cleanup(restore_signals), unused)) uint64_t mask_ = block_signals()

@@ -5,11 +5,14 @@
 
 #include "protocol/environment.h"
 #include "protocol/window.h"
+#include "runtime/process.h"
 #include "runtime/sys.h"
 
 struct shared *shared;
 const struct bulletin *bulletin;
 char session_variable[sizeof(SESSION_PREFIX) + SESSION_SIZE];
+
+atomic_bool session_is_quiet;
 
 static struct window chunks, posts;
 
@@ -21,6 +24,13 @@ struct chunk *session_chunk(uint32_t index)
 const void *session_bulletin_at(uint64_t offset, uint64_t size)
 {
 	return window_at(&posts, offset, size);
+}
+
+void session_go_quiet(void)
+{
+	if (!atomic_exchange(&session_is_quiet, true))
+		session_count(MISHAP_SANDBOX, 1);
+	process_stop_probes();
 }
 
 void session_wait(const _Atomic uint32_t *word, uint32_t seen)
@@ -91,17 +101,16 @@ static char *map_file(int file, size_t size, int protection)
 
 static bool map_files(const int files[2])
 {
-	posts = (struct window){ map_file(files[1], FIRST_POSTS_SIZE, PROT_READ),
-		                 FIRST_POSTS_SIZE };
-	bulletin = (const struct bulletin *)posts.start;
+	bulletin = (const struct bulletin *)map_file(files[1], FIRST_POSTS_SIZE, PROT_READ);
 	if (!bulletin)
 		return false;
-	chunks.size = first_chunks_size(bulletin->chunk_limit);
-	shared = (struct shared *)map_file(files[0], CHUNKS_OFFSET + chunks.size,
-	                                   PROT_READ | PROT_WRITE);
+
+	size_t size = first_chunks_size(bulletin->chunk_limit);
+	shared = (struct shared *)map_file(files[0], CHUNKS_OFFSET + size, PROT_READ | PROT_WRITE);
 	if (!shared)
 		return false;
-	chunks.start = (char *)shared + CHUNKS_OFFSET;
+	posts.extent = window_extent(bulletin, FIRST_POSTS_SIZE);
+	chunks.extent = window_extent((char *)shared + CHUNKS_OFFSET, size);
 	return true;
 }
 

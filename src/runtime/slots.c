@@ -7,18 +7,17 @@
 #include "runtime/writer.h"
 
 enum {
-	THUNKS_PER_PAGE = ARCH_PAGE_SIZE / SLOT_SIZE,
-	MAX_THUNK_BATCH = 16 * THUNKS_PER_PAGE,
+	BANK_PAGES = BANK_SIZE / ARCH_PAGE_SIZE,
+	MAX_THUNK_BATCH = 16, /* pages */
 };
 
 _Atomic uint32_t slot_buckets[SLOT_BUCKETS];
 
 /* Slot 0 is never used: it ends every chain. */
-static struct bank_use {
-	uint32_t slots, thunks;
-} banks[BANKS] = { [BANK_EXACT] = { .slots = 1 } };
+static _Atomic uint32_t slots_taken[BANKS] = { [BANK_EXACT] = 1 };
+static atomic_bool thunks_written[BANKS][BANK_PAGES]; /* by the first page of each batch */
 
-static bool avoid_skewed_bank;
+static atomic_bool avoid_skewed_bank;
 
 static struct slot *slot_at(uintptr_t offset)
 {
@@ -50,42 +49,60 @@ static const struct slot *find(uintptr_t return_address, uint32_t probe)
 	return NULL;
 }
 
-/* Thunks are written in growing batches, on pages that nothing runs on yet. */
-static bool add_thunks(enum bank bank)
+static uint32_t slots_in(enum bank bank)
 {
-	struct bank_use *use = &banks[bank];
-	uint32_t batch = use->thunks < THUNKS_PER_PAGE   ? THUNKS_PER_PAGE
-	                 : use->thunks < MAX_THUNK_BATCH ? use->thunks
-	                                                 : MAX_THUNK_BATCH;
-	uint8_t *first = arch_thunks + bank * BANK_SIZE + use->thunks * SLOT_SIZE;
+	uint32_t taken = slots_taken[bank];
 
-	/* They are executable already if a fork caught another thread here. */
-	if (use->thunks == BANK_SLOTS ||
-	    SYS(SYS_mprotect, first, batch * SLOT_SIZE, PROT_READ | PROT_WRITE))
+	return taken < BANK_SLOTS ? taken : BANK_SLOTS;
+}
+
+/*
+ * Thunks are written aside, in growing batches, and moved into place in one step. Two threads that
+ * both do so put the same code there.
+ */
+static bool provide_thunk(enum bank bank, uint32_t index)
+{
+	uint32_t page = index * SLOT_SIZE / ARCH_PAGE_SIZE;
+	uint32_t pages =
+		page < MAX_THUNK_BATCH ? 1U << (31 - __builtin_clz(page | 1)) : MAX_THUNK_BATCH;
+	uint32_t first = page / pages * pages, size = pages * ARCH_PAGE_SIZE;
+
+	if (thunks_written[bank][first])
+		return true;
+
+	uintptr_t place = (uintptr_t)arch_thunks + bank * BANK_SIZE + first * ARCH_PAGE_SIZE;
+	uint8_t *code = map_private(0, size, MAP_POPULATE);
+	if (!code)
 		return false;
-	for (uint32_t i = 0; i < batch; i++)
-		arch_write_thunk(first + i * SLOT_SIZE, probes.leave);
-	if (SYS(SYS_mprotect, first, batch * SLOT_SIZE, PROT_READ | PROT_EXEC))
+	for (uint32_t at = 0; at < size; at += SLOT_SIZE)
+		arch_write_thunk(code + at, place + at, probes.leave);
+	if (SYS(SYS_mprotect, code, size, PROT_READ | PROT_EXEC) ||
+	    SYS(SYS_mremap, code, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) < 0) {
+		SYS(SYS_munmap, code, size);
+		slots_taken[bank] = BANK_SLOTS; /* Trying again at every call would not help. */
 		return false;
-	use->thunks += batch;
+	}
+	thunks_written[bank][first] = true;
 	return true;
 }
 
+/* If two threads publish the same key, the later slot hides the earlier, and both work. */
 static const struct slot *publish(const struct slot *draft, enum bank bank)
 {
-	struct bank_use *use = &banks[bank];
+	uint32_t index = slots_in(bank) < BANK_SLOTS ? slots_taken[bank]++ : BANK_SLOTS;
 
-	if (use->slots >= use->thunks && !add_thunks(bank))
+	if (index >= BANK_SLOTS || !provide_thunk(bank, index))
 		return NULL;
 
-	uint32_t at = bank * BANK_SIZE + use->slots++ * SLOT_SIZE;
+	uint32_t at = bank * BANK_SIZE + index * SLOT_SIZE;
 	_Atomic uint32_t *bucket = bucket_of(draft->return_address, draft->probe);
+	struct slot *slot = slot_at(at);
 
-	*slot_at(at) = *draft;
-	slot_at(at)->next = atomic_load_explicit(bucket, memory_order_relaxed);
+	*slot = *draft;
 	/* Release (D): the slot is whole before a probe can reach it. */
-	atomic_store_explicit(bucket, at, memory_order_release);
-	return slot_at(at);
+	while (!atomic_compare_exchange_weak(bucket, &slot->next, at))
+		continue;
+	return slot;
 }
 
 /* Whether a thunk may stand in for this caller's return address, and one of which bank. */
@@ -140,14 +157,12 @@ static enum bank describe(struct slot *draft)
 /* With no slot left, the draft itself serves this one call, which then goes untimed. */
 static const struct slot *claim(struct slot *draft)
 {
-	EXCLUSIVE();
-	const struct slot *slot = find(draft->return_address, draft->probe);
+	enum bank bank = describe(draft);
+	const struct slot *slot = session_is_quiet ? NULL : publish(draft, bank);
 
-	if (!slot)
-		slot = publish(draft, describe(draft));
 	if (slot)
 		return slot;
-	session_count(MISHAP_NO_SLOTS, 1);
+	session_count(MISHAP_NO_SLOTS, !session_is_quiet);
 	if (event_kind(draft->tag) == EVENT_ENTRY)
 		draft->tag |= EVENT_UNTIMED;
 	return draft;
@@ -188,7 +203,7 @@ uintptr_t slots_enter(uintptr_t *return_address, uint32_t probe)
 void slots_forget(const struct module *module)
 {
 	for (int bank = 0; bank < BANKS; bank++) {
-		struct slot *slot = slot_at(bank * BANK_SIZE), *end = slot + banks[bank].slots;
+		struct slot *slot = slot_at(bank * BANK_SIZE), *end = slot + slots_in(bank);
 
 		for (; slot < end; slot++)
 			if (slot->return_address - module->start < module->plan->span ||
@@ -200,6 +215,6 @@ void slots_forget(const struct module *module)
 void slots_avoid_skewed_bank(void)
 {
 	avoid_skewed_bank = true;
-	for (uint32_t i = 0; i < banks[BANK_SKEWED].slots; i++)
+	for (uint32_t i = 0; i < slots_in(BANK_SKEWED); i++)
 		slot_at(BANK_SKEWED * BANK_SIZE)[i].probe = 0;
 }

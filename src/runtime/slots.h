@@ -1,6 +1,6 @@
 /*
  * slots.h: the table that lets a return be traced with no state per thread.
- * Probes read it without a lock. These two need the process lock.
+ * Probes fill and read it. These two are for the loader's thread.
  */
 #pragma once
 

@@ -36,6 +36,14 @@ static inline void *map_private(uintptr_t at, size_t size, int flags)
 	                  MAP_PRIVATE | MAP_ANONYMOUS | flags, -1));
 }
 
+static inline void raise_to(_Atomic uint32_t *count, uint32_t least)
+{
+	uint32_t seen = atomic_load(count);
+
+	while (seen < least && !atomic_compare_exchange_weak(count, &seen, least))
+		continue;
+}
+
 static inline void ring_bell(_Atomic uint32_t *bell)
 {
 	atomic_fetch_add(bell, 1);

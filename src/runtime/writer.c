@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/clock.h"
+#include "runtime/guests.h"
 #include "runtime/pool.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
@@ -16,32 +17,13 @@ THREAD_LOCAL struct cursor cursor = { .generation = NO_GENERATION };
 static THREAD_LOCAL struct {
 	struct writer writer;
 	uint32_t generation; /* the process's, when the rest was set */
-	uint32_t loans;
+	_Atomic uint32_t loans;
 	/* While set, there is no point in looking for room until bulletin.freed moves on. */
 	bool dropping;
 	uint32_t freed_when_dropping;
 } self;
 
-/* A tid can come round again after the recorder has given its lane to another thread. */
-static bool guest_is(const struct writer *guest, struct thread_identity thread)
-{
-	return guest->lane && !memcmp(&guest->thread, &thread, sizeof(thread)) &&
-	       guest->lane->ready && guest->lane->image == guest->image &&
-	       guest->lane->thread.tid == thread.tid;
-}
-
-static struct writer *guest_writer(struct thread_identity thread)
-{
-	struct writer *guest = &process.guests[thread.tid % COUNT_OF(process.guests)];
-
-	if (!guest_is(guest, thread)) {
-		uint64_t image = thread.pid == process.pid ? process.image
-		                                           : atomic_fetch_add(&shared->images, 1);
-		*guest = (struct writer){ .thread = thread, .image = image };
-	}
-	return guest;
-}
-
+/* NULL if there is none to be had. */
 static struct writer *calling_writer(void)
 {
 	if (!process.generation || self.generation != process.generation) {
@@ -50,10 +32,10 @@ static struct writer *calling_writer(void)
 		memset(&self, 0, sizeof(self));
 		self.writer = (struct writer){ .thread = thread, .image = process.image };
 		self.generation = process.generation;
-	} else if (self.loans && SYS(SYS_gettid) != self.writer.thread.tid) {
-		return guest_writer(process_identify());
 	}
-	return &self.writer;
+
+	uint32_t tid = self.loans ? SYS(SYS_gettid) : self.writer.thread.tid;
+	return tid == self.writer.thread.tid ? &self.writer : guest_writer(tid, &self);
 }
 
 struct entry {
@@ -133,27 +115,32 @@ struct attempt {
 	bool written; /* a lent thread has no fast path, so its event is written on the spot */
 };
 
+static struct attempt attempt_without_signals(const struct entry *entry, bool *ring)
+{
+	WITHOUT_SIGNALS();
+	struct writer *writer = calling_writer();
+
+	if (!writer)
+		return (struct attempt){ .result = POOL_BROKEN };
+
+	enum pool_result result = make_room(writer, entry ? payload_size(entry->word) : 0, ring);
+	bool writes = result == POOL_OK && self.loans && entry;
+
+	if (writes)
+		append(writer->chunk, entry);
+	/* Smaller events must not slip into the old chunk, ahead of the notice of the loss. */
+	if (result != POOL_OK && writer->lane)
+		writer->chunk->limit = 0;
+	if (!self.loans && writer->lane)
+		cursor = (struct cursor){ writer->chunk, self.generation };
+	return (struct attempt){ result, *writer, writes };
+}
+
 static struct attempt attempt_room(const struct entry *entry)
 {
-	struct attempt attempt = { 0 };
 	bool ring = false;
+	struct attempt attempt = attempt_without_signals(entry, &ring);
 
-	{
-		EXCLUSIVE();
-		struct writer *writer = calling_writer();
-
-		attempt.result = make_room(writer, entry ? payload_size(entry->word) : 0, &ring);
-		attempt.writer = *writer;
-		attempt.written = attempt.result == POOL_OK && self.loans && entry;
-		if (attempt.written)
-			append(writer->chunk, entry);
-		/* Smaller events must not slip into the old chunk, ahead of the notice of the loss.
-		 */
-		if (attempt.result != POOL_OK && writer->lane)
-			writer->chunk->limit = 0;
-		if (!self.loans && writer->lane)
-			cursor = (struct cursor){ writer->chunk, process.generation };
-	}
 	if (attempt.result == POOL_EMPTY)
 		ring = !atomic_exchange(&shared->starved, 1);
 	if (ring || (atomic_load(&shared->idle) && atomic_exchange(&shared->idle, 0)))
@@ -191,6 +178,8 @@ static bool overflow(const struct entry *entry)
 {
 	uint64_t word = entry->word;
 
+	if (session_is_quiet && !bulletin->stopped)
+		count_lost(NULL, word);
 	if (!session_is_live())
 		return false;
 	if (is_still_dropping()) {
@@ -246,8 +235,10 @@ bool writer_open(struct writer *copy)
 
 void writer_lend(void)
 {
-	EXCLUSIVE();
+	if (session_is_quiet)
+		return;
 
+	WITHOUT_SIGNALS();
 	calling_writer();
 	self.loans++;
 	cursor.generation = NO_GENERATION;
@@ -255,7 +246,6 @@ void writer_lend(void)
 
 void writer_reclaim(void)
 {
-	EXCLUSIVE();
-
-	self.loans -= self.loans > 0;
+	if (self.loans > 0 && --self.loans == 0)
+		guests_release(&self);
 }

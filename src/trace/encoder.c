@@ -1,5 +1,7 @@
 #include "trace/encoder.h"
 
+#include "base/lock.h"
+
 enum {
 	SPARE_ENCODERS = 64
 };
@@ -25,14 +27,14 @@ static struct encoder *encoder_new(void)
 
 struct encoder *encoder_take(void)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&spares_lock);
+	LOCKED(&spares_lock);
 
 	return g_queue_pop_head(&spares) ?: encoder_new();
 }
 
 static void give_back(struct encoder *encoder)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&spares_lock);
+	LOCKED(&spares_lock);
 
 	if (spares.length >= SPARE_ENCODERS) {
 		g_byte_array_unref(encoder->operands);

@@ -8,6 +8,8 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include "base/lock.h"
+
 enum {
 	RECORDS_PER_BLOCK = 1 << 20, /* bytes */
 	END_ROOM = 256,              /* enough for the block that ends a trace */
@@ -224,7 +226,7 @@ void trace_write_record(struct trace_writer *writer, enum record_type type, cons
 	}
 	va_end(args);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+	LOCKED(&writer->lock);
 	append_record(writer, type, body);
 	if (writer->records->len >= RECORDS_PER_BLOCK)
 		flush_records(writer, false);
@@ -238,7 +240,7 @@ void trace_write_events(struct trace_writer *writer, struct block_header header,
 	header.type = BLOCK_EVENTS;
 	pack_block(packer, header, columns);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+	LOCKED(&writer->lock);
 	flush_records(writer, false);
 	if (write_within_limits(writer, packer->block->data, packer->block->len)) {
 		writer->event_blocks++;
@@ -249,14 +251,14 @@ void trace_write_events(struct trace_writer *writer, struct block_header header,
 
 void trace_writer_flush(struct trace_writer *writer)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+	LOCKED(&writer->lock);
 
 	flush_records(writer, false);
 }
 
 struct trace_totals trace_writer_totals(struct trace_writer *writer)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+	LOCKED(&writer->lock);
 
 	return writer->totals;
 }
@@ -264,7 +266,7 @@ struct trace_totals trace_writer_totals(struct trace_writer *writer)
 void trace_write_end(struct trace_writer *writer, enum end_reason reason, uint64_t end_ns,
                      uint64_t lost)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&writer->lock);
+	LOCKED(&writer->lock);
 	g_autoptr(GByteArray) body = g_byte_array_new();
 
 	flush_records(writer, false);

@@ -1,6 +1,7 @@
 /* cpu.h: the clock, system calls and saved registers of x86-64, and what probes.S offers. */
 #pragma once
 
+#include <linux/audit.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,6 +11,8 @@
 
 /* The kernel's name for arch_counter() as a clock source. */
 #define ARCH_COUNTER_NAME "tsc"
+
+#define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64
 
 enum {
 	ARCH_PAGE_SIZE = 4096,
@@ -86,7 +89,20 @@ enum bank {
 	BANK_SKEWED,
 };
 
-void arch_write_thunk(uint8_t *thunk, void (*leave)(void));
+/* The personality routine that unwinders find for the skewed bank. NULL is none. */
+extern void *_Atomic arch_skewed_personality;
+
+/* Whether an unwinder's context is libgcc's, and stands at a thunk. */
+static inline bool arch_is_libgcc_at_thunk(const void *context)
+{
+	const size_t return_address = 19;
+
+	return ((const uintptr_t *)context)[return_address] - (uintptr_t)arch_thunks <
+	       THUNK_TO_SLOT;
+}
+
+/* Writes to `out` the thunk that will run at `address`. */
+void arch_write_thunk(uint8_t *out, uintptr_t address, void (*leave)(void));
 
 /* Appends an event to this thread's chunk, atomically against signals. False if there is no room.
  */

@@ -2,26 +2,33 @@
 
 #include "arch/arch.h"
 
-static uint8_t *put_relative(uint8_t *out, const char *opcode, uintptr_t to)
-{
-	while (*opcode)
-		*out++ = *opcode++;
+struct code {
+	uint8_t *out;
+	uintptr_t address; /* where `out` will be when it runs */
+};
 
-	int32_t distance = to - ((uintptr_t)out + sizeof(distance));
-	memcpy(out, &distance, sizeof(distance));
-	return out + sizeof(distance);
+static void put(struct code *code, const void *bytes, size_t size)
+{
+	memcpy(code->out, bytes, size);
+	code->out += size;
+	code->address += size;
+}
+
+static void put_relative(struct code *code, const char *opcode, uintptr_t to)
+{
+	put(code, opcode, strlen(opcode));
+	put(code, &(int32_t){ to - code->address - sizeof(int32_t) }, sizeof(int32_t));
 }
 
 /* The frame table in thunks.S depends on the length of each instruction. */
-void arch_write_thunk(uint8_t *thunk, void (*leave)(void))
+void arch_write_thunk(uint8_t *out, uintptr_t address, void (*leave)(void))
 {
-	static const uint8_t drop_return_address[] = { 0x48, 0x8d, 0x64, 0x24, 0x08 }; /* lea */
-	uintptr_t slot = (uintptr_t)thunk + THUNK_TO_SLOT;
-	uint8_t *out = thunk + sizeof(drop_return_address);
+	struct code code = { out, address };
+	uintptr_t slot = address + THUNK_TO_SLOT;
 
-	memcpy(thunk, drop_return_address, sizeof(drop_return_address));
-	out = put_relative(out, "\xff\x15", slot + SLOT_TARGET); /* call */
-	out = put_relative(out, "\xff\x35", slot + SLOT_RETURN); /* push */
-	out = put_relative(out, "\xff\x35", slot + SLOT_TAG);    /* push */
-	put_relative(out, "\xe9", (uintptr_t)leave);             /* jmp */
+	put(&code, "\x48\x8d\x64\x24\x08", 5);               /* lea */
+	put_relative(&code, "\xff\x15", slot + SLOT_TARGET); /* call */
+	put_relative(&code, "\xff\x35", slot + SLOT_RETURN); /* push */
+	put_relative(&code, "\xff\x35", slot + SLOT_TAG);    /* push */
+	put_relative(&code, "\xe9", (uintptr_t)leave);       /* jmp */
 }

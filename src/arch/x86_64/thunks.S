@@ -28,6 +28,7 @@
 #define RSP 7
 #define RIP 16
 #define PCREL_SDATA4 0x1b
+#define INDIRECT 0x80
 
 #define OFFSET_IS(comparison, n) OP_breg(RIP), 0, OP_lit(SLOT_SIZE - 1), OP_and, OP_lit(n), comparison
 
@@ -46,7 +47,11 @@
 	.type \name, @function
 \name:
 	.cfi_startproc
+	.if \skew
+	.cfi_personality INDIRECT | PCREL_SDATA4, arch_skewed_personality
+	.else
 	.cfi_personality PCREL_SDATA4, jumps_personality
+	.endif
 	.cfi_escape CFA_def_cfa_expression, CALLER_SP_PLUS(\skew)
 	.cfi_escape CFA_expression, RIP, ADDRESS_OF_SLOT
 	.if \skew
@@ -56,6 +61,11 @@
 	.cfi_endproc
 	.size \name, BANK_SIZE
 .endm
+
+	.data
+	.p2align 3
+	HIDDEN arch_skewed_personality
+	.quad jumps_personality
 
 	.bss
 	.p2align 12
