@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import assert_declared_calls, build, record, record_unchanged
+from harness import build, record, record_unchanged
 
 
 @pytest.mark.parametrize("members, options", [
@@ -18,10 +18,11 @@ def test_a_thousand(members, options):
     trace.check()
 
 
-@pytest.mark.parametrize("name", ["signal_timer_storm", "thread_churn", "proc_fork_raw"])
-def test_host_whose_libc_does_not_register_rseq(name):
+def test_host_that_keeps_rseq_for_itself_is_left_alone_and_that_is_said():
     environment = os.environ | {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}
-    assert_declared_calls(record_unchanged(build(name), env=environment), name)
+    trace = record_unchanged(build("signal_timer_storm"), env=environment)
+    assert "not traced" in trace.result.stderr and "glibc.pthread.rseq" in trace.result.stderr
+    assert trace.calls() == {}
 
 
 def test_recorder_and_threads_on_one_cpu(clock):

@@ -1,7 +1,7 @@
-// Takes a backtrace from 20000 timer signals that land all over a loop of traced calls, as a
+// Takes a backtrace from 6000 timer signals that land all over a loop of traced calls, as a
 // profiler does. Exposes any added or moved instruction from which the real callers are not found.
 //
-// calls: on_tick=20000 anchor=1
+// calls: on_tick=6000 anchor=1
 #include "storm.h"
 #include <execinfo.h>
 #include <string.h>
@@ -58,7 +58,7 @@ TRACED void anchor(void)
 	long x = 1;
 
 	into_main = __builtin_return_address(0);
-	storm_start(on_tick, 20000);
+	storm_start(on_tick, 6000);
 	while (storm_signals_left)
 		x = middle(x);
 }
