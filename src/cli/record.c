@@ -94,7 +94,7 @@ static int run(const struct command *command, char **words, GError **error)
 	recorded = recorded && record_program(&record, &status, error);
 	selection_clear(&record.selection);
 	release_signals();
-	if (!recorded)
+	if (!recorded || (record.report_follows && !print_short_report(record.output, error)))
 		return 0;
 
 	/* A shell ends its loop or script only if we die of Ctrl-C as the program did. */
