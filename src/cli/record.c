@@ -1,7 +1,4 @@
 /* record.c: `probewire record`, and the bare form that prints a report afterwards. */
-#include <signal.h>
-#include <sys/wait.h>
-
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/report.h"
@@ -9,6 +6,7 @@
 #include "protocol/shared.h"
 #include "record/destination.h"
 #include "record/launch.h"
+#include "record/tracing.h"
 
 #define ABSENT UINT64_MAX
 #define MIN_BUFFER ((uint64_t)CHUNK_SIZE)
@@ -67,17 +65,6 @@ static bool parse(struct options *options, char **words, struct record_options *
 	       check_least(&record->max_size, MIN_MAX_SIZE, "--max-size must be 1k or more", error);
 }
 
-/* Signals that came for the program are stale by now; later ones should act as usual. */
-static void release_signals(void)
-{
-	sigset_t all;
-
-	sigfillset(&all);
-	while (sigtimedwait(&all, NULL, &(struct timespec){ 0 }) > 0)
-		continue;
-	sigprocmask(SIG_UNBLOCK, &all, NULL);
-}
-
 static int run(const struct command *command, char **words, GError **error)
 {
 	struct record_options record = { .output = DEFAULT_TRACE,
@@ -91,18 +78,13 @@ static int run(const struct command *command, char **words, GError **error)
 		                "a report needs the trace in a regular file; use "
 		                "'probewire record' to write to %s",
 		                record.output);
-	recorded = recorded && record_program(&record, &status, error);
+
+	struct launch launch = { record.command, record.output, &tracing_session, &record, false };
+	recorded = recorded && launch_program(&launch, &status, error);
 	selection_clear(&record.selection);
-	release_signals();
 	if (!recorded || (record.report_follows && !print_short_report(record.output, error)))
 		return 0;
-
-	/* A shell ends its loop or script only if we die of Ctrl-C as the program did. */
-	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) {
-		signal(SIGINT, SIG_DFL);
-		raise(SIGINT);
-	}
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return launch_exit_status(status);
 }
 
 const struct command record_command = {

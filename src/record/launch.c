@@ -22,7 +22,8 @@ struct recorder_process {
 
 static _Noreturn void become_recorder(struct recorder_process *process)
 {
-	setpgid(0, 0);
+	if (!process->setup.launch->takes_terminal)
+		setpgid(0, 0);
 	close(process->socket);
 	/* The program's readers and writers must see its streams close when it closes them. */
 	close(STDIN_FILENO);
@@ -64,7 +65,7 @@ static struct inheritance take_over_signals(void)
 	return inheritance;
 }
 
-static bool run(const struct record_options *options, const struct program *program,
+static bool run(const struct launch *launch, const struct program *program,
                 struct destination *file, struct door *door, int *status, GError **error)
 {
 	struct inheritance inheritance = take_over_signals();
@@ -72,13 +73,14 @@ static bool run(const struct record_options *options, const struct program *prog
 	int sockets[2];
 	char ready;
 
-	inheritance.output_is_trace = is_standard_output(file->fd);
+	inheritance.output_is_trace = launch->output && is_standard_output(file->fd);
+	inheritance.terminal_is_taken = launch->takes_terminal;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
 		return fail_errno(error, "cannot make a socket for the recorder");
 
 	AUTO_FD int socket = sockets[0];
 	struct recorder_process recorder = {
-		.setup = { options, program->runtime_path, door, file->fd, sockets[1] },
+		.setup = { launch, program->runtime_path, door, file->fd, sockets[1] },
 		.socket = socket,
 	};
 	sem_init(&recorder.forked, 0, 0);
@@ -108,7 +110,7 @@ static bool run(const struct record_options *options, const struct program *prog
 		return false;
 	if (WIFSIGNALED(recorder.status))
 		return fail(error, ERROR_FAILED,
-		            "the recorder died (%s), so the trace is cut there",
+		            "the recorder died (%s), so its output is cut there",
 		            g_strsignal(WTERMSIG(recorder.status)));
 	return recorder.status == 0 || fail(error, ERROR_FAILED, "the recording failed");
 }
@@ -124,18 +126,42 @@ static void hold_closed_streams(void)
 	fd_clear(&fd);
 }
 
-bool record_program(const struct record_options *options, int *status, GError **error)
+/* Signals that came for the program are stale by now; later ones should act as usual. */
+static void release_signals(void)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	while (sigtimedwait(&all, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	sigprocmask(SIG_UNBLOCK, &all, NULL);
+}
+
+bool launch_program(const struct launch *launch, int *status, GError **error)
 {
 	__attribute__((cleanup(program_clear))) struct program program;
 	__attribute__((cleanup(destination_clear))) struct destination file = { .fd = -1 };
 	__attribute__((cleanup(door_close))) struct door door = { .listener = -1 };
 
 	hold_closed_streams();
-	if (!program_find(&program, options->command, error) || !door_open(&door, error))
+	if (!program_find(&program, launch->command, error) || !door_open(&door, error))
 		return false;
-	if (!destination_open(&file, options->output, error)) {
+	if (!destination_open(&file, launch->output ?: "-", error)) {
 		destination_undo(&file);
 		return false;
 	}
-	return run(options, &program, &file, &door, status, error);
+
+	bool succeeded = run(launch, &program, &file, &door, status, error);
+	release_signals();
+	return succeeded;
+}
+
+int launch_exit_status(int status)
+{
+	/* A shell ends its loop or script only if we die of Ctrl-C as the program did. */
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) {
+		signal(SIGINT, SIG_DFL);
+		raise(SIGINT);
+	}
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/units.h"
+#include "record/timebase.h"
 
 #define POSTS_SIZE (UINT64_C(16) << 30)
 
@@ -63,7 +64,8 @@ static void hold_alive_mutex(pthread_mutex_t *mutex)
 	pthread_mutex_lock(mutex);
 }
 
-bool memory_open(struct memory *memory, uint64_t buffer_size, GError **error)
+bool memory_open(struct memory *memory, uint64_t buffer_size, enum clock_source clock,
+                 GError **error)
 {
 	*memory = (struct memory){ .files = { -1, -1 }, .posts_used = sizeof(struct bulletin) };
 	memory->budget = buffer_size ? MAX(buffer_size / CHUNK_SIZE, 1)
@@ -88,6 +90,9 @@ bool memory_open(struct memory *memory, uint64_t buffer_size, GError **error)
 	memory->shared->canary = SHARED_CANARY;
 	memory->bulletin->chunk_limit = memory->budget + 1;
 	memory->bulletin->wake_backlog = CLAMP(memory->budget / 4, 1, WAKE_BACKLOG);
+	memory->bulletin->clock = memory->bulletin->system_clock = clock;
+	if (clock == CLOCK_SOURCE_SYSTEM)
+		memory->bulletin->vdso_clock_gettime = vdso_clock_gettime_offset();
 	hold_alive_mutex(&memory->bulletin->alive);
 	return true;
 }

@@ -20,7 +20,8 @@ struct memory {
 };
 
 /* Traced processes take the recorder for dead when the calling thread ends. */
-bool memory_open(struct memory *memory, uint64_t buffer_size, GError **error);
+bool memory_open(struct memory *memory, uint64_t buffer_size, enum clock_source clock,
+                 GError **error);
 void memory_close(struct memory *memory);
 
 /* Any thread may call these. NULL for an index that no chunk has. */

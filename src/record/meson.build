@@ -5,7 +5,7 @@ record = declare_dependency(
     'busiest.c', 'catalog.c', 'census.c', 'door.c', 'drain.c', 'launch.c', 'memory.c', 'destination.c',
     'pairing.c', 'parking.c', 'plain.c', 'program.c', 'recorder.c', 'recording.c', 'requests.c', 'round.c',
     'scribe.c', 'source.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
-    'witness.c',
+    'session.c', 'tracing.c', 'witness.c',
     # Both are relative to the command's folder.
     c_args: [
       '-DRUNTIME_IN_BUILD="@0@"'.format('src/runtime' / runtime_name),

@@ -72,6 +72,15 @@ void program_clear(struct program *program)
 	g_free(program->load_first);
 }
 
+static void leave_terminal(void)
+{
+	int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (isatty(fd))
+			dup2(nowhere, fd);
+}
+
 pid_t program_start(const struct program *program, const char *session_variable,
                     const struct inheritance *inheritance, GError **error)
 {
@@ -89,6 +98,8 @@ pid_t program_start(const struct program *program, const char *session_variable,
 	if (pid == 0) {
 		if (inheritance->output_is_trace)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
+		if (inheritance->terminal_is_taken)
+			leave_terminal();
 		sigaction(SIGCHLD, &inheritance->child_action, NULL);
 		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
 		/* With a slash in the path this only adds the shell, for a script with no "#!". */

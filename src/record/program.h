@@ -21,7 +21,8 @@ void program_clear(struct program *program);
 struct inheritance {
 	sigset_t mask;
 	struct sigaction child_action;
-	bool output_is_trace; /* so the program's own output goes to standard error */
+	bool output_is_trace;   /* so the program's own output goes to standard error */
+	bool terminal_is_taken; /* so the streams that led to it lead nowhere */
 };
 
 /* Returns its pid, or -1. */

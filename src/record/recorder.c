@@ -4,10 +4,8 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "record/drain.h"
-#include "record/source.h"
-#include "record/summary.h"
-#include "record/ticker.h"
+#include "record/requests.h"
+#include "record/tasks.h"
 
 enum {
 	/* Children often end just after the program, and one in mid-exec seems untraced for a
@@ -20,35 +18,24 @@ enum {
 
 struct recorder {
 	const struct recorder_setup *setup;
-	struct recording recording;
+	struct session *session;
 	struct requests requests;
-	struct drain drain;
-	struct ticker *ticker;
 	bool is_tracing, program_has_ended, survivors_were_named, is_done, is_silent;
 	int checks_left;
 	pid_t stopped_program;
-	enum end_reason reason;
 };
 
 static void stop_tracing(struct recorder *recorder, enum end_reason reason)
 {
-	struct recording *recording = &recorder->recording;
+	struct session *session = recorder->session;
 
 	if (!recorder->is_tracing)
 		return;
 	recorder->is_tracing = false;
 	door_close(recorder->setup->door);
-	drain_stop(&recorder->drain, reason);
+	session->kind->stop(session, reason);
 	requests_stop(&recorder->requests);
-	if (recorder->ticker)
-		ticker_stop(recorder->ticker);
-	recorder->reason = recorder->drain.reason;
-
-	uint64_t end = MIN(recording->timebase.now.ticks, recorder->drain.rounds.deadline);
-	event_sources_finish(recording);
-	summary_write(recording, recorder->requests.patching);
-	trace_write_end(recording->writer, recorder->reason, timebase_ns(&recording->timebase, end),
-	                recording->lost);
+	session->kind->finish(session, recorder->requests.patching);
 }
 
 static void finish(struct recorder *recorder, enum end_reason reason)
@@ -59,16 +46,13 @@ static void finish(struct recorder *recorder, enum end_reason reason)
 
 static void hear_exit(struct recorder *recorder, const struct news *news)
 {
-	struct recording *recording = &recorder->recording;
+	struct session *session = recorder->session;
 
 	recorder->program_has_ended |= news->type == NEWS_PROGRAM_EXIT;
 	recorder->stopped_program = 0;
 	recorder->checks_left = recorder->program_has_ended ? CHECKS_TO_BE_SURE : 0;
-	if (!recorder->is_tracing)
-		return;
-	census_tell_exit(&recorder->drain.rounds.census, news->pid, recording_now(recording));
-	trace_write_record(recording->writer, RECORD_EXIT, "uuu", (uint64_t)news->pid,
-	                   (uint64_t)news->status, monotonic_ns());
+	if (recorder->is_tracing && session->kind->hear_exit)
+		session->kind->hear_exit(session, news->pid, news->status);
 }
 
 static void hear_launcher(struct recorder *recorder)
@@ -90,7 +74,7 @@ static void hear_launcher(struct recorder *recorder)
 
 static void check_survivors(struct recorder *recorder)
 {
-	g_auto(GStrv) survivors = tasks_mapping(getppid(), recorder->recording.memory.files[0]);
+	g_auto(GStrv) survivors = tasks_mapping(getppid(), recorder->session->memory->files[0]);
 
 	if (!*survivors) {
 		if (--recorder->checks_left == 0)
@@ -123,7 +107,7 @@ static void wait_and_act(struct recorder *recorder)
 	struct door *door = recorder->setup->door;
 	struct pollfd polls[2 + DOOR_POLLS] = {
 		{ .fd = recorder->setup->launcher, .events = POLLIN },
-		{ .fd = recorder->is_tracing ? recorder->drain.done : -1, .events = POLLIN },
+		{ .fd = recorder->is_tracing ? recorder->session->done : -1, .events = POLLIN },
 	};
 	int ready = poll(polls, 2 + door_polls(door, polls + 2),
 	                 recorder->checks_left || recorder->stopped_program ? CHECK_MS : -1);
@@ -137,38 +121,31 @@ static void wait_and_act(struct recorder *recorder)
 	else if (polls[1].revents)
 		stop_tracing(recorder, END_FINISHED);
 	else
-		door_answer(door, recorder->recording.memory.files);
+		door_answer(door, recorder->session->memory->files);
 	recorder->is_done |= recorder->program_has_ended && !recorder->is_tracing;
 }
 
 bool recorder_run(const struct recorder_setup *setup)
 {
-	g_autofree struct recorder *recorder = g_new0(struct recorder, 1);
-	struct recording *recording = &recorder->recording;
+	const struct session_kind *kind = setup->launch->kind;
 	g_autoptr(GError) error = NULL;
+	struct session *session = kind->open(setup->launch->options, setup->output, &error);
+	struct recorder recorder = { .setup = setup, .session = session, .is_tracing = true };
 
-	if (!recording_open(recording, setup->options, setup->trace, &error)) {
+	if (!session) {
 		say("%s", error->message);
-		recording_close(recording);
 		return false;
 	}
-	recorder->setup = setup;
-	recorder->is_tracing = true;
 	send(setup->launcher, "", 1, MSG_NOSIGNAL);
 
-	struct bulletin *bulletin = recording->memory.bulletin;
+	struct bulletin *bulletin = session->memory->bulletin;
 	g_strlcpy(bulletin->runtime_path, setup->runtime_path, sizeof(bulletin->runtime_path));
-	if (bulletin->clock == CLOCK_SOURCE_TICK)
-		recorder->ticker = ticker_start(bulletin);
-	event_sources_open(recording);
-	requests_start(&recorder->requests, recording);
-	drain_start(&recorder->drain, recording);
-	while (!recorder->is_done)
-		wait_and_act(recorder);
+	kind->start(session);
+	requests_start(&recorder.requests, session);
+	while (!recorder.is_done)
+		wait_and_act(&recorder);
 
-	bool succeeded = recorder->is_silent || summary_print(recording, recorder->reason);
-	drain_clear(&recorder->drain);
-	event_sources_free(recording);
-	recording_close(recording);
+	bool succeeded = recorder.is_silent || kind->report(session);
+	kind->close(session);
 	return succeeded;
 }

@@ -1,5 +1,5 @@
 /*
- * recorder.h: the process that writes the trace. It has a process group of its own, so nothing that
+ * recorder.h: the process that runs the session. It has a process group of its own, so nothing that
  * is sent to the program's group can stop it or cut the trace short.
  */
 #pragma once
@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 #include "record/door.h"
-#include "record/options.h"
+#include "record/launch.h"
 
 /* What the launcher tells the recorder, one a packet. Hanging up means that it was killed. */
 struct news {
@@ -24,12 +24,12 @@ struct news {
 };
 
 struct recorder_setup {
-	const struct record_options *options;
+	const struct launch *launch;
 	const char *runtime_path;
 	struct door *door;
-	int trace;
+	int output;
 	int launcher; /* a socket. One byte goes back on it when the program may start */
 };
 
-/* Returns when the trace is closed and the program has ended; false after a failure. */
+/* Returns when the session is closed and the program has ended; false after a failure. */
 bool recorder_run(const struct recorder_setup *setup);

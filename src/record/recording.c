@@ -11,16 +11,14 @@ bool recording_open(struct recording *recording, const struct record_options *op
 	};
 	timebase_init(&recording->timebase, system_clock());
 	recording->start_ticks = recording->timebase.now.ticks;
-	if (!memory_open(&recording->memory, options->buffer_size, error))
+	if (!memory_open(&recording->memory, options->buffer_size, recording->timebase.clock,
+	                 error))
 		return false;
 
 	struct bulletin *bulletin = recording->memory.bulletin;
-	bulletin->system_clock = recording->timebase.clock;
-	bulletin->clock =
-		options->clock == TRACE_CLOCK_TICK ? CLOCK_SOURCE_TICK : bulletin->system_clock;
+	if (options->clock == TRACE_CLOCK_TICK)
+		bulletin->clock = CLOCK_SOURCE_TICK;
 	bulletin->drop_when_full = options->overflow == OVERFLOW_DROP;
-	if (bulletin->system_clock == CLOCK_SOURCE_SYSTEM)
-		bulletin->vdso_clock_gettime = vdso_clock_gettime_offset();
 
 	recording->planner = planner_new(&options->selection);
 	recording->catalog =

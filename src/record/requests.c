@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "base/bytes.h"
 #include "binary/program.h"
 #include "record/tasks.h"
 
@@ -22,7 +23,7 @@ static const struct mapping *mapping_at(const GArray *mappings, uint64_t address
 }
 
 /* The kernel says which file it is, so a process cannot name one that it has not mapped. */
-static const struct module *identify(struct recording *recording, struct task task,
+static const struct module *identify(struct session *session, struct task task,
                                      const GArray *mappings, const struct loaded_module *loaded)
 {
 	const struct mapping *mapping = mapping_at(mappings, loaded->dynamic);
@@ -33,51 +34,50 @@ static const struct module *identify(struct recording *recording, struct task ta
 
 	g_autofree char *open_path = task_mapping_path(task, mapping);
 	const struct module *module =
-		planner_module(recording->planner, open_path, mapping->path, &error);
+		planner_module(session->planner, open_path, mapping->path, &error);
 	if (!module && loaded->is_new && task_runs(task))
-		catalog_note(recording->catalog, "%s is not traced: %s", mapping->path,
-		             error->message);
+		session_note(session, "%s is not traced: %s", mapping->path, error->message);
 	return module;
 }
 
 static uint64_t post_plan(struct requests *requests, const struct module_plan *plan)
 {
-	struct recording *recording = requests->recording;
+	struct session *session = requests->session;
 	uint64_t offset = GPOINTER_TO_SIZE(g_hash_table_lookup(requests->posted_plans, plan));
 
 	if (offset)
 		return offset;
-	offset = memory_reserve_post(&recording->memory, plan->plan->size);
+	offset = memory_reserve_post(session->memory, plan->plan->size);
 	if (!offset) {
-		catalog_note(recording->catalog,
-		             "no memory was left for plans, so later modules are not "
-		             "traced; select fewer functions with -f");
+		session_note(session, "no memory was left for plans, so later modules are not "
+		                      "traced; select fewer functions with -f");
 		return 0;
 	}
-	memcpy(memory_post(&recording->memory, offset), plan->plan, plan->plan->size);
+	memcpy(memory_post(session->memory, offset), plan->plan, plan->plan->size);
 	g_hash_table_insert(requests->posted_plans, (void *)plan, GSIZE_TO_POINTER(offset));
 	requests->patching.found += plan->found;
 	requests->patching.traced += plan->traced;
 	requests->patching.skipped += plan->skipped;
+	if (session->kind->add_plan)
+		session->kind->add_plan(session, plan);
 	if (plan->note)
-		catalog_note(recording->catalog, "%s", plan->note);
+		session_note(session, "%s", plan->note);
 	return offset;
 }
 
 static struct plan_answer answer_module(struct requests *requests, const struct module **modules,
                                         size_t count, size_t index)
 {
-	struct recording *recording = requests->recording;
+	struct session *session = requests->session;
 	g_autoptr(GError) error = NULL;
 	const struct module_plan *plan =
-		planner_plan(recording->planner, modules, count, index, &error);
+		planner_plan(session->planner, modules, count, index, &error);
 	uint64_t offset = plan ? post_plan(requests, plan) : 0;
 
 	if (!plan)
-		catalog_note(recording->catalog, "%s is not traced: %s", modules[index]->path,
-		             error->message);
-	if (index == 0)
-		catalog_add_program(recording->catalog, modules[0]);
+		session_note(session, "%s is not traced: %s", modules[index]->path, error->message);
+	if (index == 0 && session->kind->add_program)
+		session->kind->add_program(session, modules[0]);
 	return (struct plan_answer){ offset, offset ? plan->plan->size : 0, modules[index]->id };
 }
 
@@ -92,13 +92,13 @@ static void answer_plans(struct requests *requests, struct task task, struct byt
 
 	if (!mappings) {
 		if (task_runs(task))
-			catalog_note(
-				requests->recording->catalog,
+			session_note(
+				requests->session,
 				"a process that forbids debugging loaded code that is not traced");
 		return;
 	}
 	for (size_t i = 0; i < count; i++)
-		modules[i] = identify(requests->recording, task, mappings, &loaded[i]);
+		modules[i] = identify(requests->session, task, mappings, &loaded[i]);
 	for (size_t i = 0; i < count; i++) {
 		struct plan_answer answer = { 0 };
 
@@ -108,7 +108,7 @@ static void answer_plans(struct requests *requests, struct task task, struct byt
 	}
 }
 
-static void answer_exec(struct recording *recording, struct task task, struct bytes body,
+static void answer_exec(struct session *session, struct task task, struct bytes body,
                         GByteArray *reply)
 {
 	int folder = take_uint(&body, offsetof(struct exec_request, path));
@@ -118,8 +118,8 @@ static void answer_exec(struct recording *recording, struct task task, struct by
 	g_autoptr(GError) error = NULL;
 
 	if (!task_shares_network(task)) {
-		catalog_note(
-			recording->catalog,
+		session_note(
+			session,
 			"%s is not traced: it starts in another network namespace; start probewire "
 			"inside that one",
 			name);
@@ -128,7 +128,7 @@ static void answer_exec(struct recording *recording, struct task task, struct by
 
 		if (*name)
 			g_string_replace(cause, path, name, 0);
-		catalog_note(recording->catalog, "a child is not traced: %s", cause->str);
+		session_note(session, "a child is not traced: %s", cause->str);
 	} else {
 		g_byte_array_append(reply, (const uint8_t *)(load_first ?: ""),
 		                    strlen(load_first ?: "") + 1);
@@ -137,7 +137,7 @@ static void answer_exec(struct recording *recording, struct task task, struct by
 
 static void publish(struct requests *requests, uint32_t lane, const GByteArray *text, size_t quoted)
 {
-	struct memory *memory = &requests->recording->memory;
+	struct memory *memory = requests->session->memory;
 	struct reply *reply = &memory->bulletin->replies[lane];
 
 	if (lane >= requests->reply_rooms->len)
@@ -158,16 +158,16 @@ static void publish(struct requests *requests, uint32_t lane, const GByteArray *
 
 static void serve(struct requests *requests, uint32_t lane, uint32_t chunk_index)
 {
-	struct recording *recording = requests->recording;
-	const struct chunk *chunk = memory_chunk(&recording->memory, chunk_index);
+	struct session *session = requests->session;
+	const struct chunk *chunk = memory_chunk(session->memory, chunk_index);
 	const struct request *shared =
 		chunk ? (const void *)((const char *)chunk + CHUNK_START) : NULL;
 	uint32_t size = shared ? *(const volatile uint32_t *)&shared->size : 0;
 
 	if (size < sizeof(*shared) + sizeof(struct exec_request) ||
 	    size > CHUNK_SIZE - CHUNK_START) {
-		recording->scribbled = true;
-		bell_ring(&recording->memory.shared->drain_bell, 1);
+		*session->scribbled = true;
+		bell_ring(&session->memory->shared->drain_bell, 1);
 		return;
 	}
 
@@ -176,23 +176,23 @@ static void serve(struct requests *requests, uint32_t lane, uint32_t chunk_index
 	struct bytes body = bytes_of(request->body, size - sizeof(*request));
 	struct task task;
 
-	memory_free_chunk(&recording->memory, chunk_index);
+	memory_free_chunk(session->memory, chunk_index);
 	g_byte_array_append(reply, (const uint8_t *)request, size);
 	if (task_find(request->thread, &task)) {
 		if (request->type == REQUEST_PLANS)
 			answer_plans(requests, task, body, reply);
 		else
-			answer_exec(recording, task, body, reply);
+			answer_exec(session, task, body, reply);
 	}
 	publish(requests, lane, reply, size);
 }
 
 static void serve_all(struct requests *requests)
 {
-	struct memory *memory = &requests->recording->memory;
+	struct memory *memory = requests->session->memory;
 	uint32_t count = memory->shared->lane_count;
 
-	for (uint32_t i = 0; i < MIN(count, MAX_LANES) && !requests->recording->scribbled; i++) {
+	for (uint32_t i = 0; i < MIN(count, MAX_LANES) && !*requests->session->scribbled; i++) {
 		struct lane *lane = &memory->shared->lanes[i];
 
 		if (!lane->request)
@@ -206,7 +206,7 @@ static void serve_all(struct requests *requests)
 static void *run(void *data)
 {
 	struct requests *requests = data;
-	_Atomic uint32_t *bell = &requests->recording->memory.shared->request_bell;
+	_Atomic uint32_t *bell = &requests->session->memory->shared->request_bell;
 
 	for (;;) {
 		uint32_t rung = *bell;
@@ -218,10 +218,10 @@ static void *run(void *data)
 	}
 }
 
-void requests_start(struct requests *requests, struct recording *recording)
+void requests_start(struct requests *requests, struct session *session)
 {
 	*requests = (struct requests){
-		.recording = recording,
+		.session = session,
 		.posted_plans = g_hash_table_new(NULL, NULL),
 		.reply_rooms = g_array_new(false, true, sizeof(struct reply_room)),
 	};
@@ -231,7 +231,7 @@ void requests_start(struct requests *requests, struct recording *recording)
 void requests_stop(struct requests *requests)
 {
 	requests->must_stop = true;
-	bell_ring(&requests->recording->memory.shared->request_bell, INT_MAX);
+	bell_ring(&requests->session->memory->shared->request_bell, INT_MAX);
 	g_thread_join(requests->thread);
 	g_hash_table_unref(requests->posted_plans);
 	g_array_unref(requests->reply_rooms);

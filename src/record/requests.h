@@ -2,14 +2,10 @@
  */
 #pragma once
 
-#include "record/recording.h"
-
-struct patching {
-	uint64_t found, traced, skipped;
-};
+#include "record/session.h"
 
 struct requests {
-	struct recording *recording;
+	struct session *session;
 	GThread *thread;
 	atomic_bool must_stop;
 	GHashTable *posted_plans; /* offsets in the bulletin, by plan */
@@ -17,7 +13,7 @@ struct requests {
 	struct patching patching; /* each plan counts once, however many processes use it */
 };
 
-void requests_start(struct requests *requests, struct recording *recording);
+void requests_start(struct requests *requests, struct session *session);
 
 /* The caller then becomes the planning thread, and `patching` is final. */
 void requests_stop(struct requests *requests);

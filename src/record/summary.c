@@ -9,31 +9,6 @@ enum {
 	TINY_NS = 50
 };
 
-/* Each reads "COUNTED: 12; ADVICE". */
-static const struct {
-	const char *counted, *advice;
-} mishap_notes[MISHAP_COUNT] = {
-	[MISHAP_UNREADABLE] = { "unreadable sites, not traced", "their code was not mapped" },
-	[MISHAP_UNEXPECTED] = { "sites with unexpected bytes, not traced",
-	                        "a debugger or another tracer had changed them" },
-	[MISHAP_UNWRITABLE] = { "unwritable sites, not traced",
-	                        "a security policy forbids changing code" },
-	[MISHAP_NO_STUB_AREA] = { "modules not traced for lack of address space",
-	                          "some must be free within 2 GiB of each" },
-	[MISHAP_TOO_MANY_MODULES] = { "modules not traced", "too many were loaded at once" },
-	[MISHAP_NO_SLOTS] = { "calls not timed for lack of return thunks",
-	                      "select fewer functions with -f" },
-	[MISHAP_LIBUNWIND] = { "call sites not timed",
-	                       "their callers handle exceptions, and nongnu libunwind is loaded" },
-	[MISHAP_NO_RSEQ] = { "processes not traced for lack of restartable sequences",
-	                     "take glibc.pthread.rseq=0 out of GLIBC_TUNABLES, or allow rseq" },
-	[MISHAP_RUNTIME_UNREADABLE] = { "programs not traced because they could not read the "
-	                                "runtime",
-	                                "install probewire where all users can read it" },
-	[MISHAP_SANDBOX] = { "processes whose own sandbox forbids tracing",
-	                     "their later events count as lost" },
-};
-
 static const char *const stop_messages[] = {
 	[END_SIZE_LIMIT] = "tracing stopped at --max-size",
 	[END_DISK_FULL] = "tracing stopped before the disk filled up; free some space, or use -o",
@@ -41,27 +16,15 @@ static const char *const stop_messages[] = {
 	[END_SCRIBBLED] = "tracing stopped because the program wrote over probewire's buffers",
 };
 
-static uint64_t mishaps(const struct recording *recording, enum mishap mishap)
+void summary_write(struct session *session, struct recording *recording, struct patching patching)
 {
-	return recording->scribbled ? 0 : recording->memory.shared->mishaps[mishap];
-}
-
-void summary_write(struct recording *recording, struct patching patching)
-{
-	uint64_t unreadable = mishaps(recording, MISHAP_UNREADABLE);
-	uint64_t unexpected = mishaps(recording, MISHAP_UNEXPECTED);
-	uint64_t unwritable = mishaps(recording, MISHAP_UNWRITABLE);
+	uint64_t unreadable = session_mishaps(session, MISHAP_UNREADABLE);
+	uint64_t unexpected = session_mishaps(session, MISHAP_UNEXPECTED);
+	uint64_t unwritable = session_mishaps(session, MISHAP_UNWRITABLE);
 	uint64_t failed = MIN(unreadable + unexpected + unwritable, patching.traced);
 	uint64_t ticks = recording->scribbled ? 0 : recording->memory.shared->patch_ticks;
-	g_auto(GStrv) remarks = planner_remarks(recording->planner);
 
-	for (int mishap = 0; mishap < MISHAP_COUNT; mishap++)
-		if (mishaps(recording, mishap))
-			catalog_note(recording->catalog, "%s: %s; %s", mishap_notes[mishap].counted,
-			             format_count(mishaps(recording, mishap)).text,
-			             mishap_notes[mishap].advice);
-	for (char **remark = remarks; remark && *remark; remark++)
-		catalog_note(recording->catalog, "%s", *remark);
+	session_note_outcome(session);
 	trace_write_record(recording->writer, RECORD_PATCHING, "uuuuuuu", patching.found,
 	                   patching.traced - failed, patching.skipped, unreadable, unexpected,
 	                   unwritable, timebase_span_ns(&recording->timebase, ticks));

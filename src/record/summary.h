@@ -1,10 +1,11 @@
 /* summary.h: ends the trace, and tells the user what it holds and what went wrong. */
 #pragma once
 
-#include "record/requests.h"
+#include "record/recording.h"
+#include "record/session.h"
 
 /* Writes the closing records. Call from the planning thread, when nothing else writes. */
-void summary_write(struct recording *recording, struct patching patching);
+void summary_write(struct session *session, struct recording *recording, struct patching patching);
 
 /* Returns false if the trace is cut by a failure. */
 bool summary_print(struct recording *recording, enum end_reason reason);

@@ -1,0 +1,109 @@
+#include "record/tracing.h"
+
+#include "record/drain.h"
+#include "record/source.h"
+#include "record/summary.h"
+#include "record/ticker.h"
+
+struct tracing {
+	struct session session;
+	struct recording recording;
+	struct drain drain;
+	struct ticker *ticker;
+};
+
+static struct tracing *tracing_of(struct session *session)
+{
+	return (struct tracing *)session;
+}
+
+static struct session *open_tracing(const void *options, int output, GError **error)
+{
+	struct tracing *tracing = g_new0(struct tracing, 1);
+	struct recording *recording = &tracing->recording;
+
+	if (!recording_open(recording, options, output, error)) {
+		recording_close(recording);
+		g_free(tracing);
+		return NULL;
+	}
+	tracing->session = (struct session){ &tracing_session, &recording->memory,
+		                             recording->planner, &recording->scribbled, -1 };
+	return &tracing->session;
+}
+
+static void start(struct session *session)
+{
+	struct tracing *tracing = tracing_of(session);
+	struct bulletin *bulletin = session->memory->bulletin;
+
+	if (bulletin->clock == CLOCK_SOURCE_TICK)
+		tracing->ticker = ticker_start(bulletin);
+	event_sources_open(&tracing->recording);
+	drain_start(&tracing->drain, &tracing->recording);
+	session->done = tracing->drain.done;
+}
+
+static void note(struct session *session, const char *text)
+{
+	catalog_note(tracing_of(session)->recording.catalog, "%s", text);
+}
+
+static void add_program(struct session *session, const struct module *program)
+{
+	catalog_add_program(tracing_of(session)->recording.catalog, program);
+}
+
+static void hear_exit(struct session *session, pid_t pid, int status)
+{
+	struct tracing *tracing = tracing_of(session);
+
+	census_tell_exit(&tracing->drain.rounds.census, pid, recording_now(&tracing->recording));
+	trace_write_record(tracing->recording.writer, RECORD_EXIT, "uuu", (uint64_t)pid,
+	                   (uint64_t)status, monotonic_ns());
+}
+
+static void stop(struct session *session, enum end_reason reason)
+{
+	drain_stop(&tracing_of(session)->drain, reason);
+}
+
+static void finish(struct session *session, struct patching patching)
+{
+	struct tracing *tracing = tracing_of(session);
+	struct recording *recording = &tracing->recording;
+	uint64_t end = MIN(recording->timebase.now.ticks, tracing->drain.rounds.deadline);
+
+	if (tracing->ticker)
+		ticker_stop(tracing->ticker);
+	event_sources_finish(recording);
+	summary_write(session, recording, patching);
+	trace_write_end(recording->writer, tracing->drain.reason,
+	                timebase_ns(&recording->timebase, end), recording->lost);
+}
+
+static bool report(struct session *session)
+{
+	return summary_print(&tracing_of(session)->recording, tracing_of(session)->drain.reason);
+}
+
+static void close_tracing(struct session *session)
+{
+	g_autofree struct tracing *tracing = tracing_of(session);
+
+	drain_clear(&tracing->drain);
+	event_sources_free(&tracing->recording);
+	recording_close(&tracing->recording);
+}
+
+const struct session_kind tracing_session = {
+	.open = open_tracing,
+	.start = start,
+	.note = note,
+	.add_program = add_program,
+	.hear_exit = hear_exit,
+	.stop = stop,
+	.finish = finish,
+	.report = report,
+	.close = close_tracing,
+};
