@@ -2,6 +2,7 @@ analysis_sources = files(
   'call_tree.c',
   'census.c',
   'profile.c',
+  'sampler.c',
   'scope.c',
   'slow_calls.c',
 )

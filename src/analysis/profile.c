@@ -1,88 +1,182 @@
 #include "analysis/profile.h"
 
+#include "analysis/sampler.h"
+
 enum {
 	/* Finer slots for all of a large program's functions would take too much memory. */
-	MAX_FINE_ROWS = 4096,
+	MAX_FINE_FUNCTIONS = 4096,
 	COARSE_BITS = 3,
 };
 
-ALWAYS_INLINE void add_call(void *rows_by_site, G_GNUC_UNUSED const struct trace_thread *thread,
-                            struct call *call, struct call_end end)
-{
-	struct profile_row *row = ((struct profile_row **)rows_by_site)[call->site];
+/* A call that has ended. Whether it was a tail call shows only in how the next one ends. */
+struct held_call {
+	bool is_held;
+	struct call call;
+	struct call_end end;
+};
 
-	row->calls += call->origin == CALL_ENTERED;
-	row->self_ns += call->self_ns;
-	row->total_ns += end.stint_ns * call->is_outermost;
-	if (G_LIKELY(call_is_timed(call, end)))
-		histogram_add(&row->durations, call_duration(call, end));
+struct tally {
+	struct profile_row *by_function;
+	struct sampler sampler;
+	const struct trace *trace;
+
+	const bool *callees;
+	GHashTable *by_caller;  /* of struct profile_row, as keys */
+	struct held_call *held; /* by thread */
+};
+
+static struct profile_row empty_row(const struct trace *trace, uint32_t function, uint32_t caller)
+{
+	struct histogram *durations = g_new(struct histogram, 1);
+
+	*durations = histogram_empty(trace->functions->len <= MAX_FINE_FUNCTIONS ? SLOT_MAX_BITS
+	                                                                         : COARSE_BITS);
+	return (struct profile_row){ .durations = durations,
+		                     .function = function,
+		                     .caller = caller };
 }
 
-/* Returns each site's row. The sites that are not wanted share one, which has no function. */
-static struct profile_row **assign_rows(GArray *rows, const struct trace *trace,
-                                        const bool *callees)
+static void clear_row(struct profile_row *row)
 {
-	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-	g_autofree uint32_t *place_of_site = g_new(uint32_t, trace->sites->len);
-	struct profile_row **rows_by_site = g_new(struct profile_row *, trace->sites->len);
-
-	for (uint32_t id = 0; id < trace->sites->len; id++) {
-		const struct trace_site *site = trace_site(trace, id);
-		bool is_wanted = !callees || callees[site->function];
-		struct profile_row row = {
-			.function = is_wanted ? site->function : NO_FUNCTION,
-			.caller = is_wanted && callees ? site->caller : NO_FUNCTION,
-		};
-		/* Only the low half is hashed, so it has some of both. */
-		void *key = GSIZE_TO_POINTER((uint64_t)row.caller << 32 |
-		                             (row.function + row.caller * 0x9e3779b1U));
-
-		if (!g_hash_table_contains(places, key)) {
-			g_hash_table_insert(places, key, GUINT_TO_POINTER(rows->len));
-			g_array_append_val(rows, row);
-		}
-		place_of_site[id] = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
-	}
-	for (uint32_t id = 0; id < trace->sites->len; id++)
-		rows_by_site[id] = &g_array_index(rows, struct profile_row, place_of_site[id]);
-	return rows_by_site;
+	histogram_clear(row->durations);
+	g_free(row->durations);
 }
 
-static void clear_row(void *row)
+static void free_row(void *row)
 {
-	histogram_clear(&((struct profile_row *)row)->durations);
+	clear_row(row);
+	g_free(row);
 }
 
-static void drop_idle_rows(GArray *rows)
+static struct profile *profile_new(void)
 {
-	for (size_t i = rows->len; i-- > 0;) {
-		const struct profile_row *row = &g_array_index(rows, struct profile_row, i);
-
-		if (row->function == NO_FUNCTION || !(row->calls || row->total_ns || row->self_ns))
-			g_array_remove_index_fast(rows, i);
-	}
-}
-
-struct profile *profile_new(const struct trace *trace, struct cursor *cursor, const bool *callees,
-                            GError **error)
-{
-	static const struct visitor visitor = { .leave = add_call };
-	AUTO(profile) profile = g_new(struct profile, 1);
-	GArray *rows = profile->rows = g_array_new(false, false, sizeof(struct profile_row));
-	g_autofree struct profile_row **rows_by_site = assign_rows(rows, trace, callees);
-
-	g_array_set_clear_func(rows, clear_row);
-	for (size_t i = 0; i < rows->len; i++)
-		g_array_index(rows, struct profile_row, i).durations =
-			histogram_empty(rows->len <= MAX_FINE_ROWS ? SLOT_MAX_BITS : COARSE_BITS);
-	if (!cursor_walk(cursor, &visitor, rows_by_site, error))
-		return NULL;
-	drop_idle_rows(rows);
-	return g_steal_pointer(&profile);
+	return g_memdup2(&(struct profile){ g_ptr_array_new_with_free_func(free_row) },
+	                 sizeof(struct profile));
 }
 
 void profile_free(struct profile *profile)
 {
-	g_array_unref(profile->rows);
+	g_ptr_array_unref(profile->rows);
 	g_free(profile);
+}
+
+/* Takes what `row` holds. */
+static void keep_row(struct profile *profile, struct profile_row *row)
+{
+	if (row->calls || row->total_ns || row->self_ns)
+		g_ptr_array_add(profile->rows, g_memdup2(row, sizeof(*row)));
+	else
+		clear_row(row);
+}
+
+ALWAYS_INLINE void add_call(struct tally *tally, struct profile_row *row, const struct call *call,
+                            struct call_end end)
+{
+	row->calls += call->origin == CALL_ENTERED;
+	row->self_ns += call->self_ns;
+	row->total_ns += end.stint_ns * call->is_outermost;
+	if (G_LIKELY(call_is_timed(call, end)))
+		sampler_add(&tally->sampler, row->durations, call_duration(call, end));
+}
+
+ALWAYS_INLINE void add_by_function(void *view, G_GNUC_UNUSED const struct trace_thread *thread,
+                                   struct call *call, struct call_end end)
+{
+	struct tally *tally = view;
+
+	add_call(tally, &tally->by_function[call->function], call, end);
+}
+
+struct profile *profile_by_function(const struct trace *trace, struct cursor *cursor,
+                                    GError **error)
+{
+	static const struct visitor visitor = { .leave = add_by_function };
+	g_autofree struct profile_row *rows = g_new(struct profile_row, trace->functions->len);
+	struct tally tally = { .by_function = rows, .sampler = sampler_start() };
+	AUTO(profile) profile = profile_new();
+
+	for (uint32_t id = 0; id < trace->functions->len; id++)
+		rows[id] = empty_row(trace, id, NO_FUNCTION);
+
+	bool has_walked = cursor_walk(cursor, &visitor, &tally, error);
+
+	sampler_end(&tally.sampler);
+	for (uint32_t id = 0; id < trace->functions->len; id++)
+		keep_row(profile, &rows[id]);
+	return has_walked ? g_steal_pointer(&profile) : NULL;
+}
+
+static guint hash_row(const void *key)
+{
+	const struct profile_row *row = key;
+
+	return row->function + row->caller * 0x9e3779b1U;
+}
+
+static gboolean is_same_row(const void *left, const void *right)
+{
+	const struct profile_row *a = left, *b = right;
+
+	return a->function == b->function && a->caller == b->caller;
+}
+
+/* `next` is the call that ended next on its thread, if that ended with a tail call. */
+static void release_call(struct tally *tally, struct held_call *held, const struct call *next)
+{
+	const struct trace_site *site = trace_site(tally->trace, held->call.site);
+	struct profile_row key = { .function = site->function, .caller = site->caller };
+
+	/* The return address of a tail call is its caller's. */
+	if (next && trace_site(tally->trace, next->site)->caller == site->caller &&
+	    trace_site(tally->trace, next->site)->offset == site->offset)
+		key.caller = next->function;
+
+	struct profile_row *row = g_hash_table_lookup(tally->by_caller, &key);
+
+	if (!row) {
+		row = g_new(struct profile_row, 1);
+		*row = empty_row(tally->trace, key.function, key.caller);
+		g_hash_table_add(tally->by_caller, row);
+	}
+	add_call(tally, row, &held->call, held->end);
+	held->is_held = false;
+}
+
+ALWAYS_INLINE void add_by_caller(void *view, const struct trace_thread *thread, struct call *call,
+                                 struct call_end end)
+{
+	struct tally *tally = view;
+	struct held_call *held = &tally->held[thread->id];
+
+	if (held->is_held)
+		release_call(tally, held, end.fate == FATE_TAIL_RETURNED ? call : NULL);
+	if (tally->callees[call->function])
+		*held = (struct held_call){ true, *call, end };
+}
+
+struct profile *profile_by_caller(const struct trace *trace, struct cursor *cursor,
+                                  const bool *callees, GError **error)
+{
+	static const struct visitor visitor = { .leave = add_by_caller };
+	g_autoptr(GHashTable) rows = g_hash_table_new_full(hash_row, is_same_row, g_free, NULL);
+	g_autofree struct held_call *held = g_new0(struct held_call, trace->threads->len);
+	struct tally tally = {
+		.sampler = sampler_start(),
+		.trace = trace,
+		.callees = callees,
+		.by_caller = rows,
+		.held = held,
+	};
+	AUTO(profile) profile = profile_new();
+	bool has_walked = cursor_walk(cursor, &visitor, &tally, error);
+	GHashTableIter each;
+	void *row;
+
+	for (uint32_t id = 0; id < trace->threads->len; id++)
+		if (held[id].is_held)
+			release_call(&tally, &held[id], NULL);
+	sampler_end(&tally.sampler);
+	for (g_hash_table_iter_init(&each, rows); g_hash_table_iter_next(&each, &row, NULL);)
+		keep_row(profile, row);
+	return has_walked ? g_steal_pointer(&profile) : NULL;
 }

@@ -6,17 +6,21 @@
 
 struct profile_row {
 	uint64_t calls, total_ns, self_ns;
-	struct histogram durations; /* of the calls whose entry and end were both seen */
+	struct histogram *durations; /* of the calls whose entry and end were both seen */
 	uint32_t function;
 	uint32_t caller; /* NO_FUNCTION if unknown, and in a profile by function */
 };
 
 struct profile {
-	GArray *rows; /* those with any call or time, in no order */
+	GPtrArray *rows; /* those with any call or time, in no order */
 };
 
-/* With `callees`, an array by function, only those have rows: one for each of their callers. */
-struct profile *profile_new(const struct trace *trace, struct cursor *cursor, const bool *callees,
-                            GError **error);
+struct profile *profile_by_function(const struct trace *trace, struct cursor *cursor,
+                                    GError **error);
+
+/* Only for the functions that are set in `callees`. A caller need not have been traced. */
+struct profile *profile_by_caller(const struct trace *trace, struct cursor *cursor,
+                                  const bool *callees, GError **error);
+
 void profile_free(struct profile *profile);
 DEFINE_AUTO(profile)

@@ -8,13 +8,35 @@ void histogram_clear(struct histogram *histogram)
 	*histogram = histogram_empty(histogram->bits);
 }
 
-void histogram_add_row(struct histogram *histogram, unsigned row)
+static void add_row(struct histogram *histogram, unsigned row)
 {
 	size_t width = (size_t)1 << histogram->bits, used = histogram->rows * width;
 
 	histogram->slots = g_renew(struct slot, histogram->slots, used + width);
 	memset(histogram->slots + used, 0, width * sizeof(struct slot));
 	histogram->row_places[row] = ++histogram->rows;
+}
+
+void histogram_add_all(const struct sample *samples, size_t count)
+{
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		struct histogram *histogram = sample->histogram;
+		uint64_t value = sample->value;
+		unsigned bits = histogram->bits, index = slot_of(value, bits), row = index >> bits;
+
+		if (G_UNLIKELY(!histogram->row_places[row]))
+			add_row(histogram, row);
+
+		struct slot *slot =
+			&histogram->slots[((histogram->row_places[row] - 1 - row) << bits) + index];
+
+		slot->count++;
+		slot->sum += value;
+		if (G_UNLIKELY(value < histogram->min))
+			histogram->min = value;
+		if (G_UNLIKELY(value > histogram->max))
+			histogram->max = value;
+	}
 }
 
 struct slot histogram_slot(const struct histogram *histogram, unsigned index)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "base/slots.h"
 
@@ -22,26 +23,13 @@ static inline struct histogram histogram_empty(unsigned bits)
 
 void histogram_clear(struct histogram *histogram);
 
-/* For histogram_add(). */
-void histogram_add_row(struct histogram *histogram, unsigned row);
+struct sample {
+	struct histogram *histogram;
+	uint64_t value;
+};
 
-static inline void histogram_add(struct histogram *histogram, uint64_t value)
-{
-	unsigned bits = histogram->bits, index = slot_of(value, bits), row = index >> bits;
-
-	if (G_UNLIKELY(!histogram->row_places[row]))
-		histogram_add_row(histogram, row);
-
-	struct slot *slot =
-		&histogram->slots[((histogram->row_places[row] - 1 - row) << bits) + index];
-
-	slot->count++;
-	slot->sum += value;
-	if (G_UNLIKELY(value < histogram->min))
-		histogram->min = value;
-	if (G_UNLIKELY(value > histogram->max))
-		histogram->max = value;
-}
+/* Adds each value to its histogram. */
+void histogram_add_all(const struct sample *samples, size_t count);
 
 struct slot histogram_slot(const struct histogram *histogram, unsigned index);
 

@@ -52,7 +52,9 @@ static bool report_profile(struct report *report, struct cursor *cursor, GError 
 	struct view *view = report->view;
 	g_autofree bool *callees =
 		report->callees ? match_functions(view->trace, report->callees) : NULL;
-	AUTO(profile) profile = profile_new(view->trace, cursor, callees, error);
+	AUTO(profile)
+	profile = callees ? profile_by_caller(view->trace, cursor, callees, error)
+	                  : profile_by_function(view->trace, cursor, error);
 
 	if (!profile)
 		return false;

@@ -19,12 +19,12 @@ static struct cell figure(const struct profile_row *row, enum sort_key key)
 	if (key == SORT_CALLS)
 		return COUNT_CELL(row->calls);
 
-	struct slot timed = histogram_total(&row->durations);
+	struct slot timed = histogram_total(row->durations);
 
 	if (key == SORT_NAME || timed.count == 0)
 		return NULL_CELL;
 	return TIME_CELL(key == SORT_MEAN ? timed.sum / timed.count
-	                                  : histogram_quantile(&row->durations, thousandths[key]));
+	                                  : histogram_quantile(row->durations, thousandths[key]));
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -41,8 +41,7 @@ static GArray *rank_rows(const struct profile *profile, const struct report_layo
 	GArray *ranked = g_array_new(false, false, sizeof(struct ranked_row));
 
 	for (size_t i = 0; i < profile->rows->len; i++) {
-		const struct profile_row *row =
-			&g_array_index(profile->rows, struct profile_row, i);
+		const struct profile_row *row = profile->rows->pdata[i];
 		uint32_t named = row->caller != NO_FUNCTION ? row->caller : row->function;
 		struct ranked_row entry = { figure(row, layout->sort).number,
 			                    trace_function_name(layout->trace, named), row };
@@ -84,7 +83,7 @@ static void print_function(struct document *document, const struct profile_row *
 		TEXT_CELL(trace_function_name(trace, row->function)),
 		TEXT_CELL(trace_module_name(trace, row->function)),
 		figure(row, SORT_CALLS),
-		COUNT_CELL(histogram_total(&row->durations).count),
+		COUNT_CELL(histogram_total(row->durations).count),
 		figure(row, SORT_TOTAL),
 		figure(row, SORT_SELF),
 		share_cell(row->self_ns, layout->whole_ns),
@@ -146,7 +145,7 @@ static void print_caller(struct document *document, const struct profile_row *ro
 		TEXT_CELL(is_known ? trace_function_name(trace, row->caller) : NULL),
 		TEXT_CELL(is_known ? trace_module_name(trace, row->caller) : NULL),
 		figure(row, SORT_CALLS),
-		COUNT_CELL(histogram_total(&row->durations).count),
+		COUNT_CELL(histogram_total(row->durations).count),
 		figure(row, SORT_TOTAL),
 		figure(row, SORT_SELF),
 		figure(row, SORT_MIN),

@@ -13,30 +13,25 @@ static const struct visitor *audience(const struct track *track, const struct wa
 	return track->is_visible ? walk->visitor : &nobody;
 }
 
-static size_t open_function_bytes(const struct walk *walk)
-{
-	return (walk->trace->functions->len / 64 + 1) * sizeof(uint64_t);
-}
-
 void track_init(struct track *track, struct walk *walk, const struct trace_thread *thread)
 {
 	*track = (struct track){
 		.thread = thread,
 		.root = g_new(struct call, FIRST_STACK_SIZE),
-		.open_functions = g_malloc0(open_function_bytes(walk)),
+		.is_open = g_malloc0(walk->trace->functions->len),
 	};
 	*track->root = (struct call){ .function = walk->trace->functions->len };
 	track->pace.top = track->root;
 	track->last = track->root + FIRST_STACK_SIZE - 1;
-	walk->stack_bytes += FIRST_STACK_SIZE * sizeof(struct call) + open_function_bytes(walk);
+	walk->stack_bytes += FIRST_STACK_SIZE * sizeof(struct call) + walk->trace->functions->len;
 }
 
 void track_clear(struct track *track, struct walk *walk)
 {
 	walk->stack_bytes -=
-		(track->last + 1 - track->root) * sizeof(struct call) + open_function_bytes(walk);
+		(track->last + 1 - track->root) * sizeof(struct call) + walk->trace->functions->len;
 	g_free(track->root);
-	g_free(track->open_functions);
+	g_free(track->is_open);
 }
 
 /* NULL if the site is unknown or the stack is at its limit. */
@@ -54,7 +49,7 @@ static struct call *push(struct track *track, struct walk *walk, uint64_t site)
 		track->last = track->root + room;
 		walk->stack_bytes += (room - depth) * sizeof(struct call);
 	}
-	return pace_push(&track->pace, &walk->rules, track->open_functions, site);
+	return pace_push(&track->pace, &walk->rules, track->is_open, site);
 }
 
 static const char *load_stack(struct track *track, struct walk *walk, struct bytes *stack)
@@ -122,13 +117,15 @@ uint64_t track_next_ns(const struct track *track)
 
 static const char *step_enter(struct track *track, struct walk *walk, uint8_t op, uint64_t ns)
 {
+	struct bytes *far_sites = &track->block->columns[COLUMN_FAR_SITES];
+
 	pace_advance(&track->pace, &walk->rules, ns, walk->rules.probe_cost);
 
-	struct call *call =
-		push(track, walk, take_site(op, &track->block->columns[COLUMN_FAR_SITES]));
+	struct call *call = push(track, walk, peek_site(op, far_sites));
 
 	if (!call)
 		return "has a call from an unknown site, or one that is too deep";
+	pass_site(op, far_sites);
 	track_tell_enter(track, call, ns, audience(track, walk), walk->view);
 	return NULL;
 }

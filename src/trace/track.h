@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "trace/block.h"
 #include "trace/visitor.h"
 
@@ -45,7 +47,7 @@ struct track {
 	const struct trace_thread *thread;
 	struct pace pace;
 	struct call *root, *last; /* the bounds of the stack */
-	uint64_t *open_functions; /* a bit each, set while a shown call of it is open */
+	bool *is_open;            /* by function: whether a shown call of it is */
 	struct block *block;      /* the columns are consumed as it is read */
 	struct tick_scale scale;
 	bool is_visible; /* the view knows of its open calls */
@@ -77,12 +79,11 @@ ALWAYS_INLINE void pace_advance(struct pace *pace, const struct track_rules *rul
 
 /* There must be room for it. */
 ALWAYS_INLINE struct call *pace_push(struct pace *pace, const struct track_rules *rules,
-                                     uint64_t *open_functions, uint32_t site)
+                                     bool *is_open, uint32_t site)
 {
 	const struct call *caller = pace->top;
 	struct call *call = ++pace->top;
 	uint32_t function = rules->sites[site].function;
-	uint64_t *word = &open_functions[function / 64], bit = UINT64_C(1) << function % 64;
 
 	call->entered_ns = pace->now_ns;
 	call->self_ns = call->earlier_ns = 0;
@@ -93,7 +94,6 @@ ALWAYS_INLINE struct call *pace_push(struct pace *pace, const struct track_rules
 	call->tag = caller->tag;
 	call->origin = CALL_ENTERED;
 	call->is_whole = call->is_shown = call->is_under = true;
-	call->is_outermost = !(*word & bit);
 	if (G_UNLIKELY(rules->roles)) {
 		call->is_under = caller->is_under || rules->roles[function] & ROLE_ROOT;
 		if (!call->is_under || !(rules->roles[function] & ROLE_SHOWN) ||
@@ -103,14 +103,15 @@ ALWAYS_INLINE struct call *pace_push(struct pace *pace, const struct track_rules
 			return call;
 		}
 	}
-	*word |= bit;
+	call->is_outermost = !is_open[function];
+	is_open[function] = true;
 	return call;
 }
 
 ALWAYS_INLINE void track_tell_enter(const struct track *track, struct call *call, uint64_t time_ns,
                                     const struct visitor *visitor, void *view)
 {
-	if (visitor->enter && call->is_shown)
+	if (visitor->enter && G_LIKELY(call->is_shown))
 		visitor->enter(view, track->thread, call, time_ns);
 }
 
@@ -120,27 +121,36 @@ ALWAYS_INLINE void pace_pop(struct pace *pace, const struct track *track, enum c
 	struct call *call = pace->top--;
 	struct call_end end = { fate, pace->now_ns, pace->clock - call->start_clock };
 
-	track->open_functions[call->function / 64] ^= (uint64_t)call->is_outermost
-	                                              << call->function % 64;
-	if (visitor->leave && G_LIKELY(call->is_shown))
+	if (G_UNLIKELY(!call->is_shown))
+		return;
+	track->is_open[call->function] = !call->is_outermost;
+	if (visitor->leave)
 		visitor->leave(view, track->thread, call, end);
 }
 
-/* Takes the low bits of a far site, if `op` has one. The result may be out of bounds. */
-ALWAYS_INLINE uint32_t take_site(uint8_t op, struct bytes *far_sites)
+/* The site of an entry, or UINT32_MAX if its low bits are missing. */
+ALWAYS_INLINE uint32_t peek_site(uint8_t op, const struct bytes *far_sites)
 {
+	uint16_t low;
+
 	if (op < OP_ENTER_FAR)
 		return op - OP_ENTER;
-	if (G_UNLIKELY(bytes_left(far_sites) < 2))
+	if (G_UNLIKELY(bytes_left(far_sites) < sizeof(low)))
 		return UINT32_MAX;
-	far_sites->at += 2;
-	return (op - OP_ENTER_FAR) << 16 | far_sites->at[-1] << 8 | far_sites->at[-2];
+	memcpy(&low, far_sites->at, sizeof(low));
+	return (op - OP_ENTER_FAR) << 16 | low;
+}
+
+ALWAYS_INLINE void pass_site(uint8_t op, struct bytes *far_sites)
+{
+	if (op >= OP_ENTER_FAR)
+		far_sites->at += sizeof(uint16_t);
 }
 
 /* The ticks into the block after `delta`; past the block's own if it cannot be read. */
 ALWAYS_INLINE uint64_t take_ticks(uint64_t ticks, uint8_t delta, struct bytes *long_deltas)
 {
-	if (G_LIKELY(delta != DELTA_LONG))
+	if (delta != DELTA_LONG)
 		return ticks + delta;
 
 	uint64_t long_delta = take_varint(long_deltas);
@@ -148,49 +158,59 @@ ALWAYS_INLINE uint64_t take_ticks(uint64_t ticks, uint8_t delta, struct bytes *l
 	return long_deltas->overrun || long_delta >= TRACE_MAX_NS ? UINT64_MAX : ticks + long_delta;
 }
 
+/* Takes an entry or a return that is in order, or else nothing, and says which. */
+ALWAYS_INLINE bool pace_take(struct pace *pace, struct track *track,
+                             const struct track_rules *rules, uint8_t op, uint64_t ns,
+                             const struct visitor *visitor, void *view)
+{
+	if (op >= OP_ENTER) {
+		struct bytes *far_sites = &track->block->columns[COLUMN_FAR_SITES];
+		uint32_t site = peek_site(op, far_sites);
+
+		if (G_UNLIKELY(site >= rules->site_count || pace->top == track->last))
+			return false;
+		pass_site(op, far_sites);
+		pace_advance(pace, rules, ns, rules->probe_cost);
+		track_tell_enter(track, pace_push(pace, rules, track->is_open, site), ns, visitor,
+		                 view);
+		return true;
+	}
+	if (G_UNLIKELY(op > OP_TAIL_RETURN || pace->top == track->root))
+		return false;
+	pace_advance(pace, rules, ns, op == OP_RETURN ? rules->probe_cost : 0);
+	pace_pop(pace, track, op == OP_RETURN ? FATE_RETURNED : FATE_TAIL_RETURNED, visitor, view);
+	return true;
+}
+
 /* Takes entries and returns up to `limit_ns`, and stops before any other event. */
-ALWAYS_INLINE void track_run(struct track *track, const struct track_rules *shared_rules,
+ALWAYS_INLINE void track_run(struct track *track, const struct track_rules *rules,
                              uint64_t limit_ns, const struct visitor *visitor, void *view)
 {
-	const struct track_rules rules = *shared_rules;
-	const struct tick_scale scale = track->scale;
-	const uint64_t last_tick = track->block->header.ticks;
+	const struct block_header *header = &track->block->header;
 	struct bytes *columns = track->block->columns;
-	const uint8_t *op = columns[COLUMN_OPS].at, *end = columns[COLUMN_OPS].end;
-	const ptrdiff_t to_delta = columns[COLUMN_DELTAS].at - op;
+	const uint8_t *op = columns[COLUMN_OPS].at, *delta = columns[COLUMN_DELTAS].at;
+	const uint8_t *end = columns[COLUMN_OPS].end;
 	struct pace pace = track->pace;
 
-	for (; op < end; op++) {
-		struct bytes long_deltas = columns[COLUMN_LONG_DELTAS];
-		uint8_t code = *op, delta = op[to_delta];
-		uint64_t ticks = take_ticks(pace.ticks, delta, &long_deltas);
-		uint64_t ns = ticks_to_ns(&scale, ticks);
+	for (; op < end; op++, delta++) {
+		uint64_t ticks = pace.ticks + *delta;
+		struct bytes *long_deltas = &columns[COLUMN_LONG_DELTAS];
+		const uint8_t *long_delta = long_deltas->at;
 
-		if (G_UNLIKELY(ticks > last_tick || ns > limit_ns))
+		if (G_UNLIKELY(*delta == DELTA_LONG))
+			ticks = take_ticks(pace.ticks, DELTA_LONG, long_deltas);
+
+		uint64_t ns = ticks_to_ns(&track->scale, ticks);
+
+		if (G_UNLIKELY(ticks > header->ticks || ns > limit_ns) ||
+		    !pace_take(&pace, track, rules, *op, ns, visitor, view)) {
+			long_deltas->at = long_delta;
 			break;
-		if (code >= OP_ENTER) {
-			struct bytes far_sites = columns[COLUMN_FAR_SITES];
-			uint32_t site = take_site(code, &far_sites);
-
-			if (G_UNLIKELY(site >= rules.site_count || pace.top == track->last))
-				break;
-			columns[COLUMN_FAR_SITES].at = far_sites.at;
-			pace_advance(&pace, &rules, ns, rules.probe_cost);
-			track_tell_enter(track,
-			                 pace_push(&pace, &rules, track->open_functions, site), ns,
-			                 visitor, view);
-		} else {
-			if (G_UNLIKELY(code > OP_UNWIND || pace.top == track->root))
-				break;
-			pace_advance(&pace, &rules, ns, code == OP_RETURN ? rules.probe_cost : 0);
-			pace_pop(&pace, track, code, visitor, view);
 		}
 		pace.ticks = ticks;
-		if (G_UNLIKELY(delta == DELTA_LONG))
-			columns[COLUMN_LONG_DELTAS].at = long_deltas.at;
 	}
 	columns[COLUMN_OPS].at = op;
-	columns[COLUMN_DELTAS].at = op + to_delta;
+	columns[COLUMN_DELTAS].at = delta;
 	track->pace = pace;
 }
 
