@@ -36,6 +36,8 @@ enum notice {
 	                 */
 	NOTICE_JUMP,    /* longjmp leaves the calls at and below the position */
 	NOTICE_RELEASE, /* the call at the position got its real return address back */
+	NOTICE_HANDLER, /* a signal handler starts on its own stack, below the position */
+	NOTICE_HANDLER_DONE,
 };
 
 struct event {

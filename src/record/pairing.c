@@ -59,8 +59,7 @@ static void park_above(struct pairing *pairing, size_t floor)
 		struct parked *parked = parked_new(depth_of(pairing) - base + 1);
 
 		parked->time = pairing->time;
-		if (frame_adjoins(frame_at(pairing, base)))
-			parked->parent = frame_at(pairing, base - 1)->word;
+		parked->parent = frame_at(pairing, base - 1)->word;
 		for (size_t i = parked->count; i-- > 0;)
 			parked->frames[i] =
 				scribe_close(&pairing->scribe, OP_SUSPEND, pairing->time);
@@ -73,16 +72,19 @@ static size_t search_floor(const struct pairing *pairing)
 	return MAX(depth_of(pairing), MAX_SEARCH_DEPTH) - MAX_SEARCH_DEPTH;
 }
 
+/* The depth of the innermost frame with this word, if it is near the top; or 0. */
+static size_t find_word(const struct pairing *pairing, uint64_t word)
+{
+	for (size_t depth = depth_of(pairing); depth > search_floor(pairing); depth--)
+		if (frame_at(pairing, depth)->word == word)
+			return depth;
+	return 0;
+}
+
 static void resume(struct pairing *pairing, struct parked *parked, uint64_t time)
 {
-	/* What now lies on the stack's old parent is on another stack, within that one's frame. */
-	for (size_t depth = depth_of(pairing); parked->parent && depth > search_floor(pairing);
-	     depth--) {
-		if (frame_at(pairing, depth)->word == parked->parent) {
-			park_above(pairing, depth);
-			break;
-		}
-	}
+	/* Whatever has taken its place on its old parent is another stack, and no longer runs. */
+	park_above(pairing, find_word(pairing, parked->parent) ?: depth_of(pairing));
 	if (depth_of(pairing) + parked->count >= TRACE_MAX_DEPTH)
 		park_above(pairing, 0);
 	pairing->time = time;
@@ -143,7 +145,7 @@ static bool has_long_tail_chain(const struct pairing *pairing)
 /* Whether the entry only carries on a call, in a part that the compiler split off. */
 static bool continues_call(const struct pairing *pairing, const struct site *site, bool is_tail)
 {
-	if (!site->is_part || depth_of(pairing) == 0)
+	if (!site->is_part || event_kind(top_of(pairing)->word) == EVENT_NOTICE)
 		return false;
 
 	const struct site *outer = site_of(pairing, top_of(pairing)->word);
@@ -256,6 +258,19 @@ static void take_jump(struct pairing *pairing, struct event event)
 	close_above(pairing, floor, OP_UNWIND, event.time);
 }
 
+/* A hidden frame stood for the handler's stack, so that its calls went under the interrupted one.
+ */
+static void take_handler_done(struct pairing *pairing, struct event event)
+{
+	uint64_t word = event_word(EVENT_NOTICE, NOTICE_HANDLER, event_value(event.word));
+	size_t depth = find_word(pairing, word);
+
+	if (depth) {
+		park_above(pairing, depth);
+		scribe_close(&pairing->scribe, OP_RETURN, event.time);
+	}
+}
+
 void pairing_lose(struct pairing *pairing, uint64_t count)
 {
 	close_above(pairing, 0, OP_VANISH, pairing->time);
@@ -279,6 +294,13 @@ static bool take_notice(struct pairing *pairing, struct event event)
 		return true;
 	case NOTICE_JUMP:
 		take_jump(pairing, event);
+		return true;
+	case NOTICE_HANDLER:
+		if (depth_of(pairing) + 1 < TRACE_MAX_DEPTH)
+			scribe_enter(&pairing->scribe, event, NULL, FRAME_HIDDEN);
+		return true;
+	case NOTICE_HANDLER_DONE:
+		take_handler_done(pairing, event);
 		return true;
 	case NOTICE_RELEASE:
 		close_above(pairing, depth_outside(pairing, value), OP_VANISH, event.time);

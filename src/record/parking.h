@@ -12,7 +12,7 @@
 /* Calls that adjoin on one stack. */
 struct parked {
 	uint64_t time;
-	uint64_t parent; /* the word of the call that the outermost one adjoined, or 0 */
+	uint64_t parent; /* the word of the call that they lay on */
 	uint64_t position, serial;
 	GList age;
 	size_t count;

@@ -14,7 +14,8 @@ struct news {
 	enum {
 		NEWS_EXIT,         /* of a process that the launcher adopted */
 		NEWS_PROGRAM_EXIT, /* of the program itself */
-		NEWS_ASLEEP, /* it stops with the program, and must be woken if only that one is */
+		NEWS_ASLEEP, /* with the program `pid`, and must be woken with it; 0 when awake
+		                again */
 		NEWS_ALL_GONE,
 		NEWS_STOP,      /* the user will not wait for the processes that are left */
 		NEWS_NEVER_RAN, /* end without a word */

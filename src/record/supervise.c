@@ -43,6 +43,8 @@ static void reap(struct supervisor *supervisor)
 				tell_recorder(supervisor->recorder,
 				              (struct news){ NEWS_ASLEEP, pid, 0 });
 				stop_self(WSTOPSIG(status));
+				tell_recorder(supervisor->recorder,
+				              (struct news){ NEWS_ASLEEP, 0, 0 });
 			}
 			continue;
 		}
@@ -56,6 +58,16 @@ static void reap(struct supervisor *supervisor)
 	}
 	if (pid < 0)
 		tell_recorder(supervisor->recorder, (struct news){ .type = NEWS_ALL_GONE });
+}
+
+/* A stop cancels a pending SIGCONT and the other way round, in the witness too. */
+static bool is_overtaken(int signal)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return (signal == SIGCONT && sigismember(&pending, SIGTSTP)) ||
+	       (signal == SIGTSTP && sigismember(&pending, SIGCONT));
 }
 
 static void handle(struct supervisor *supervisor, const struct signalfd_siginfo *info)
@@ -73,7 +85,8 @@ static void handle(struct supervisor *supervisor, const struct signalfd_siginfo 
 	if (supervisor->program) {
 		bool program_had_it = group_had_it && getpgid(supervisor->program) == getpgrp();
 
-		if (!program_had_it && (pid_t)info->ssi_pid != supervisor->program)
+		if (!program_had_it && !is_overtaken(signal) &&
+		    (pid_t)info->ssi_pid != supervisor->program)
 			kill(supervisor->program, signal);
 	} else if (signal == SIGTSTP) {
 		stop_self(signal);

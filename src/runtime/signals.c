@@ -7,6 +7,7 @@
  */
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
+#include "runtime/writer.h"
 
 typedef void signal_handler(int signal, siginfo_t *info, void *context);
 
@@ -92,6 +93,20 @@ static uintptr_t moved_copy_of(uintptr_t pc)
 	return pc;
 }
 
+/* An alternate stack can lie anywhere, so its position would mislead the recorder. */
+static void run_handler(signal_handler *handler, int signal, siginfo_t *info, ucontext_t *context)
+{
+	uintptr_t base = (uintptr_t)context->uc_stack.ss_sp, size = context->uc_stack.ss_size;
+	bool changed_stack =
+		(uintptr_t)context - base<size && * arch_context_sp(context) - base> size;
+
+	if (changed_stack)
+		writer_notice(NOTICE_HANDLER, stack_position((uintptr_t)context));
+	handler(signal, info, context);
+	if (changed_stack)
+		writer_notice(NOTICE_HANDLER_DONE, stack_position((uintptr_t)context));
+}
+
 void signals_deliver(int signal, siginfo_t *info, ucontext_t *context, unsigned gate,
                      const ucontext_t *kernel_context)
 {
@@ -110,7 +125,7 @@ void signals_deliver(int signal, siginfo_t *info, ucontext_t *context, unsigned 
 	    (uintptr_t)info->si_addr == real.pc)
 		info->si_addr = (void *)shown.pc;
 
-	handlers[gate](signal, info, context);
+	run_handler(handlers[gate], signal, info, context);
 
 	if (*pc == shown.pc && *sp == shown.sp) {
 		*pc = real.pc;
