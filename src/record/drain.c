@@ -21,12 +21,12 @@ struct pace {
 	uint32_t spare_chunks;
 };
 
-static bool take_activity(struct census *census)
+static bool take_activity(struct roster *roster)
 {
 	bool active = false;
 
-	for (size_t i = 0; i < census->streams->len; i++) {
-		struct stream *stream = census->streams->pdata[i];
+	for (size_t i = 0; i < roster->streams->len; i++) {
+		struct stream *stream = roster->streams->pdata[i];
 
 		active |= stream->was_active || stream->is_held;
 		stream->was_active = false;
@@ -34,10 +34,10 @@ static bool take_activity(struct census *census)
 	return active;
 }
 
-static void after_sweep(struct census *census, struct pace *pace, bool was_starved)
+static void after_sweep(struct roster *roster, struct pace *pace, bool was_starved)
 {
-	struct memory *memory = &census->recording->memory;
-	bool active = take_activity(census);
+	struct memory *memory = &roster->recording->memory;
+	bool active = take_activity(roster);
 
 	pace->next_sweep = monotonic_ns() + SWEEP_NS;
 	pace->new_lanes = 0;
@@ -45,8 +45,8 @@ static void after_sweep(struct census *census, struct pace *pace, bool was_starv
 		active || was_starved || !memory->shared->idle ? 0 : pace->quiet_sweeps + 1;
 	if (!active && !was_starved && pace->quiet_sweeps == 0) {
 		memory->shared->idle = 1;
-		for (size_t i = 0; i < census->streams->len; i++)
-			stream_arm(census->streams->pdata[i]);
+		for (size_t i = 0; i < roster->streams->len; i++)
+			stream_arm(roster->streams->pdata[i]);
 		pace->quiet_sweeps = 1;
 	}
 
@@ -55,13 +55,13 @@ static void after_sweep(struct census *census, struct pace *pace, bool was_starv
 	pace->stuck_sweeps = was_starved && !active ? pace->stuck_sweeps + 1 : 0;
 	if (pace->stuck_sweeps > 1)
 		pace->spare_chunks += memory->budget;
-	if (pace->stuck_sweeps > MAX_STUCK_SWEEPS && census->streams->len < MAX_LANES)
-		census->recording->scribbled = true;
+	if (pace->stuck_sweeps > MAX_STUCK_SWEEPS && roster->streams->len < MAX_LANES)
+		roster->recording->scribbled = true;
 }
 
 static enum end_reason reason_to_stop(const struct rounds *rounds)
 {
-	struct recording *recording = rounds->census.recording;
+	struct recording *recording = rounds->roster.recording;
 
 	if (recording->scribbled)
 		return END_SCRIBBLED;
@@ -73,7 +73,7 @@ static enum end_reason reason_to_stop(const struct rounds *rounds)
 /* 0 for no limit: an idle program makes no wake-ups. */
 static uint64_t time_to_sleep(const struct rounds *rounds, const struct pace *pace, bool has_held)
 {
-	struct recording *recording = rounds->census.recording;
+	struct recording *recording = rounds->roster.recording;
 	uint64_t now = monotonic_ns(), wake = pace->next_sweep;
 
 	if (has_held)
@@ -88,8 +88,8 @@ static uint64_t time_to_sleep(const struct rounds *rounds, const struct pace *pa
 static void *run(void *data)
 {
 	struct drain *drain = data;
-	struct census *census = &drain->rounds.census;
-	struct memory *memory = &census->recording->memory;
+	struct roster *roster = &drain->rounds.roster;
+	struct memory *memory = &roster->recording->memory;
 	struct shared *shared = memory->shared;
 	struct pace pace = { .next_sweep = monotonic_ns() + SWEEP_NS };
 
@@ -108,11 +108,11 @@ static void *run(void *data)
 			rounds_run(&drain->rounds, sweeps ? ROUND_SWEEP : ROUND_QUICK);
 		pace.new_lanes += result.new_lanes;
 		if (sweeps) {
-			after_sweep(census, &pace, was_starved);
+			after_sweep(roster, &pace, was_starved);
 			was_starved = false;
 		}
 		memory->bulletin->chunk_limit =
-			MIN(memory->budget + pace.spare_chunks + census->streams->len,
+			MIN(memory->budget + pace.spare_chunks + roster->streams->len,
 		            memory->bulletin->chunk_count);
 		memory_wake_writers(memory);
 
@@ -137,7 +137,7 @@ void drain_start(struct drain *drain, struct recording *recording)
 void drain_stop(struct drain *drain, enum end_reason reason)
 {
 	struct rounds *rounds = &drain->rounds;
-	struct recording *recording = rounds->census.recording;
+	struct recording *recording = rounds->roster.recording;
 	struct memory *memory = &recording->memory;
 
 	drain->must_stop = true;
@@ -146,7 +146,7 @@ void drain_stop(struct drain *drain, enum end_reason reason)
 	rounds_run(rounds, ROUND_LAST);
 
 	/* If probewire was killed together with the program, nothing is missing. */
-	if (reason == END_KILLED && !census_has_running(&rounds->census)) {
+	if (reason == END_KILLED && !roster_has_running(&rounds->roster)) {
 		reason = END_FINISHED;
 		rounds_run(rounds, ROUND_LAST);
 	}
@@ -154,9 +154,9 @@ void drain_stop(struct drain *drain, enum end_reason reason)
 
 	memory->bulletin->stopped = 1;
 	bell_ring(&memory->bulletin->freed, INT_MAX);
-	for (size_t i = 0; i < rounds->census.streams->len; i++)
-		stream_arm(rounds->census.streams->pdata[i]);
-	census_finish(&rounds->census,
+	for (size_t i = 0; i < rounds->roster.streams->len; i++)
+		stream_arm(rounds->roster.streams->pdata[i]);
+	roster_finish(&rounds->roster,
 	              recording->scribbled ? 0 : MIN(rounds->until, rounds->deadline));
 	if (!recording->scribbled)
 		recording->lost += memory->shared->lost;

@@ -5,7 +5,7 @@
 void rounds_init(struct rounds *rounds, struct recording *recording)
 {
 	*rounds = (struct rounds){ .deadline = UINT64_MAX, .jobs = g_ptr_array_new() };
-	census_init(&rounds->census, recording);
+	roster_init(&rounds->roster, recording);
 }
 
 void rounds_clear(struct rounds *rounds)
@@ -13,7 +13,7 @@ void rounds_clear(struct rounds *rounds)
 	if (rounds->workers)
 		g_thread_pool_free(rounds->workers, false, true);
 	g_ptr_array_unref(rounds->jobs);
-	census_clear(&rounds->census);
+	roster_clear(&rounds->roster);
 }
 
 static void do_jobs(struct rounds *rounds)
@@ -92,12 +92,12 @@ static bool read_in_order(struct rounds *rounds, struct image *image, uint64_t s
 /* Tracing counts as coming on with the first event, however long the patching took. */
 static void set_deadline(struct rounds *rounds)
 {
-	struct recording *recording = rounds->census.recording;
+	struct recording *recording = rounds->roster.recording;
 	uint64_t ticks = timebase_span_ticks(&recording->timebase, recording->options->duration_ns);
 	struct event first;
 
-	for (size_t i = 0; i < rounds->census.streams->len; i++)
-		if (stream_peek(rounds->census.streams->pdata[i], &first))
+	for (size_t i = 0; i < rounds->roster.streams->len; i++)
+		if (stream_peek(rounds->roster.streams->pdata[i], &first))
 			rounds->deadline = MIN(rounds->deadline, first.time + ticks);
 }
 
@@ -123,8 +123,8 @@ static size_t choose_jobs(struct rounds *rounds, enum round_kind kind)
 	size_t full_streams = 0;
 
 	g_ptr_array_set_size(rounds->jobs, 0);
-	for (size_t i = 0; i < rounds->census.streams->len; i++) {
-		struct stream *stream = rounds->census.streams->pdata[i];
+	for (size_t i = 0; i < rounds->roster.streams->len; i++) {
+		struct stream *stream = rounds->roster.streams->pdata[i];
 		bool is_full = stream_has_full_chunk(stream);
 
 		full_streams += is_full;
@@ -136,17 +136,17 @@ static size_t choose_jobs(struct rounds *rounds, enum round_kind kind)
 
 struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 {
-	struct census *census = &rounds->census;
-	struct recording *recording = census->recording;
+	struct roster *roster = &rounds->roster;
+	struct recording *recording = roster->recording;
 	struct round_result result = { 0 };
 
 	if (kind != ROUND_QUICK) {
-		result.new_lanes = census_adopt(census);
-		census_check(census);
+		result.new_lanes = roster_adopt(roster);
+		roster_check(roster);
 	}
 	update_times(recording);
 	rounds->until = recording_now(recording);
-	result.new_lanes += census_adopt(census);
+	result.new_lanes += roster_adopt(roster);
 	if (recording->options->duration_ns && rounds->deadline == UINT64_MAX)
 		set_deadline(rounds);
 
@@ -162,7 +162,7 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 			                      kind == ROUND_LAST ? UINT64_MAX : rounds->until);
 	}
 	if (kind == ROUND_SWEEP) {
-		census_bury(census);
+		roster_bury(roster);
 		trace_writer_flush(recording->writer);
 	}
 	return result;

@@ -1,10 +1,10 @@
 /* round.h: one pass over all lanes, which moves their events into the trace. */
 #pragma once
 
-#include "record/census.h"
+#include "record/roster.h"
 
 struct rounds {
-	struct census census;
+	struct roster roster;
 	uint64_t deadline; /* events after this are left out: set from --duration by the first event
 	                    */
 

@@ -58,7 +58,7 @@ static void hear_exit(struct session *session, pid_t pid, int status)
 {
 	struct tracing *tracing = tracing_of(session);
 
-	census_tell_exit(&tracing->drain.rounds.census, pid, recording_now(&tracing->recording));
+	roster_tell_exit(&tracing->drain.rounds.roster, pid, recording_now(&tracing->recording));
 	trace_write_record(tracing->recording.writer, RECORD_EXIT, "uuu", (uint64_t)pid,
 	                   (uint64_t)status, monotonic_ns());
 }

@@ -76,7 +76,7 @@ enum pool_result pool_open_lane(struct writer *writer)
 	lane->parent_pid = SYS(SYS_getppid);
 	lane->program = program;
 	SYS(SYS_prctl, PR_GET_NAME, lane->name);
-	/* Release (A), pairs with the acquire in record/census.c. */
+	/* Release (A), pairs with the acquire in record/roster.c. */
 	atomic_store_explicit(&lane->ready, 1, memory_order_release);
 	raise_to(&shared->lane_count, index + 1);
 	return POOL_OK;

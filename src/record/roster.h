@@ -1,9 +1,9 @@
-/* census.h: which threads and processes are being recorded. For the draining thread. */
+/* roster.h: which threads and processes are being recorded. For the draining thread. */
 #pragma once
 
 #include "record/stream.h"
 
-struct census {
+struct roster {
 	struct recording *recording;
 	GPtrArray *streams;  /* all that are open, in no order */
 	GHashTable *images;  /* by number */
@@ -14,23 +14,23 @@ struct census {
 	GHashTable *exit_times;
 };
 
-void census_init(struct census *census, struct recording *recording);
-void census_clear(struct census *census);
+void roster_init(struct roster *roster, struct recording *recording);
+void roster_clear(struct roster *roster);
 
 /* Closes the streams that are left: the calls of live threads end at `time`. */
-void census_finish(struct census *census, uint64_t time);
+void roster_finish(struct roster *roster, uint64_t time);
 
 /* Opens a stream for each new lane, and returns how many those are. */
-size_t census_adopt(struct census *census);
+size_t roster_adopt(struct roster *roster);
 
 /* Marks the streams whose threads are dead. All that they wrote can then be read. */
-void census_check(struct census *census);
+void roster_check(struct roster *roster);
 
 /* Closes the dead streams that have been read to their end. */
-void census_bury(struct census *census);
+void roster_bury(struct roster *roster);
 
 /* Whether any thread still runs. Slow. */
-bool census_has_running(const struct census *census);
+bool roster_has_running(const struct roster *roster);
 
 /* Any thread may tell when a process ended, which is then when its open calls did. */
-void census_tell_exit(struct census *census, pid_t pid, uint64_t time);
+void roster_tell_exit(struct roster *roster, pid_t pid, uint64_t time);

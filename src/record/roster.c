@@ -1,4 +1,4 @@
-#include "record/census.h"
+#include "record/roster.h"
 
 #include "base/lock.h"
 
@@ -23,9 +23,9 @@ static gboolean is_same_process(const void *left, const void *right)
 	return a->leader.pid == b->leader.pid && a->leader.pid_namespace == b->leader.pid_namespace;
 }
 
-void census_init(struct census *census, struct recording *recording)
+void roster_init(struct roster *roster, struct recording *recording)
 {
-	*census = (struct census){
+	*roster = (struct roster){
 		.recording = recording,
 		.streams = g_ptr_array_new_with_free_func(g_free),
 		.images = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, image_free),
@@ -34,59 +34,59 @@ void census_init(struct census *census, struct recording *recording)
 	};
 }
 
-static struct image *image_of(struct census *census, uint64_t number, struct thread_identity thread)
+static struct image *image_of(struct roster *roster, uint64_t number, struct thread_identity thread)
 {
-	struct image *image = g_hash_table_lookup(census->images, &number);
+	struct image *image = g_hash_table_lookup(roster->images, &number);
 
 	if (image)
 		return image;
 	image = g_new(struct image, 1);
 	*image = (struct image){ .number = number, .leader = thread, .streams = g_ptr_array_new() };
 	parking_init(&image->parking);
-	g_hash_table_insert(census->images, &image->number, image);
+	g_hash_table_insert(roster->images, &image->number, image);
 
 	/* After an exec the pid lives on, so only the newer image shows that the older is gone. */
-	struct image *rival = g_hash_table_lookup(census->current, image);
+	struct image *rival = g_hash_table_lookup(roster->current, image);
 	if (rival)
 		(rival->number < number ? rival : image)->is_replaced = true;
 	if (!image->is_replaced)
-		g_hash_table_add(census->current, image);
+		g_hash_table_add(roster->current, image);
 	return image;
 }
 
-static void adopt(struct census *census, struct lane *lane)
+static void adopt(struct roster *roster, struct lane *lane)
 {
 	g_autofree struct stream *stream = g_new(struct stream, 1);
 	struct thread_identity thread = *(const volatile struct thread_identity *)&lane->thread;
 
-	*stream = (struct stream){ .recording = census->recording, .lane = lane };
+	*stream = (struct stream){ .recording = roster->recording, .lane = lane };
 	if (!stream_open(stream))
 		return;
 	stream->is_dead = !task_find(thread, &stream->task);
-	stream->image = image_of(census, lane->image, thread);
+	stream->image = image_of(roster, lane->image, thread);
 	g_ptr_array_add(stream->image->streams, stream);
-	g_ptr_array_add(census->streams, g_steal_pointer(&stream));
+	g_ptr_array_add(roster->streams, g_steal_pointer(&stream));
 }
 
-size_t census_adopt(struct census *census)
+size_t roster_adopt(struct roster *roster)
 {
-	struct shared *shared = census->recording->memory.shared;
+	struct shared *shared = roster->recording->memory.shared;
 	uint32_t count = shared->lane_count;
-	size_t before = census->streams->len;
+	size_t before = roster->streams->len;
 
 	if (count > MAX_LANES || shared->canary != SHARED_CANARY)
-		census->recording->scribbled = true;
-	for (uint32_t i = 0; i < count && !census->recording->scribbled; i++) {
+		roster->recording->scribbled = true;
+	for (uint32_t i = 0; i < count && !roster->recording->scribbled; i++) {
 		uint64_t bit = UINT64_C(1) << i % 64;
 
 		/* Acquire (A), pairs with the release in runtime/pool.c. */
-		if (census->adopted_lanes[i / 64] & bit ||
+		if (roster->adopted_lanes[i / 64] & bit ||
 		    !atomic_load_explicit(&shared->lanes[i].ready, memory_order_acquire))
 			continue;
-		census->adopted_lanes[i / 64] |= bit;
-		adopt(census, &shared->lanes[i]);
+		roster->adopted_lanes[i / 64] |= bit;
+		adopt(roster, &shared->lanes[i]);
 	}
-	return census->streams->len - before;
+	return roster->streams->len - before;
 }
 
 static void update_name(struct stream *stream)
@@ -101,10 +101,10 @@ static void update_name(struct stream *stream)
 	                   (uint64_t)stream->pairing.scribe.thread, stream->name);
 }
 
-void census_check(struct census *census)
+void roster_check(struct roster *roster)
 {
-	for (size_t i = 0; i < census->streams->len; i++) {
-		struct stream *stream = census->streams->pdata[i];
+	for (size_t i = 0; i < roster->streams->len; i++) {
+		struct stream *stream = roster->streams->pdata[i];
 
 		if (stream->image->is_replaced || !task_exists(stream->task))
 			stream->is_dead = true;
@@ -116,17 +116,17 @@ void census_check(struct census *census)
 	}
 }
 
-void census_tell_exit(struct census *census, pid_t pid, uint64_t time)
+void roster_tell_exit(struct roster *roster, pid_t pid, uint64_t time)
 {
-	LOCKED(&census->exits_lock);
+	LOCKED(&roster->exits_lock);
 
-	g_hash_table_insert(census->exit_times, GINT_TO_POINTER(pid), GSIZE_TO_POINTER(time));
+	g_hash_table_insert(roster->exit_times, GINT_TO_POINTER(pid), GSIZE_TO_POINTER(time));
 }
 
 /* A thread that died with calls open was ended by its process, unless that lives on. */
-static uint64_t time_of_death(struct census *census, const struct stream *stream)
+static uint64_t time_of_death(struct roster *roster, const struct stream *stream)
 {
-	LOCKED(&census->exits_lock);
+	LOCKED(&roster->exits_lock);
 	const struct image *image = stream->image;
 	pid_t pid = stream->task.pid;
 
@@ -135,58 +135,58 @@ static uint64_t time_of_death(struct census *census, const struct stream *stream
 	if (task_exists((struct task){ pid, pid }))
 		return 0;
 	return MAX(image->last_time,
-	           GPOINTER_TO_SIZE(g_hash_table_lookup(census->exit_times, GINT_TO_POINTER(pid))));
+	           GPOINTER_TO_SIZE(g_hash_table_lookup(roster->exit_times, GINT_TO_POINTER(pid))));
 }
 
-static void remove_stream(struct census *census, size_t at, uint64_t time)
+static void remove_stream(struct roster *roster, size_t at, uint64_t time)
 {
-	struct stream *stream = census->streams->pdata[at];
+	struct stream *stream = roster->streams->pdata[at];
 	struct image *image = stream->image;
-	size_t lane = stream->lane - census->recording->memory.shared->lanes;
+	size_t lane = stream->lane - roster->recording->memory.shared->lanes;
 
 	stream_close(stream, time);
-	census->adopted_lanes[lane / 64] &= ~(UINT64_C(1) << lane % 64);
+	roster->adopted_lanes[lane / 64] &= ~(UINT64_C(1) << lane % 64);
 	g_ptr_array_remove_fast(image->streams, stream);
 	if (image->streams->len == 0) {
 		if (!image->is_replaced) {
-			LOCKED(&census->exits_lock);
+			LOCKED(&roster->exits_lock);
 
-			g_hash_table_remove(census->exit_times, GINT_TO_POINTER(stream->task.pid));
-			g_hash_table_remove(census->current, image);
+			g_hash_table_remove(roster->exit_times, GINT_TO_POINTER(stream->task.pid));
+			g_hash_table_remove(roster->current, image);
 		}
-		g_hash_table_remove(census->images, &image->number);
+		g_hash_table_remove(roster->images, &image->number);
 	}
-	g_ptr_array_remove_index_fast(census->streams, at);
+	g_ptr_array_remove_index_fast(roster->streams, at);
 }
 
-static void note_last_times(struct census *census)
+static void note_last_times(struct roster *roster)
 {
-	for (size_t i = 0; i < census->streams->len; i++) {
-		struct stream *stream = census->streams->pdata[i];
+	for (size_t i = 0; i < roster->streams->len; i++) {
+		struct stream *stream = roster->streams->pdata[i];
 
 		stream->image->last_time = MAX(stream->image->last_time, stream->pairing.time);
 	}
 }
 
-void census_bury(struct census *census)
+void roster_bury(struct roster *roster)
 {
-	const struct memory *memory = &census->recording->memory;
+	const struct memory *memory = &roster->recording->memory;
 	struct event unread;
 
-	note_last_times(census);
-	for (size_t i = census->streams->len; i-- > 0;) {
-		struct stream *stream = census->streams->pdata[i];
+	note_last_times(roster);
+	for (size_t i = roster->streams->len; i-- > 0;) {
+		struct stream *stream = roster->streams->pdata[i];
 
 		if (stream->is_dead && !stream_peek(stream, &unread) && !stream->lane->request &&
 		    memory->lane_in_request != stream->lane - memory->shared->lanes + 1)
-			remove_stream(census, i, time_of_death(census, stream));
+			remove_stream(roster, i, time_of_death(roster, stream));
 	}
 }
 
-bool census_has_running(const struct census *census)
+bool roster_has_running(const struct roster *roster)
 {
-	for (size_t i = 0; i < census->streams->len; i++) {
-		const struct stream *stream = census->streams->pdata[i];
+	for (size_t i = 0; i < roster->streams->len; i++) {
+		const struct stream *stream = roster->streams->pdata[i];
 
 		if (!stream->is_dead && task_runs(stream->task))
 			return true;
@@ -194,21 +194,21 @@ bool census_has_running(const struct census *census)
 	return false;
 }
 
-void census_finish(struct census *census, uint64_t time)
+void roster_finish(struct roster *roster, uint64_t time)
 {
-	note_last_times(census);
-	for (size_t i = census->streams->len; i-- > 0;) {
-		struct stream *stream = census->streams->pdata[i];
+	note_last_times(roster);
+	for (size_t i = roster->streams->len; i-- > 0;) {
+		struct stream *stream = roster->streams->pdata[i];
 
-		remove_stream(census, i,
-		              stream->is_dead ? MIN(time, time_of_death(census, stream)) : time);
+		remove_stream(roster, i,
+		              stream->is_dead ? MIN(time, time_of_death(roster, stream)) : time);
 	}
 }
 
-void census_clear(struct census *census)
+void roster_clear(struct roster *roster)
 {
-	g_ptr_array_unref(census->streams);
-	g_hash_table_unref(census->current);
-	g_hash_table_unref(census->images);
-	g_hash_table_unref(census->exit_times);
+	g_ptr_array_unref(roster->streams);
+	g_hash_table_unref(roster->current);
+	g_hash_table_unref(roster->images);
+	g_hash_table_unref(roster->exit_times);
 }
