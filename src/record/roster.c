@@ -2,6 +2,11 @@
 
 #include "base/lock.h"
 
+struct process_exit {
+	uint64_t time;
+	int status;
+};
+
 static void image_free(void *data)
 {
 	struct image *image = data;
@@ -30,7 +35,7 @@ void roster_init(struct roster *roster, struct recording *recording)
 		.streams = g_ptr_array_new_with_free_func(g_free),
 		.images = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, image_free),
 		.current = g_hash_table_new(hash_process, is_same_process),
-		.exit_times = g_hash_table_new(NULL, NULL),
+		.exits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 	};
 }
 
@@ -60,7 +65,9 @@ static void adopt(struct roster *roster, struct lane *lane)
 	struct thread_identity thread = *(const volatile struct thread_identity *)&lane->thread;
 
 	*stream = (struct stream){ .recording = roster->recording, .lane = lane };
-	if (!stream_open(stream))
+	if (thread.pid > PID_LIMIT || thread.tid > PID_LIMIT)
+		roster->recording->scribbled = true;
+	if (roster->recording->scribbled || !stream_open(stream))
 		return;
 	stream->is_dead = !task_find(thread, &stream->task);
 	stream->image = image_of(roster, lane->image, thread);
@@ -116,11 +123,25 @@ void roster_check(struct roster *roster)
 	}
 }
 
-void roster_tell_exit(struct roster *roster, pid_t pid, uint64_t time)
+void roster_tell_exit(struct roster *roster, pid_t pid, int status)
+{
+	struct process_exit told = { recording_now(roster->recording), status };
+
+	LOCKED(&roster->exits_lock);
+	g_hash_table_insert(roster->exits, GINT_TO_POINTER(pid), g_memdup2(&told, sizeof(told)));
+}
+
+/* Its record goes out after all of the process's events, so the process is defined by then. */
+static void write_exit(struct roster *roster, const struct image *image, pid_t pid)
 {
 	LOCKED(&roster->exits_lock);
+	const struct process_exit *told = g_hash_table_lookup(roster->exits, GINT_TO_POINTER(pid));
 
-	g_hash_table_insert(roster->exit_times, GINT_TO_POINTER(pid), GSIZE_TO_POINTER(time));
+	if (told && image->id)
+		trace_write_record(roster->recording->writer, RECORD_EXIT, "uuu", (uint64_t)pid,
+		                   (uint64_t)told->status,
+		                   timebase_ns(&roster->recording->timebase, told->time));
+	g_hash_table_remove(roster->exits, GINT_TO_POINTER(pid));
 }
 
 /* A thread that died with calls open was ended by its process, unless that lives on. */
@@ -134,8 +155,9 @@ static uint64_t time_of_death(struct roster *roster, const struct stream *stream
 		return image->last_time;
 	if (task_exists((struct task){ pid, pid }))
 		return 0;
-	return MAX(image->last_time,
-	           GPOINTER_TO_SIZE(g_hash_table_lookup(roster->exit_times, GINT_TO_POINTER(pid))));
+
+	const struct process_exit *told = g_hash_table_lookup(roster->exits, GINT_TO_POINTER(pid));
+	return MAX(image->last_time, told ? told->time : 0);
 }
 
 static void remove_stream(struct roster *roster, size_t at, uint64_t time)
@@ -149,9 +171,7 @@ static void remove_stream(struct roster *roster, size_t at, uint64_t time)
 	g_ptr_array_remove_fast(image->streams, stream);
 	if (image->streams->len == 0) {
 		if (!image->is_replaced) {
-			LOCKED(&roster->exits_lock);
-
-			g_hash_table_remove(roster->exit_times, GINT_TO_POINTER(stream->task.pid));
+			write_exit(roster, image, stream->task.pid);
 			g_hash_table_remove(roster->current, image);
 		}
 		g_hash_table_remove(roster->images, &image->number);
@@ -210,5 +230,5 @@ void roster_clear(struct roster *roster)
 	g_ptr_array_unref(roster->streams);
 	g_hash_table_unref(roster->current);
 	g_hash_table_unref(roster->images);
-	g_hash_table_unref(roster->exit_times);
+	g_hash_table_unref(roster->exits);
 }

@@ -11,7 +11,7 @@ struct roster {
 	uint64_t adopted_lanes[MAX_LANES / 64];
 
 	GMutex exits_lock;
-	GHashTable *exit_times;
+	GHashTable *exits; /* by pid */
 };
 
 void roster_init(struct roster *roster, struct recording *recording);
@@ -32,5 +32,5 @@ void roster_bury(struct roster *roster);
 /* Whether any thread still runs. Slow. */
 bool roster_has_running(const struct roster *roster);
 
-/* Any thread may tell when a process ended, which is then when its open calls did. */
-void roster_tell_exit(struct roster *roster, pid_t pid, uint64_t time);
+/* Any thread may tell that a process has just ended, and its open calls with it. */
+void roster_tell_exit(struct roster *roster, pid_t pid, int status);

@@ -72,7 +72,7 @@ static void start(struct stream *stream, uint64_t time)
 {
 	struct process_entry process = {
 		.pid = stream->task.pid,
-		.parent_pid = stream->lane->parent_pid,
+		.parent_pid = stream->lane->parent_pid % PID_LIMIT,
 		.program = stream->lane->program,
 	};
 	uint32_t thread = catalog_add_thread(stream->recording->catalog, &stream->image->id,

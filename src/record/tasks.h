@@ -6,6 +6,10 @@
 
 #include "protocol/shared.h"
 
+enum {
+	PID_LIMIT = 1 << 22 /* the kernel gives out only smaller ones */
+};
+
 /* A thread by the numbers that it has in our PID namespace. */
 struct task {
 	pid_t pid, tid;

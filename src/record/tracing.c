@@ -56,11 +56,7 @@ static void add_program(struct session *session, const struct module *program)
 
 static void hear_exit(struct session *session, pid_t pid, int status)
 {
-	struct tracing *tracing = tracing_of(session);
-
-	roster_tell_exit(&tracing->drain.rounds.roster, pid, recording_now(&tracing->recording));
-	trace_write_record(tracing->recording.writer, RECORD_EXIT, "uuu", (uint64_t)pid,
-	                   (uint64_t)status, monotonic_ns());
+	roster_tell_exit(&tracing_of(session)->drain.rounds.roster, pid, status);
 }
 
 static void stop(struct session *session, enum end_reason reason)
