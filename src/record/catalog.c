@@ -1,10 +1,14 @@
 #include "record/catalog.h"
 
+#include <sys/mman.h>
+
 #include "base/lock.h"
 #include "trace/encoder.h"
 
 enum {
 	SITE_IDS = 1 << (EVENT_VALUE_SHIFT - EVENT_KIND_BITS), /* all that an event can name */
+	PLAIN_CODES_SIZE = SITE_IDS * sizeof(uint32_t),
+	SITES_SIZE = MAX_SITES * sizeof(struct site *),
 	MAX_NOTES = 100,
 };
 
@@ -35,6 +39,15 @@ static guint hash_key(const void *key)
 	return (*(const uint64_t *)key * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
 }
 
+static void *map_zeros(size_t size)
+{
+	void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (start == MAP_FAILED)
+		g_error("out of address space");
+	return start;
+}
+
 struct catalog *catalog_new(const struct shared *shared, struct planner *planner,
                             struct trace_writer *writer)
 {
@@ -44,8 +57,8 @@ struct catalog *catalog_new(const struct shared *shared, struct planner *planner
 		.shared = shared,
 		.planner = planner,
 		.writer = writer,
-		.plain_codes = g_malloc0_n(SITE_IDS, sizeof(uint32_t)),
-		.sites = g_malloc0_n(MAX_SITES, sizeof(struct site *)),
+		.plain_codes = map_zeros(PLAIN_CODES_SIZE),
+		.sites = map_zeros(SITES_SIZE),
 		.sites_by_key = g_hash_table_new_full(hash_key, g_int64_equal, g_free, NULL),
 		.module_ids = g_hash_table_new(NULL, NULL),
 		.function_ids = g_hash_table_new(NULL, NULL),
@@ -58,8 +71,8 @@ struct catalog *catalog_new(const struct shared *shared, struct planner *planner
 
 void catalog_free(struct catalog *catalog)
 {
-	g_free((void *)catalog->plain_codes);
-	g_free((void *)catalog->sites);
+	munmap((void *)catalog->plain_codes, PLAIN_CODES_SIZE);
+	munmap((void *)catalog->sites, SITES_SIZE);
 	g_hash_table_unref(catalog->sites_by_key);
 	g_hash_table_unref(catalog->module_ids);
 	g_hash_table_unref(catalog->function_ids);
