@@ -1,7 +1,8 @@
 #include "base/escape.h"
 
 #include <stdbool.h>
-#include <string.h>
+
+#include "base/text.h"
 
 enum {
 	REPLACEMENT_CHARACTER = 0xfffd
@@ -38,7 +39,7 @@ static const char *copy_plain(GString *out, const char *text)
 
 	while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
 		end++;
-	g_string_append_len(out, text, end - text);
+	text_append(out, text, end - text);
 	return end;
 }
 

@@ -119,8 +119,17 @@ char *put_decimal(char *out, uint64_t value)
 
 	for (uint64_t power = 10; end < out + DECIMAL_MAX && value >= power; power *= 10)
 		end++;
-	for (char *at = end; at > out; value /= 10)
-		*--at = '0' + value % 10;
+
+	char *at = end;
+
+	for (; value >= 10; value /= 100) {
+		unsigned pair = value % 100;
+
+		*--at = '0' + pair % 10;
+		*--at = '0' + pair / 10;
+	}
+	if (at > out)
+		*out = '0' + value;
 	return end;
 }
 

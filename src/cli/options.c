@@ -5,6 +5,10 @@
 #include "base/error.h"
 #include "base/units.h"
 
+enum {
+	LONGEST_VALUE = 16
+};
+
 struct options {
 	const struct command *command;
 	GArray *specs;
@@ -114,6 +118,14 @@ static GOptionContext *new_context(struct options *options)
 		GOptionEntry entries[2] = { { spec->name, spec->letter, flags,
 			                      G_OPTION_ARG_CALLBACK, on_option, spec->help,
 			                      spec->value } };
+
+		/* A long list of choices would push every option's help off the screen. */
+		if (spec->kind == OPTION_CHOICE && strlen(spec->value) > LONGEST_VALUE) {
+			g_autofree char *help = g_strdup_printf("%s: %s", spec->help, spec->value);
+
+			entries[0].description = g_intern_string(help);
+			entries[0].arg_description = "WORD";
+		}
 
 		g_option_group_add_entries(group, entries);
 	}

@@ -60,7 +60,7 @@ static void print_time(struct graph *graph, uint64_t time_ns)
 	*point = '.';
 	*end++ = ' ';
 	output_spaces(out, TIME_WIDTH + 1 - MIN(end - text, TIME_WIDTH + 1));
-	output_bytes(out, text, end - text);
+	text_append(out->text, text, end - text);
 }
 
 static void print_duration(struct output *out, uint64_t ns)
@@ -70,11 +70,11 @@ static void print_duration(struct output *out, uint64_t ns)
 	if (ns >= SLOW_NS)
 		output_style(out, ns >= VERY_SLOW_NS ? STYLE_ALERT : STYLE_NOTICE);
 
-	char *at = memset(output_reserve(out, 2 + sizeof(duration)), ' ', 2 + DURATION_WIDTH);
+	char *at = memset(text_reserve(out->text, 2 + sizeof(duration)), ' ', 2 + DURATION_WIDTH);
 
 	*at = slowness_mark(ns);
 	at += 2 + DURATION_WIDTH - MIN(duration.length, DURATION_WIDTH);
-	output_commit(out, mempcpy(at, duration.text, duration.length));
+	text_commit(out->text, mempcpy(at, duration.text, duration.length));
 	if (ns >= SLOW_NS)
 		output_style(out, STYLE_PLAIN);
 }
@@ -106,16 +106,16 @@ ALWAYS_INLINE void start_line(struct graph *graph, struct margin margin, uint64_
 	if (margin.thread != graph->labelled)
 		label_thread(graph, margin.thread);
 
-	char *at = memcpy(output_reserve(out, MARGIN_MAX), graph->label, sizeof(graph->label));
+	char *at = memcpy(text_reserve(out->text, MARGIN_MAX), graph->label, sizeof(graph->label));
 
-	output_commit(out, put_indent(at + graph->label_size, margin.level));
+	text_commit(out->text, put_indent(at + graph->label_size, margin.level));
 }
 
 ALWAYS_INLINE void print_name(struct graph *graph, uint32_t function)
 {
 	struct name name = names_get(graph->names, function);
 
-	output_bytes(graph->replay.out, name.text, name.size);
+	text_append(graph->replay.out->text, name.text, name.size);
 }
 
 ALWAYS_INLINE void print_callee(struct graph *graph, uint32_t function)
@@ -200,18 +200,18 @@ static void print_return(struct graph *graph, struct margin margin, const struct
 	} else {
 		print_name(graph, site->caller);
 		output_text(out, "+");
-		output_commit(out, put_hex(output_reserve(out, HEX_MAX), site->offset));
+		text_commit(out->text, put_hex(text_reserve(out->text, HEX_MAX), site->offset));
 		output_text(out, "/");
-		output_commit(out,
-		              put_hex(output_reserve(out, HEX_MAX),
-		                      trace_function(graph->replay.trace, site->caller)->size));
+		text_commit(out->text,
+		            put_hex(text_reserve(out->text, HEX_MAX),
+		                    trace_function(graph->replay.trace, site->caller)->size));
 	}
 	output_text(out, " -> ");
 	print_name(graph, call->function);
 	if (call_is_timed(call, end)) {
 		output_text(out, " (");
-		output_commit(out, put_decimal(output_reserve(out, DECIMAL_MAX),
-		                               call_duration(call, end)));
+		text_commit(out->text, put_decimal(text_reserve(out->text, DECIMAL_MAX),
+		                                   call_duration(call, end)));
 		output_text(out, " ns)");
 	}
 	end_line(graph, remark_on(call, end));

@@ -15,9 +15,7 @@ static void append_text(GString *out, const char *text, enum output_format forma
 
 static void append_plain_number(GString *out, uint64_t number)
 {
-	char digits[DECIMAL_MAX];
-
-	g_string_append_len(out, digits, put_decimal(digits, number) - digits);
+	text_commit(out, put_decimal(text_reserve(out, DECIMAL_MAX), number));
 }
 
 static void append_for_people(GString *out, const struct cell *cell)
@@ -65,9 +63,9 @@ void append_cell(GString *out, const struct cell *cell, enum output_format forma
 	};
 
 	if (cell->kind == CELL_NULL || (cell->kind == CELL_TEXT && !cell->text))
-		g_string_append(out, nulls[format]);
+		text_append(out, nulls[format], strlen(nulls[format]));
 	else if (cell->kind == CELL_JSON && format == FORMAT_JSON)
-		g_string_append(out, cell->text);
+		text_append(out, cell->text, strlen(cell->text));
 	else if (cell->kind == CELL_TEXT || cell->kind == CELL_JSON)
 		append_text(out, cell->text, format);
 	else if (format == FORMAT_TABLE)

@@ -1,5 +1,6 @@
 #include "present/deaths.h"
 
+#include "base/compare.h"
 #include "base/escape.h"
 #include "base/units.h"
 
@@ -74,9 +75,8 @@ static int compare_stacks(const void *left, const void *right)
 {
 	const struct last_stack *a = *(void *const *)left, *b = *(void *const *)right;
 
-	if (a->thread->process != b->thread->process)
-		return a->thread->process < b->thread->process ? -1 : 1;
-	return (a->active_ns > b->active_ns) - (a->active_ns < b->active_ns);
+	return COMPARE(a->thread->process, b->thread->process)
+	               ?: COMPARE(a->active_ns, b->active_ns);
 }
 
 static void print_stack(struct trace *trace, const struct last_stack *stack, struct output *out)

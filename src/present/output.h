@@ -8,9 +8,9 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/auto.h"
+#include "base/text.h"
 
 enum style {
 	STYLE_PLAIN,
@@ -42,36 +42,15 @@ bool output_finish(struct output *out, GError **error);
 /* Holds until the next call. */
 void output_style(struct output *out, enum style style);
 
-/* Room for `size` more bytes; say how far it was filled with output_commit(). */
-static inline char *output_reserve(struct output *out, size_t size)
-{
-	size_t length = out->text->len;
-
-	if (G_UNLIKELY(length + size >= out->text->allocated_len))
-		g_string_truncate(g_string_set_size(out->text, length + size), length);
-	return out->text->str + length;
-}
-
-static inline void output_commit(struct output *out, char *end)
-{
-	*end = '\0';
-	out->text->len = end - out->text->str;
-}
-
-static inline void output_bytes(struct output *out, const char *bytes, size_t size)
-{
-	output_commit(out, mempcpy(output_reserve(out, size), bytes, size));
-}
-
 /* For our own words only: foreign text goes through base/escape.h. */
 static inline void output_text(struct output *out, const char *text)
 {
-	output_bytes(out, text, strlen(text));
+	text_append(out->text, text, strlen(text));
 }
 
 static inline void output_spaces(struct output *out, size_t count)
 {
-	output_commit(out, (char *)memset(output_reserve(out, count), ' ', count) + count);
+	text_commit(out->text, (char *)memset(text_reserve(out->text, count), ' ', count) + count);
 }
 
 static inline void output_end_line(struct output *out)

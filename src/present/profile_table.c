@@ -1,5 +1,7 @@
 #include "present/profile_table.h"
 
+#include "base/compare.h"
+
 struct ranked_row {
 	uint64_t rank;
 	const char *name;
@@ -31,7 +33,7 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct ranked_row *a = left, *b = right;
 
-	return (a->rank < b->rank) - (a->rank > b->rank) ?: strcmp(a->name, b->name);
+	return COMPARE(b->rank, a->rank) ?: strcmp(a->name, b->name);
 }
 
 /* The rows to print, in order. Says in `left_out` how many more there are. */

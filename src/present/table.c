@@ -115,7 +115,7 @@ static void print_keyed_cells(struct document *document, const struct cell *cell
 		if (!document->headings[i].key)
 			continue;
 		if (!is_first)
-			output_bytes(out, ", ", is_json ? 2 : 1);
+			text_append(out->text, ", ", is_json ? 2 : 1);
 		if (is_json)
 			print_json_key(out, document->headings[i].key);
 		append_cell(out->text, &cells[i], document->format);

@@ -1,5 +1,7 @@
 #include "present/profile_table.h"
 
+#include "base/compare.h"
+
 struct sibling_order {
 	const struct call_tree *tree;
 	const struct report_layout *layout;
@@ -21,11 +23,7 @@ static int compare_nodes(const void *left, const void *right, void *data)
 	const struct tree_node *b = call_tree_node(order->tree, *(const uint32_t *)right);
 	uint64_t a_rank = rank_of(a, order->layout->sort), b_rank = rank_of(b, order->layout->sort);
 
-	if (a->parent != b->parent)
-		return a->parent < b->parent ? -1 : 1;
-	if (a_rank != b_rank)
-		return a_rank > b_rank ? -1 : 1;
-	return strcmp(trace_function_name(order->layout->trace, a->function),
+	return COMPARE(a->parent, b->parent) ?: COMPARE(b_rank, a_rank) ?: strcmp(trace_function_name(order->layout->trace, a->function),
 	              trace_function_name(order->layout->trace, b->function));
 }
 

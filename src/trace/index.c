@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/compare.h"
 #include "base/error.h"
 #include "trace/block.h"
 #include "trace/records.h"
@@ -15,7 +16,7 @@ enum {
 
 struct indexer {
 	struct trace *trace;
-	GHashTable *processes_by_pid;
+	GArray *exits;
 	uint32_t next_records; /* their sequence */
 	uint64_t record_bytes, event_blocks;
 };
@@ -56,8 +57,7 @@ static const char *add_records(struct indexer *indexer, uint64_t offset)
 	indexer->record_bytes += block->size;
 	if (block->flaw)
 		return block->flaw;
-	if (!read_records(indexer->trace, block->columns[COLUMN_RECORDS],
-	                  indexer->processes_by_pid))
+	if (!read_records(indexer->trace, block->columns[COLUMN_RECORDS], indexer->exits))
 		return "has records that make no sense";
 	return NULL;
 }
@@ -72,6 +72,7 @@ static const char *add_events(struct trace *trace, uint64_t offset,
 		return "has a header that makes no sense";
 
 	struct trace_thread *thread = trace_thread(trace, header->thread);
+	struct trace_process *process = trace_process(trace, thread->process);
 
 	if (header->sequence < thread->next_sequence || header->sequence == UINT32_MAX ||
 	    header->start_ns < thread->end_ns)
@@ -93,6 +94,7 @@ static const char *add_events(struct trace *trace, uint64_t offset,
 		trace_add_problem(trace, "events of thread %u are missing before byte %" PRIu64,
 		                  thread->tid, offset);
 	g_array_append_val(trace->blocks, place);
+	process->start_ns = process->start_ns ?: header->start_ns;
 	thread->next_sequence = header->sequence + 1;
 	thread->end_ns = header->end_ns;
 	trace->start_ns = MIN(trace->start_ns, header->start_ns);
@@ -164,13 +166,13 @@ static int compare_starts(const void *left, const void *right)
 {
 	const struct block_place *a = left, *b = right;
 
-	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+	return COMPARE(a->start_ns, b->start_ns);
 }
 
 bool index_trace(struct trace *trace, GError **error)
 {
-	g_autoptr(GHashTable) processes_by_pid = g_hash_table_new(NULL, NULL);
-	struct indexer indexer = { .trace = trace, .processes_by_pid = processes_by_pid };
+	g_autoptr(GArray) exits = g_array_new(false, false, sizeof(struct process_exit));
+	struct indexer indexer = { .trace = trace, .exits = exits };
 	uint64_t offset = sizeof(struct file_header);
 
 	while (offset < trace->size && !trace->end.is_known) {
@@ -182,6 +184,7 @@ bool index_trace(struct trace *trace, GError **error)
 			            trace->path, MAX_RECORD_BYTES >> 20);
 	}
 	check_end(&indexer, offset);
+	assign_exits(trace, exits);
 	trace->start_ns = trace->start_ns == TRACE_MAX_NS ? 0 : trace->start_ns;
 	trace->end_ns = MAX(trace->start_ns, trace->end_ns);
 	g_array_sort(trace->blocks, compare_starts); /* It is stable. */

@@ -2,6 +2,7 @@ trace_sources = files(
   'block.c',
   'cursor.c',
   'encoder.c',
+  'exits.c',
   'index.c',
   'lane.c',
   'prefetch.c',

@@ -1,5 +1,7 @@
 #include "trace/prefetch.h"
 
+#include "base/lock.h"
+
 enum {
 	WINDOW = 8,
 	MAX_WORKERS = 3,      /* more would only wait for the reader */
@@ -26,7 +28,7 @@ static void unpack_ahead(void *job_data, void *prefetch_data)
 	struct job *job = job_data;
 	struct prefetch *prefetch = prefetch_data;
 	struct block *block = block_read(prefetch->fd, job->offset);
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&prefetch->lock);
+	LOCKED(&prefetch->lock);
 
 	job->block = block;
 	g_cond_signal(&prefetch->has_block);
@@ -89,7 +91,7 @@ struct block *prefetch_take(struct prefetch *prefetch)
 	if (place->events < WORTH_HANDING)
 		return block_read(prefetch->fd, place->offset);
 
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&prefetch->lock);
+	LOCKED(&prefetch->lock);
 
 	while (!job->block)
 		g_cond_wait(&prefetch->has_block, &prefetch->lock);

@@ -9,7 +9,7 @@ enum {
 struct record {
 	struct trace *trace;
 	struct bytes fields;
-	GHashTable *processes_by_pid; /* to 1 + the id of the latest */
+	GArray *exits;
 	bool is_flawed;
 };
 
@@ -140,9 +140,6 @@ static void read_process(struct record *record, struct trace *trace)
 	process.parent_pid = take_below(record, INT32_MAX);
 	process.path = take_shared_string(record);
 	define(record, trace->processes, &process);
-	if (!record->is_flawed)
-		g_hash_table_insert(record->processes_by_pid, GUINT_TO_POINTER(process.pid),
-		                    GUINT_TO_POINTER(trace->processes->len));
 }
 
 static void read_thread(struct record *record, struct trace *trace)
@@ -166,21 +163,14 @@ static void read_thread_name(struct record *record, struct trace *trace)
 		trace_thread(trace, id)->name = name;
 }
 
-static void read_exit(struct record *record, struct trace *trace)
+static void read_exit(struct record *record, G_GNUC_UNUSED struct trace *trace)
 {
-	uint32_t pid = take_below(record, INT32_MAX);
-	int wait_status = take_below(record, INT32_MAX);
-	uint64_t ns = take_below(record, TRACE_MAX_NS);
-	void *found = g_hash_table_lookup(record->processes_by_pid, GUINT_TO_POINTER(pid));
+	struct process_exit ending;
 
-	if (record->is_flawed || !found)
-		return;
-
-	struct trace_process *process = trace_process(trace, GPOINTER_TO_UINT(found) - 1);
-
-	process->has_exited = true;
-	process->wait_status = wait_status;
-	process->exit_ns = ns;
+	ending.pid = take_below(record, INT32_MAX);
+	ending.wait_status = take_below(record, INT32_MAX);
+	ending.ns = take_below(record, TRACE_MAX_NS);
+	define(record, record->exits, &ending);
 }
 
 static void read_patching(struct record *record, struct trace *trace)
@@ -229,7 +219,7 @@ static void (*const readers[])(struct record *, struct trace *) = {
 	[RECORD_END] = read_end,
 };
 
-bool read_records(struct trace *trace, struct bytes records, GHashTable *processes_by_pid)
+bool read_records(struct trace *trace, struct bytes records, GArray *exits)
 {
 	bool is_sound = true;
 
@@ -238,7 +228,7 @@ bool read_records(struct trace *trace, struct bytes records, GHashTable *process
 		struct record record = {
 			.trace = trace,
 			.fields = take_bytes(&records, take_varint(&records)),
-			.processes_by_pid = processes_by_pid,
+			.exits = exits,
 		};
 
 		if (records.overrun)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "trace/trace.h"
+#include "trace/exits.h"
 
 /*
  * Skips any record that is malformed or names an unknown id, and then returns false.
- * `processes_by_pid` starts empty and is kept between the blocks of a trace.
+ * Exits, which may come before their process, are added to `exits`.
  */
-bool read_records(struct trace *trace, struct bytes records, GHashTable *processes_by_pid);
+bool read_records(struct trace *trace, struct bytes records, GArray *exits);

@@ -2,6 +2,8 @@
 
 #include <glib.h>
 
+#include "base/compare.h"
+
 enum {
 	MAX_SUSPENSIONS = 1 << 19,
 	ROUNDING_NS = 2000,
@@ -18,17 +20,12 @@ struct entry {
 	uint64_t serial; /* tells equal calls apart; from 1 */
 };
 
-static int compare(uint64_t a, uint64_t b)
-{
-	return (a > b) - (a < b);
-}
-
 static int compare_entries(const void *left, const void *right, G_GNUC_UNUSED void *data)
 {
 	const struct entry *a = left, *b = right;
 
-	return compare(a->call.process, b->call.process) ?: compare(a->call.site, b->call.site) ?:
-	       compare(a->call.entered_ns, b->call.entered_ns) ?: compare(a->serial, b->serial);
+	return COMPARE(a->call.process, b->call.process) ?: COMPARE(a->call.site, b->call.site) ?:
+	       COMPARE(a->call.entered_ns, b->call.entered_ns) ?: COMPARE(a->serial, b->serial);
 }
 
 struct suspensions *suspensions_new(void)
@@ -66,7 +63,9 @@ static uint64_t distance(GTreeNode *node, const struct suspension *wanted)
 bool suspensions_take(struct suspensions *suspensions, struct suspension *found,
                       uint64_t entered_ns, uint64_t age_ns)
 {
-	struct entry wanted = { .call = { found->process, found->site, entered_ns } };
+	struct entry wanted = {
+		.call = { .process = found->process, .site = found->site, .entered_ns = entered_ns }
+	};
 	GTreeNode *after = g_tree_lower_bound(suspensions->tree, &wanted);
 	GTreeNode *before =
 		after ? g_tree_node_previous(after) : g_tree_node_last(suspensions->tree);

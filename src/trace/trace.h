@@ -41,6 +41,7 @@ struct trace_process {
 	uint32_t pid, parent_pid;
 	bool has_exited; /* never set on one that went on to exec */
 	int wait_status;
+	uint64_t start_ns; /* of its first block; 0 if it has none */
 	uint64_t exit_ns;
 };
 

@@ -4,9 +4,12 @@ check = dependency('check', required: false, disabler: true)
 unit_tests = [
   'bytes',
   'demangle',
+  'escape',
   'frame_tables',
+  'histogram',
   'instructions',
   'plans',
+  'units',
 ]
 
 foreach name : unit_tests
