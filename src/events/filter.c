@@ -1,0 +1,171 @@
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "events/filter_tree.h"
+
+void filter_free(struct filter *filter)
+{
+	g_array_unref(filter->nodes);
+	g_ptr_array_unref(filter->strings);
+	g_free(filter);
+}
+
+static bool find_number(const struct field *field, const char *text, long double *number)
+{
+	uint64_t size;
+	char *end;
+
+	for (guint i = 0; field->labels && i < field->labels->len; i++) {
+		struct label label = g_array_index(field->labels, struct label, i);
+
+		if (!g_str_equal(label.name, text))
+			continue;
+		*number = field->type == PWIRE_TYPE_SIGNED ? (long double)(int64_t)label.value
+		                                           : label.value;
+		return true;
+	}
+	*number = g_ascii_strcasecmp(text, "true") == 0;
+	if (*number || !g_ascii_strcasecmp(text, "false") || !g_ascii_strcasecmp(text, "null"))
+		return true;
+	*number = field->type == PWIRE_TYPE_FLOAT    ? strtof(text, &end)
+	          : field->type == PWIRE_TYPE_DOUBLE ? strtod(text, &end)
+	                                             : strtold(text, &end);
+	if (*text && !*end)
+		return true;
+	if (!parse_size(text, &size, NULL))
+		return false;
+	*number = size;
+	return true;
+}
+
+static bool is_real(enum pwire_type type)
+{
+	return type == PWIRE_TYPE_FLOAT || type == PWIRE_TYPE_DOUBLE;
+}
+
+static bool suits(enum test test, enum pwire_type type)
+{
+	if (test == TEST_MATCHES || test == TEST_MISMATCHES)
+		return type_has_data(type);
+	if (test == TEST_HAS_BITS)
+		return !type_has_data(type) && !is_real(type);
+	return !type_has_data(type) || test <= TEST_UNEQUAL || test == TEST_IS_SET;
+}
+
+static bool refuse_name(const char *text, const struct node *node, const struct event_type *type,
+                        GError **error)
+{
+	g_autoptr(GString) names = g_string_new(type->field_count ? NULL : "none");
+
+	for (size_t i = 0; i < type->field_count; i++)
+		g_string_append_printf(names, "%s%s", i ? ", " : "", type->fields[i].name);
+	return fail_at(error, text, node->field_at, "%s has no field '%s' (it has %s)", type->name,
+	               node->field_name, names->str);
+}
+
+static bool bind_node(const char *text, struct node *node, const struct event_type *type,
+                      GError **error)
+{
+	int index = event_type_find_field(type, node->field_name);
+
+	if (index < 0)
+		return refuse_name(text, node, type, error);
+
+	const struct field *field = &type->fields[index];
+
+	node->field = index;
+	node->type = field->type;
+	if (!suits(node->test, field->type))
+		return fail_at(error, text, node->test_at, "'%s' is %s", field->name,
+		               type_has_data(field->type) ? "text, which takes ==, !=, ~ or !~"
+		               : is_real(field->type)     ? "a real number, which takes no ~ or &"
+		                                          : "a number, which takes no ~");
+	if (!node->literal || type_has_data(field->type))
+		return true;
+	if (!find_number(field, node->literal, &node->number))
+		return fail_at(error, text, node->literal_at, "'%s' takes a number%s", field->name,
+		               field->labels ? " or one of its enum's names" : "");
+	return node->test != TEST_HAS_BITS || (node->number >= 0 && node->number <= UINT64_MAX) ||
+	       fail_at(error, text, node->literal_at, "& takes a mask of up to 64 bits");
+}
+
+struct filter *filter_bind(const struct filter *parsed, const struct event_type *type,
+                           GError **error)
+{
+	AUTO(filter) filter = g_new(struct filter, 1);
+
+	*filter = (struct filter){ parsed->text, g_array_copy(parsed->nodes),
+		                   g_ptr_array_ref(parsed->strings) };
+	for (guint i = 0; i < filter->nodes->len; i++) {
+		struct node *node = &g_array_index(filter->nodes, struct node, i);
+
+		if (node->field_name && !bind_node(filter->text, node, type, error))
+			return NULL;
+	}
+	return g_steal_pointer(&filter);
+}
+
+static bool data_passes(const struct node *node, struct value value)
+{
+	size_t size = MIN(value_size(value), MAX_FIELD_SIZE);
+	bool is_null = value.word & FIELD_IS_NULL;
+	char text[MAX_FIELD_SIZE + 1];
+
+	if (node->test == TEST_IS_SET)
+		return size > 0;
+	*(char *)mempcpy(text, value.data, size) = '\0';
+	if (node->test >= TEST_MATCHES)
+		return (!is_null && fnmatch(node->literal, text, 0) == 0) ==
+		       (node->test == TEST_MATCHES);
+
+	bool is_equal = !node->is_quoted && g_ascii_strcasecmp(node->literal, "null") == 0
+	                        ? is_null
+	                        : !is_null && strlen(node->literal) == size &&
+	                                  g_str_equal(node->literal, text);
+
+	return is_equal == (node->test == TEST_EQUAL);
+}
+
+static bool number_passes(const struct node *node, struct value value)
+{
+	long double number = is_real(node->type)               ? value_double(value)
+	                     : node->type == PWIRE_TYPE_SIGNED ? (long double)(int64_t)value.word
+	                                                       : value.word;
+
+	switch (node->test) {
+	case TEST_EQUAL:
+		return number == node->number;
+	case TEST_AT_MOST:
+		return number <= node->number;
+	case TEST_AT_LEAST:
+		return number >= node->number;
+	case TEST_BELOW:
+		return number < node->number;
+	case TEST_ABOVE:
+		return number > node->number;
+	case TEST_HAS_BITS:
+		return value.word & (uint64_t)node->number;
+	default:
+		return number != node->number;
+	}
+}
+
+static bool passes(const struct node *node, const struct value *values)
+{
+	if (node->field_name)
+		return (type_has_data(node->type) ? data_passes : number_passes)(node,
+		                                                                 values[node->field]);
+	if (node->test == TEST_NOT)
+		return !passes(node + 1, values);
+	for (const struct node *next = node + 1; next < node + node->size; next += next->size)
+		if (passes(next, values) == (node->test == TEST_ANY))
+			return node->test == TEST_ANY;
+	return node->test == TEST_ALL;
+}
+
+bool filter_passes(const struct filter *filter, const struct value *values)
+{
+	return passes((const struct node *)filter->nodes->data, values);
+}

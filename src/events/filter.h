@@ -1,0 +1,26 @@
+/*
+ * filter.h: conditions on typed fields, such as `size > 4096 && path ~ "*.so"`.
+ * A filter is parsed once, and bound to each type that it is to judge. Errors point at the place.
+ */
+#pragma once
+
+#include "events/type.h"
+
+struct filter;
+
+/* The condition starts `offset` bytes into `text`, all of which an error quotes. */
+struct filter *filter_parse(const char *text, size_t offset, GError **error);
+
+/* A new filter for events of `type`. Fails if a field is missing or cannot be compared so. */
+struct filter *filter_bind(const struct filter *parsed, const struct event_type *type,
+                           GError **error);
+
+/* For a bound filter, from any thread. */
+bool filter_passes(const struct filter *filter, const struct value *values);
+
+void filter_free(struct filter *filter);
+DEFINE_AUTO(filter)
+
+/* Fails with a usage error that shows `at`, a place in `text`. */
+bool fail_at(GError **error, const char *text, const char *at, const char *format, ...)
+	G_GNUC_PRINTF(4, 5);

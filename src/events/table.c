@@ -1,0 +1,223 @@
+#include "events/table.h"
+
+#include <stdatomic.h>
+
+enum {
+	MAX_REMARKS = 20
+};
+
+struct tracked_choice {
+	struct choice *choice;
+	bool has_matched, has_bound;
+	GError *misfit; /* the first event that its filter did not suit */
+};
+
+struct event_table {
+	GArray *choices;
+	bool takes_all;
+	GHashTable *by_packed;
+	GHashTable *by_name; /* every name seen, to a tracepoint's entry or NULL */
+	GPtrArray *remarks;
+	_Atomic uint32_t count;
+	struct event_entry *entries[MAX_EVENT_TYPES];
+};
+
+static struct tracked_choice *choice_at(const struct event_table *table, guint index)
+{
+	return &g_array_index(table->choices, struct tracked_choice, index);
+}
+
+struct event_table *event_table_new(char **choices, bool takes_all)
+{
+	struct event_table *table = g_new0(struct event_table, 1);
+
+	table->choices = g_array_new(false, false, sizeof(struct tracked_choice));
+	table->takes_all = takes_all;
+	table->by_packed = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+	table->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	table->remarks = g_ptr_array_new_with_free_func(g_free);
+	for (; choices && *choices; choices++) {
+		struct tracked_choice tracked = { .choice = choice_parse(*choices, NULL) };
+
+		if (tracked.choice)
+			g_array_append_val(table->choices, tracked);
+	}
+	return table;
+}
+
+static void entry_free(struct event_entry *entry)
+{
+	g_clear_pointer(&entry->filters, g_ptr_array_unref);
+	g_bytes_unref(entry->packed);
+	event_type_free(entry->type);
+	g_free(entry);
+}
+
+void event_table_free(struct event_table *table)
+{
+	for (uint32_t id = 0; id < table->count; id++)
+		entry_free(table->entries[id]);
+	for (guint i = 0; i < table->choices->len; i++) {
+		choice_free(choice_at(table, i)->choice);
+		g_clear_error(&choice_at(table, i)->misfit);
+	}
+	g_array_unref(table->choices);
+	g_hash_table_unref(table->by_packed);
+	g_hash_table_unref(table->by_name);
+	g_ptr_array_unref(table->remarks);
+	g_free(table);
+}
+
+void event_table_remark(struct event_table *table, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *remark = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	if (table->remarks->len < MAX_REMARKS &&
+	    !g_ptr_array_find_with_equal_func(table->remarks, remark, g_str_equal, NULL))
+		g_ptr_array_add(table->remarks, g_steal_pointer(&remark));
+}
+
+bool event_table_names(struct event_table *table, const char *name,
+                       const struct event_type **fields)
+{
+	bool is_named = false;
+
+	*fields = NULL;
+	if (!g_hash_table_contains(table->by_name, name) &&
+	    g_hash_table_size(table->by_name) < MAX_EVENT_TYPES)
+		g_hash_table_insert(table->by_name, g_strdup(name), NULL);
+	for (guint i = 0; i < table->choices->len; i++) {
+		struct tracked_choice *tracked = choice_at(table, i);
+
+		if (choice_matches(tracked->choice, name)) {
+			is_named = tracked->has_matched = true;
+			*fields = *fields ?: tracked->choice->fields;
+		}
+	}
+	return is_named;
+}
+
+/* Sets the entry's filters, and returns whether it is selected at all. */
+static bool bind_filters(struct event_table *table, struct event_entry *entry)
+{
+	g_autoptr(GPtrArray) filters = g_ptr_array_new_with_free_func((GDestroyNotify)filter_free);
+	bool takes_all = table->takes_all && entry->type->kind != PWIRE_KIND_USDT;
+
+	for (guint i = 0; i < table->choices->len; i++) {
+		struct tracked_choice *tracked = choice_at(table, i);
+		const struct filter *parsed = tracked->choice->filter;
+
+		if (!choice_matches(tracked->choice, entry->type->name))
+			continue;
+
+		struct filter *bound = parsed ? filter_bind(parsed, entry->type,
+		                                            tracked->misfit ? NULL : &tracked->misfit)
+		                              : NULL;
+
+		takes_all |= !parsed;
+		tracked->has_bound |= bound != NULL;
+		if (bound)
+			g_ptr_array_add(filters, bound);
+	}
+	if (!takes_all)
+		entry->filters = g_steal_pointer(&filters);
+	return takes_all || entry->filters->len;
+}
+
+/* The library refuses this itself, unless each module has a copy of its own. */
+static void compare_prototypes(struct event_table *table, struct event_entry *entry)
+{
+	const struct event_entry *earlier = g_hash_table_lookup(table->by_name, entry->type->name);
+
+	if (!earlier) {
+		g_hash_table_insert(table->by_name, g_strdup(entry->type->name), entry);
+		return;
+	}
+
+	g_autofree char *first = event_type_prototype(earlier->type);
+	g_autofree char *second = event_type_prototype(entry->type);
+
+	if (!g_str_equal(first, second))
+		event_table_remark(table, "%s is declared as (%s) and also as (%s)",
+		                   entry->type->name, first, second);
+}
+
+const struct event_entry *event_table_offer(struct event_table *table, struct event_type *type)
+{
+	struct event_entry *entry = g_new(struct event_entry, 1), *known;
+	const struct event_type *fields;
+
+	*entry = (struct event_entry){ table->count, type, event_type_pack(type), NULL };
+	known = g_hash_table_lookup(table->by_packed, entry->packed);
+	if (!known)
+		event_table_names(table, type->name, &fields);
+	if (!known && entry->id == MAX_EVENT_TYPES)
+		event_table_remark(table, "only the first %d kinds of event are recorded; select "
+		                          "fewer with -e", MAX_EVENT_TYPES);
+	if (known || entry->id == MAX_EVENT_TYPES || !bind_filters(table, entry)) {
+		entry_free(entry);
+		return known;
+	}
+	if (type->kind == PWIRE_KIND_TRACEPOINT)
+		compare_prototypes(table, entry);
+	g_hash_table_insert(table->by_packed, entry->packed, entry);
+	table->entries[entry->id] = entry;
+	table->count++;
+	return entry;
+}
+
+const struct event_entry *event_table_get(const struct event_table *table, uint64_t id)
+{
+	return id < table->count ? table->entries[id] : NULL;
+}
+
+bool event_entry_passes(const struct event_entry *entry, const struct value *values)
+{
+	for (guint i = 0; entry->filters && i < entry->filters->len; i++)
+		if (filter_passes(entry->filters->pdata[i], values))
+			return true;
+	return !entry->filters;
+}
+
+static const GError *misfit_of(const struct tracked_choice *tracked)
+{
+	return tracked->has_bound ? NULL : tracked->misfit;
+}
+
+bool event_table_check_filters(const struct event_table *table, GError **error)
+{
+	for (guint i = 0; i < table->choices->len; i++) {
+		if (misfit_of(choice_at(table, i))) {
+			g_propagate_error(error, g_error_copy(choice_at(table, i)->misfit));
+			return false;
+		}
+	}
+	return true;
+}
+
+GPtrArray *event_table_missed(const struct event_table *table)
+{
+	GPtrArray *globs = g_ptr_array_new();
+
+	for (guint i = 0; i < table->choices->len; i++)
+		if (!choice_at(table, i)->has_matched)
+			g_ptr_array_add(globs, choice_at(table, i)->choice->glob);
+	return globs;
+}
+
+GList *event_table_names_seen(const struct event_table *table)
+{
+	return g_hash_table_get_keys(table->by_name);
+}
+
+void event_table_add_remarks(const struct event_table *table, GPtrArray *remarks)
+{
+	for (guint i = 0; i < table->remarks->len; i++)
+		g_ptr_array_add(remarks, g_strdup(table->remarks->pdata[i]));
+	for (guint i = 0; i < table->choices->len; i++)
+		if (misfit_of(choice_at(table, i)))
+			g_ptr_array_add(remarks, g_strdup(choice_at(table, i)->misfit->message));
+}

@@ -1,0 +1,13 @@
+/* text.h: an event's values as text. All but append_message() escape what they append. */
+#pragma once
+
+#include "events/type.h"
+
+/* What printf would have made of a marker. */
+void append_message(GString *out, const struct event_type *type, const struct value *values);
+
+/* For people: ` fd=3 path="a"`, or a space and a marker's message. */
+void append_fields(GString *out, const struct event_type *type, const struct value *values);
+
+/* An object. A marker also gets "message", and a span "span": "begin" or "end". */
+void append_fields_json(GString *out, const struct event_type *type, const struct value *values);

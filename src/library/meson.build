@@ -1,0 +1,45 @@
+library_sources = [
+  files('error.c', 'lock.c', 'markers.c', 'modules.c', 'probes.c', 'readers.c', 'registry.c'),
+  patch_sources,
+]
+
+# Programs are not built with our sanitizers, and link none of their runtimes.
+uninstrumented = ['b_sanitize=none', 'b_coverage=false', 'b_lto=false']
+
+library_objects = static_library('probewire-objects', library_sources,
+  include_directories: src,
+  c_args: ['-fno-sanitize=all', '-fno-reorder-functions', '-fno-reorder-blocks-and-partition'].get(0),
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+  override_options: uninstrumented,
+  install: false,
+)
+
+# Probes outlive the module that brought the library in.
+libprobewire = shared_library('probewire',
+  link_whole: library_objects,
+  link_args: [
+    '-Wl,-z,now,-z,nodelete', '-fno-sanitize=all',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  ],
+  link_depends: 'exports.map',
+  version: meson.project_version(),
+  override_options: uninstrumented,
+  install: true,
+)
+
+# Inside a program, the library's code is known by its section, and is then left untraced.
+libprobewire_static = custom_target('probewire-static',
+  input: library_objects,
+  output: 'libprobewire.a',
+  command: [files('../../scripts/archive-library'), '@OUTPUT@', '@INPUT@'],
+  build_by_default: true,
+  install: true,
+  install_dir: get_option('libdir'),
+)
+
+install_subdir('../../include/probewire', install_dir: get_option('includedir'))
+
+import('pkgconfig').generate(libprobewire,
+  description: 'Tracepoints, markers and static keys',
+)

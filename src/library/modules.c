@@ -1,0 +1,187 @@
+#include "library/modules.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "library/error.h"
+#include "library/lock.h"
+#include "library/markers.h"
+
+static struct pwire_module *modules;
+
+int explain_patch(enum patch_result result, const char *name)
+{
+	switch (result) {
+	case PATCH_DONE:
+		return 0;
+	case PATCH_UNREADABLE:
+		return library_fail(EFAULT, "cannot switch %s: its code is not mapped", name);
+	case PATCH_UNEXPECTED:
+		return library_fail(EBUSY,
+		                    "cannot switch %s: a debugger or another tracer has changed "
+		                    "its code; remove that breakpoint or probe",
+		                    name);
+	default:
+		return library_fail(EACCES,
+		                    "cannot switch %s: a security policy forbids changing code; "
+		                    "allow writable code (as by MemoryDenyWriteExecute=no or "
+		                    "SELinux's execmod) and the membarrier system call",
+		                    name);
+	}
+}
+
+static enum patch_result switch_site(const struct pwire_site *site, bool on)
+{
+	static const uint8_t nop[] = { PWIRE_NOP_BYTES_ };
+	uint8_t *code = site_field(&site->code), jump[ARCH_JUMP_SIZE];
+
+	arch_write_jump(jump, (uintptr_t)code, (uintptr_t)site_field(&site->target));
+	/* It may have failed to come on when it was loaded. */
+	if (!site->code || memcmp(code, on ? jump : nop, sizeof(nop)) == 0)
+		return PATCH_DONE;
+	return on ? patch_switch(code, nop, jump) : patch_switch(code, jump, nop);
+}
+
+/* Returns the first failure, after trying all. */
+static enum patch_result switch_sites(const struct event *event, bool on)
+{
+	enum patch_result result = PATCH_DONE;
+
+	for (const struct pwire_module *module = modules; module; module = module->next) {
+		for (const struct pwire_site *site = module->sites; site < module->sites_end;
+		     site++) {
+			if (site->event != &event->tap.event)
+				continue;
+
+			enum patch_result own = switch_site(site, on);
+
+			result = result ?: own;
+		}
+	}
+	return result;
+}
+
+int modules_switch(struct event *event, bool on)
+{
+	enum patch_result result = switch_sites(event, on);
+
+	if (!result && event->site_count && !patch_sync_threads())
+		result = PATCH_UNWRITABLE;
+	if (result)
+		switch_sites(event, event->is_on);
+	else
+		event->is_on = on;
+	return explain_patch(result, event->listing.name);
+}
+
+static int bind_site(struct pwire_site *site)
+{
+	struct pwire_declaration *declaration = site_field(&site->subject);
+	struct event *event;
+	int error = site->is_declared ? registry_intern(&declaration->description, &event)
+	                              : marker_intern(site_field(&site->subject), &event);
+
+	if (error)
+		return error;
+	if (site->is_declared)
+		declaration->event = &event->tap.event;
+	site->event = &event->tap.event;
+	event->site_count++;
+	return 0;
+}
+
+static void bind_sites(struct pwire_module *module)
+{
+	const void *refused = NULL;
+
+	for (struct pwire_site *site = module->sites; site < module->sites_end; site++) {
+		if (site_field(&site->subject) != refused && bind_site(site) != 0) {
+			refused = site_field(&site->subject);
+			library_complain();
+		}
+	}
+}
+
+/* The enums go first, so that the recorder knows them when it meets their fields. */
+static void offer_events(const struct pwire_module *module)
+{
+	size_t enum_count = module->enums_end - module->enums, count = 0;
+	struct tap *enums = calloc(enum_count + 1, sizeof(*enums));
+	struct tap **taps = calloc(enum_count + (module->sites_end - module->sites), sizeof(*taps));
+
+	for (; enums && taps && count < enum_count; count++) {
+		enums[count].description = module->enums[count];
+		taps[count] = &enums[count];
+	}
+	for (struct pwire_site *site = module->sites; taps && site < module->sites_end; site++) {
+		struct event *event = event_of(site->event);
+
+		if (event && !event->is_offered && event->listing.kind != PWIRE_KIND_KEY) {
+			event->is_offered = true;
+			taps[count++] = &event->tap;
+		}
+	}
+	if (count > enum_count)
+		pwire_runtime_1.subscribe(taps, count);
+	free(taps);
+	free(enums);
+}
+
+static void switch_on_wanted(const struct pwire_module *module)
+{
+	for (const struct pwire_site *site = module->sites; site < module->sites_end; site++) {
+		struct event *event = event_of(site->event);
+
+		if (!event || !(event->is_on |= event->tap.event.record != NULL))
+			continue;
+
+		enum patch_result result = switch_site(site, true);
+
+		if (result && event->tap.event.record)
+			pwire_runtime_1.count_failure(result);
+		else if (explain_patch(result, event->listing.name))
+			library_complain();
+	}
+}
+
+void pwire_add_module_(struct pwire_module *module)
+{
+	int saved_errno = errno;
+	LOCKED();
+
+	if (module->is_added || module->sites == module->sites_end)
+		return;
+	module->is_added = true;
+	module->next = modules;
+	modules = module;
+	bind_sites(module);
+	if (&pwire_runtime_1)
+		offer_events(module);
+	switch_on_wanted(module);
+	errno = saved_errno;
+}
+
+/* The sites stay as they are: at exit, other threads may still be running through them. */
+void pwire_remove_module_(struct pwire_module *module)
+{
+	LOCKED();
+	struct pwire_module **link = &modules;
+
+	while (*link && *link != module)
+		link = &(*link)->next;
+	if (!*link)
+		return;
+	*link = module->next;
+	for (const struct pwire_site *site = module->sites; site < module->sites_end; site++)
+		if (site->event)
+			event_of(site->event)->site_count--;
+}
+
+int pwire_key_set_(const struct pwire_description *key, int on)
+{
+	LOCKED();
+	struct event *event;
+
+	return registry_intern(key, &event) ?: modules_switch(event, on);
+}

@@ -1,0 +1,29 @@
+/* registry.h: the events of a process, by name. Call it under the lock. Events are never freed. */
+#pragma once
+
+#include "library/api.h"
+#include "protocol/tracepoint.h"
+
+/* How a marker takes one of its arguments. */
+struct marker_argument {
+	uint8_t size;      /* 0 for errno */
+	int16_t precision; /* of a string */
+};
+
+struct event {
+	struct tap tap; /* first, so that a struct pwire_event * leads here */
+	struct pwire_tracepoint listing;
+	struct event *next, *next_in_bucket;
+	size_t site_count;
+	bool is_offered; /* to the recorder */
+	bool is_on;      /* its sites jump */
+	struct marker_argument arguments[PWIRE_MAX_FIELDS];
+};
+
+static inline struct event *event_of(struct pwire_event *event)
+{
+	return (struct event *)event;
+}
+
+/* Finds or adds it. Fails if its name is in use with another prototype. */
+int registry_intern(const struct pwire_description *description, struct event **event);

@@ -1,0 +1,26 @@
+/* tracepoints.h: what probewire's own header has compiled into a module. */
+#pragma once
+
+#include "binary/image.h"
+#include "events/type.h"
+
+struct tracepoint_site {
+	uint64_t code, target; /* `code` is 0 if it has no nop */
+	uint64_t record;       /* its struct pwire_site */
+	uint64_t subject;
+	bool is_declared;
+};
+
+/* Of struct tracepoint_site, in order of `code`. */
+GArray *tracepoint_sites_read(const struct image *image);
+
+/* The one whose nop is at `address`, or NULL. `sites` may be NULL. */
+const struct tracepoint_site *tracepoint_site_at(const GArray *sites, uint64_t address);
+
+/* NULL for a key, and for what cannot be recorded. */
+struct event_type *tracepoint_site_type(const struct image *image,
+                                        const struct tracepoint_site *site);
+
+/* The start and end of each section that holds PWIRE_NOTRACE functions or the library's own. */
+GArray *untraced_ranges_read(const struct image *image);
+bool untraced_ranges_hold(const GArray *ranges, uint64_t address);

@@ -1,0 +1,70 @@
+/*
+ * tracepoint.h: how the library, the runtime and the recorder agree on a program's events.
+ *
+ * When a module is loaded, its copy of the library hands the runtime a tap for each new event. The
+ * runtime sends their descriptions to the recorder, which answers with an id and an action.
+ */
+#pragma once
+
+#include <probewire/abi.h>
+#include <stdbool.h>
+
+enum {
+	MAX_DESCRIPTION_SIZE = 32 << 10,
+	DESCRIPTION_ALIGNMENT = 8, /* in a request, where they follow each other */
+	MAX_EVENT_TYPES = 1 << 16,
+	MAX_FIELD_SIZE = 4096, /* a longer string or array is cut */
+	MAX_FIELDS_SIZE = 12 << 10,
+};
+
+static inline size_t description_size(const struct pwire_description *description)
+{
+	return sizeof(*description) + description->size;
+}
+
+static inline const char *description_text(const struct pwire_description *description)
+{
+	return (const char *)(description + 1);
+}
+
+static inline bool type_has_data(unsigned type)
+{
+	return type >= PWIRE_TYPE_STRING;
+}
+
+/*
+ * The payload of a DATA_FIELDS is a word for each field, and then the data of those that have any.
+ * Their word is the size of that, shifted past these flags.
+ */
+enum {
+	FIELD_IS_NULL = 1,
+	FIELD_IS_CUT = 2,
+	FIELD_SIZE_SHIFT = 2,
+};
+
+/* What the runtime does when an event fires. */
+enum tap_action {
+	TAP_IGNORE,
+	TAP_RECORD,
+	TAP_ACTIONS
+};
+
+struct tap_answer {
+	uint32_t action;
+	uint32_t id; /* the action's to use; for TAP_RECORD, that of the event's type */
+};
+
+struct tap {
+	struct pwire_event event; /* first. The runtime sets `record`, unless it is ignored */
+	const struct pwire_description *description;
+	uint32_t id;
+};
+
+/* The one symbol that the runtime exports. Its name changes with anything in this header. */
+struct runtime_link {
+	void (*subscribe)(struct tap *const *taps, size_t count);
+	/* Tells the user of a site that could not be switched on, by its enum patch_result. */
+	void (*count_failure)(unsigned result);
+};
+
+extern const struct runtime_link pwire_runtime_1 __attribute__((weak, visibility("default")));

@@ -1,0 +1,139 @@
+#include "runtime/taps.h"
+
+#include <string.h>
+
+#include "runtime/clock.h"
+#include "runtime/mailbox.h"
+#include "runtime/patcher.h"
+#include "runtime/session.h"
+#include "runtime/writer.h"
+
+static struct pwire_bytes data_of(unsigned type, uint64_t value)
+{
+	const char *text = (const char *)value;
+	size_t size = 0;
+
+	if (type != PWIRE_TYPE_STRING)
+		return *(const struct pwire_bytes *)value;
+	while (text && size <= MAX_FIELD_SIZE && text[size])
+		size++;
+	return (struct pwire_bytes){ text, size };
+}
+
+static uint64_t word_for(struct pwire_bytes data, size_t room)
+{
+	room = room < MAX_FIELD_SIZE ? room : MAX_FIELD_SIZE;
+	if (!data.data)
+		return FIELD_IS_NULL;
+	return data.size > room ? room << FIELD_SIZE_SHIFT | FIELD_IS_CUT
+	                        : data.size << FIELD_SIZE_SHIFT;
+}
+
+void taps_record(uint32_t id, const uint8_t *types, size_t count, const uint64_t *values)
+{
+	uint64_t words[PWIRE_MAX_FIELDS];
+	const void *data[PWIRE_MAX_FIELDS];
+	size_t data_size = 0;
+
+	if (!session_is_live())
+		return;
+	for (size_t i = 0; i < count; i++) {
+		words[i] = values[i];
+		if (type_has_data(types[i])) {
+			struct pwire_bytes bytes = data_of(types[i], values[i]);
+
+			words[i] = word_for(bytes, MAX_FIELDS_SIZE - data_size);
+			data[i] = bytes.data;
+			data_size += words[i] >> FIELD_SIZE_SHIFT;
+		}
+	}
+
+	/* No larger than need be: this may be a small stack. */
+	uint64_t payload[count + (data_size + EVENT_SIZE) / sizeof(uint64_t) + 1];
+	char *end = (char *)(payload + count);
+
+	for (size_t i = 0; i < count; i++) {
+		payload[i] = words[i];
+		if (type_has_data(types[i])) {
+			memcpy(end, data[i], words[i] >> FIELD_SIZE_SHIFT);
+			end += words[i] >> FIELD_SIZE_SHIFT;
+		}
+	}
+	writer_emit_data(clock_now(), data_word(DATA_FIELDS, end - (char *)payload, id), payload);
+}
+
+static void record_fields(const struct pwire_event *event, const uint64_t *values)
+{
+	const struct tap *tap = (const struct tap *)event;
+
+	taps_record(tap->id, tap->description->types, tap->description->count, values);
+}
+
+/* The short cut for numbers alone, whose payload is the values as they are. */
+static void record_numbers(const struct pwire_event *event, const uint64_t *values)
+{
+	const struct tap *tap = (const struct tap *)event;
+
+	if (session_is_live())
+		writer_emit_data(clock_now(), tap->word, values);
+}
+
+static void obey(struct tap *tap, struct tap_answer answer)
+{
+	const struct pwire_description *description = tap->description;
+	bool has_data = false;
+
+	if (answer.action != TAP_RECORD)
+		return;
+	for (size_t i = 0; i < description->count; i++)
+		has_data |= type_has_data(description->types[i]);
+	tap->id = answer.id;
+	tap->word = data_word(DATA_FIELDS, description->count * sizeof(uint64_t), answer.id);
+	__atomic_store_n(&tap->event.record, has_data ? record_fields : record_numbers,
+	                 __ATOMIC_RELEASE);
+}
+
+/* Asks about as many as fit into one letter, and returns how many that was, or 0. */
+static size_t subscribe_some(struct letter *letter, struct tap *const *taps, size_t count)
+{
+	size_t size = 0, taken = 0;
+
+	for (; taken < count; taken++) {
+		size_t next = description_size(taps[taken]->description);
+
+		if (next > MAILBOX_BODY_SIZE - size)
+			break;
+		memcpy(letter->body + size, taps[taken]->description, next);
+		size += next;
+	}
+	if (taken == 0)
+		return 1; /* An enum with thousands of names goes by its numbers. */
+	if (!letter_send(letter, REQUEST_TAPS, size) ||
+	    letter->answer_size != taken * sizeof(struct tap_answer))
+		return 0;
+	for (size_t i = 0; i < taken; i++)
+		obey(taps[i], ((const struct tap_answer *)letter->answer)[i]);
+	return taken;
+}
+
+static void subscribe(struct tap *const *taps, size_t count)
+{
+	if (!process.generation && !session_has_begun)
+		return;
+
+	uint64_t start = clock_now();
+	AUTO_LETTER letter;
+
+	if (!letter_open(&letter))
+		return;
+	for (size_t taken; count && (taken = subscribe_some(&letter, taps, count)); count -= taken)
+		taps += taken;
+	writer_pause_since(start);
+}
+
+static void count_failure(unsigned result)
+{
+	patcher_count_failure(result);
+}
+
+const struct runtime_link pwire_runtime_1 = { subscribe, count_failure };

@@ -1,0 +1,7 @@
+/* taps.h: the runtime's end of tracepoints, markers and USDT probes. */
+#pragma once
+
+#include "protocol/tracepoint.h"
+
+/* Every firing that is recorded passes here. `values` is as for a struct pwire_event. */
+void taps_record(uint32_t id, const uint8_t *types, size_t count, const uint64_t *values);
