@@ -63,7 +63,8 @@ class Stepper:
         return self.trace.functions().get("step", {"calls": 0})["calls"]
 
     def signal_recorders(self, number):
-        for pid in self.recorders:
+        # Children first: the kernel wakes a stopped process group when its parent dies.
+        for pid in reversed(self.recorders):
             os.kill(pid, number)
 
     def finish(self, status=0):

@@ -123,7 +123,8 @@ def test_program_sees_its_own_environment_streams_and_signal_state():
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
 
-    environment = {"PATH": "/usr/bin:/bin", "LD_PRELOAD": "libm.so.6", "EMPTY": ""}
+    environment = {"PATH": "/usr/bin:/bin", "LD_PRELOAD": "libm.so.6", "EMPTY": "",
+                   "ASAN_OPTIONS": "verify_asan_link_order=0"}  # for a sanitized probewire
     for command in [["env"], ["env", "env"], ["cat"], ["ls", "/proc/self/fd"],
                     ["grep", "-E", "^(Sig[BIC]|Threads|Umask)", "/proc/self/status"],
                     ["cat", "/proc/self/limits"]]:
