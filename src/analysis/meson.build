@@ -8,6 +8,8 @@ analysis_sources = files(
 )
 analysis_needs = [plan, trace]
 analysis = declare_dependency(
-  link_with: static_library('analysis', analysis_sources, dependencies: analysis_needs),
+  link_with: static_library('analysis', analysis_sources, dependencies: analysis_needs,
+    # Packing a call's few counters into vectors only slows the walk.
+    c_args: '-fno-tree-slp-vectorize'),
   dependencies: analysis_needs,
 )

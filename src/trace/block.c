@@ -1,10 +1,11 @@
 #include "trace/block.h"
 
-#include <glib.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
 #include <zstd.h>
+
+#include "trace/steps.h"
 
 bool block_header_is_sound(const struct block_header *header)
 {
@@ -95,11 +96,12 @@ static const char *fill(struct block *block, int fd, uint64_t offset)
 		return "has a wrong checksum";
 	if (!unpack(block, bytes_of(payload, header->size)))
 		return "cannot be unpacked";
-	if (header->type == BLOCK_EVENTS &&
-	    (bytes_left(&block->columns[COLUMN_OPS]) != header->events ||
-	     bytes_left(&block->columns[COLUMN_DELTAS]) != header->events))
+	if (header->type != BLOCK_EVENTS)
+		return NULL;
+	if (bytes_left(&block->columns[COLUMN_OPS]) != header->events ||
+	    bytes_left(&block->columns[COLUMN_DELTAS]) != header->events)
 		return "has a wrong count of events";
-	return NULL;
+	return convert_deltas(block) ? NULL : "has times that do not add up";
 }
 
 struct block *block_read(int fd, uint64_t offset)
@@ -114,6 +116,8 @@ struct block *block_read(int fd, uint64_t offset)
 
 void block_free(struct block *block)
 {
+	g_clear_pointer(&block->long_steps, g_array_unref);
+	g_free(block->steps);
 	g_free(block->memory);
 	g_free(block);
 }

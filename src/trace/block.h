@@ -1,16 +1,24 @@
 /* block.h: reads one block of a trace file, checks it and unpacks it. Thread-safe. */
 #pragma once
 
+#include <glib.h>
+
 #include "base/auto.h"
 #include "base/bytes.h"
 #include "trace/format.h"
+
+enum {
+	STEP_LONG = UINT16_MAX
+};
 
 struct block {
 	const char *flaw; /* NULL, or how it is damaged; it then has no columns */
 	struct block_header header;
 	struct bytes columns[COLUMN_COUNT];
-	size_t size; /* of `memory` */
-	uint8_t *memory;
+	uint16_t *steps;    /* for each event, the ns since the one before, or STEP_LONG */
+	GArray *long_steps; /* a uint64_t for each STEP_LONG */
+	uint8_t *memory;    /* of the columns */
+	size_t size;        /* of all that it holds */
 };
 
 /* Whether the magic number and the checksum are right. */

@@ -7,6 +7,7 @@ trace_sources = files(
   'lane.c',
   'prefetch.c',
   'records.c',
+  'steps.c',
   'suspensions.c',
   'trace.c',
   'track.c',

@@ -85,15 +85,9 @@ const char *track_begin_block(struct track *track, struct walk *walk, uint64_t s
 {
 	const struct block_header *header = &track->block->header;
 	struct bytes *stack = &track->block->columns[COLUMN_STACK];
-	uint64_t span = header->end_ns - header->start_ns, ticks = MAX(header->ticks, 1);
 
-	/* Rounded up, so that the last tick falls on end_ns. */
-	track->scale = (struct tick_scale){
-		.start_ns = header->start_ns,
-		.whole = span / ticks,
-		.fraction = (((unsigned __int128)(span % ticks) << 64) + ticks - 1) / ticks,
-	};
-	track->pace.ticks = 0;
+	track->event_ns = header->start_ns;
+	track->long_steps_taken = 0;
 	if (restarts)
 		track->pace.now_ns = start_ns;
 	if (!(header->flags & BLOCK_HAS_STACK))
@@ -104,15 +98,13 @@ const char *track_begin_block(struct track *track, struct walk *walk, uint64_t s
 uint64_t track_next_ns(const struct track *track)
 {
 	const struct block *block = track->block;
-	struct bytes long_deltas = block->columns[COLUMN_LONG_DELTAS];
 
-	if (!bytes_left(&block->columns[COLUMN_DELTAS]))
+	if (!bytes_left(&block->columns[COLUMN_OPS]))
 		return block->header.end_ns;
-
-	uint64_t ticks =
-		take_ticks(track->pace.ticks, *block->columns[COLUMN_DELTAS].at, &long_deltas);
-
-	return ticks > block->header.ticks ? track->pace.now_ns : ticks_to_ns(&track->scale, ticks);
+	if (*block_next_step(block) != STEP_LONG)
+		return track->event_ns + *block_next_step(block);
+	return track->event_ns +
+	       g_array_index(block->long_steps, uint64_t, track->long_steps_taken);
 }
 
 static const char *step_enter(struct track *track, struct walk *walk, uint8_t op, uint64_t ns)
@@ -210,23 +202,31 @@ static void step_lost(struct track *track, struct walk *walk, uint64_t events)
 		                    events);
 }
 
-/* An event that opens and closes nothing. It came `delta` ticks after the last. */
-static const char *step_aside(struct track *track, struct walk *walk, uint8_t op, uint64_t delta,
-                              uint64_t ns)
+/* Rounded up, so that a pause that takes a whole delta leaves none of it. */
+static uint64_t ticks_to_ns(const struct block_header *header, uint64_t ticks)
+{
+	unsigned __int128 span = header->end_ns - header->start_ns;
+
+	return header->ticks
+	               ? (MIN(ticks, header->ticks) * span + header->ticks - 1) / header->ticks
+	               : 0;
+}
+
+/* An event that opens and closes nothing. */
+static const char *step_aside(struct track *track, struct walk *walk, uint8_t op, uint64_t ns)
 {
 	struct pace *pace = &track->pace;
 	struct bytes *operands = &track->block->columns[COLUMN_OPERANDS];
 	uint64_t operand = take_varint(operands), cost = 0;
 
 	if (op == OP_PAUSE) {
-		uint64_t paused_ns =
-			ns - ticks_to_ns(&track->scale, pace->ticks - MIN(operand, delta));
+		uint64_t paused_ns = ticks_to_ns(&track->block->header, operand);
 
 		pace->now_ns += MIN(paused_ns, ns - pace->now_ns);
 	} else if (op == OP_FILTERED) {
 		if (__builtin_mul_overflow(operand, walk->rules.probe_cost, &cost) ||
-		    cost > INT64_MAX)
-			cost = INT64_MAX;
+		    cost > MAX_COST)
+			cost = MAX_COST;
 	} else if (op == OP_EXTENDED) {
 		for (uint64_t left = take_varint(operands); left > 0 && !operands->overrun; left--)
 			take_varint(operands);
@@ -244,30 +244,26 @@ static const char *step_aside(struct track *track, struct walk *walk, uint8_t op
 const char *track_step(struct track *track, struct walk *walk)
 {
 	struct bytes *columns = track->block->columns;
-	uint8_t op = *columns[COLUMN_OPS].at++;
-	uint64_t ticks = take_ticks(track->pace.ticks, *columns[COLUMN_DELTAS].at++,
-	                            &columns[COLUMN_LONG_DELTAS]);
-	uint64_t delta = ticks - track->pace.ticks, ns = ticks_to_ns(&track->scale, ticks);
+	uint64_t ns = track->event_ns = track_next_ns(track);
 
-	if (ticks > track->block->header.ticks)
-		return "has events after its end";
-	track->pace.ticks = ticks;
+	track->long_steps_taken += *block_next_step(track->block) == STEP_LONG;
+
+	uint8_t op = *columns[COLUMN_OPS].at++;
+
 	if (op >= OP_ENTER)
 		return step_enter(track, walk, op, ns);
 	if (op <= OP_SUSPEND)
 		return step_leave(track, walk, op, ns);
 	if (op == OP_RESUME)
 		return step_resume(track, walk, &columns[COLUMN_OPERANDS], ns);
-	return step_aside(track, walk, op, delta, ns);
+	return step_aside(track, walk, op, ns);
 }
 
 const char *track_end_block(struct track *track, struct walk *walk)
 {
 	const struct block *block = track->block;
 
-	if (track->pace.ticks != block->header.ticks ||
-	    bytes_left(&block->columns[COLUMN_FAR_SITES]) ||
-	    bytes_left(&block->columns[COLUMN_LONG_DELTAS]) ||
+	if (bytes_left(&block->columns[COLUMN_FAR_SITES]) ||
 	    bytes_left(&block->columns[COLUMN_OPERANDS]))
 		return "has columns that do not add up";
 	if (block->header.end_ns > track->pace.now_ns)

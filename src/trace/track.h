@@ -16,6 +16,8 @@ enum {
 	COST_SHIFT = 10 /* costs and debts are in ns / 2^COST_SHIFT */
 };
 
+#define MAX_COST (UINT64_C(1) << 62)
+
 enum function_role {
 	ROLE_SHOWN = 1,
 	ROLE_ROOT = 2, /* calls are shown only from such a function down */
@@ -35,12 +37,6 @@ struct track_rules {
 struct pace {
 	struct call *top;
 	uint64_t now_ns, clock;
-	uint64_t ticks; /* into the block */
-};
-
-/* From ticks into a block to ns: a rate with 64 bits on each side of the point. */
-struct tick_scale {
-	uint64_t start_ns, whole, fraction;
 };
 
 struct track {
@@ -49,15 +45,10 @@ struct track {
 	struct call *root, *last; /* the bounds of the stack */
 	bool *is_open;            /* by function: whether a shown call of it is */
 	struct block *block;      /* the columns are consumed as it is read */
-	struct tick_scale scale;
+	uint64_t event_ns;        /* of the block's last event so far, or of its start */
+	uint32_t long_steps_taken;
 	bool is_visible; /* the view knows of its open calls */
 };
-
-ALWAYS_INLINE uint64_t ticks_to_ns(const struct tick_scale *scale, uint64_t ticks)
-{
-	return scale->start_ns + ticks * scale->whole +
-	       (uint64_t)((unsigned __int128)ticks * scale->fraction >> 64);
-}
 
 /*
  * Gives the time up to `ns` to the innermost call, less `cost`. What the interval is too short to
@@ -67,11 +58,13 @@ ALWAYS_INLINE void pace_advance(struct pace *pace, const struct track_rules *rul
                                 uint64_t cost)
 {
 	uint32_t *debt = &rules->debts[pace->top->function];
-	uint64_t owed = *debt + cost;
-	uint64_t paid = MIN(ns - pace->now_ns, owed >> COST_SHIFT);
-	uint64_t interval = ns - pace->now_ns - paid;
+	uint64_t interval = ns - pace->now_ns, payable = MIN(interval, MAX_COST >> COST_SHIFT);
+	/* Few steps lie between reading and writing the debt, as the next event waits for it. */
+	int64_t balance = *debt + (cost - (payable << COST_SHIFT));
+	int64_t unpaid = MAX(balance, balance & ((1 << COST_SHIFT) - 1));
 
-	*debt = MIN(owed - (paid << COST_SHIFT), rules->max_debt);
+	interval += ((uint64_t)(unpaid - balance) >> COST_SHIFT) - payable;
+	*debt = MIN(unpaid, rules->max_debt);
 	pace->now_ns = ns;
 	pace->clock += interval;
 	pace->top->self_ns += interval;
@@ -147,17 +140,6 @@ ALWAYS_INLINE void pass_site(uint8_t op, struct bytes *far_sites)
 		far_sites->at += sizeof(uint16_t);
 }
 
-/* The ticks into the block after `delta`; past the block's own if it cannot be read. */
-ALWAYS_INLINE uint64_t take_ticks(uint64_t ticks, uint8_t delta, struct bytes *long_deltas)
-{
-	if (delta != DELTA_LONG)
-		return ticks + delta;
-
-	uint64_t long_delta = take_varint(long_deltas);
-
-	return long_deltas->overrun || long_delta >= TRACE_MAX_NS ? UINT64_MAX : ticks + long_delta;
-}
-
 /* Takes an entry or a return that is in order, or else nothing, and says which. */
 ALWAYS_INLINE bool pace_take(struct pace *pace, struct track *track,
                              const struct track_rules *rules, uint8_t op, uint64_t ns,
@@ -182,36 +164,31 @@ ALWAYS_INLINE bool pace_take(struct pace *pace, struct track *track,
 	return true;
 }
 
-/* Takes entries and returns up to `limit_ns`, and stops before any other event. */
+/* The next event's, if there is one. */
+ALWAYS_INLINE const uint16_t *block_next_step(const struct block *block)
+{
+	return block->steps + block->header.events - bytes_left(&block->columns[COLUMN_OPS]);
+}
+
+/* Follows a track_step(). Takes entries and returns up to `limit_ns`, and stops before all else. */
 ALWAYS_INLINE void track_run(struct track *track, const struct track_rules *rules,
                              uint64_t limit_ns, const struct visitor *visitor, void *view)
 {
-	const struct block_header *header = &track->block->header;
-	struct bytes *columns = track->block->columns;
-	const uint8_t *op = columns[COLUMN_OPS].at, *delta = columns[COLUMN_DELTAS].at;
-	const uint8_t *end = columns[COLUMN_OPS].end;
+	struct bytes *ops = &track->block->columns[COLUMN_OPS];
+	const uint8_t *op = ops->at, *end = ops->end;
+	const uint16_t *step = block_next_step(track->block);
 	struct pace pace = track->pace;
 
-	for (; op < end; op++, delta++) {
-		uint64_t ticks = pace.ticks + *delta;
-		struct bytes *long_deltas = &columns[COLUMN_LONG_DELTAS];
-		const uint8_t *long_delta = long_deltas->at;
+	for (; op < end; op++, step++) {
+		uint64_t ns = pace.now_ns + *step;
 
-		if (G_UNLIKELY(*delta == DELTA_LONG))
-			ticks = take_ticks(pace.ticks, DELTA_LONG, long_deltas);
-
-		uint64_t ns = ticks_to_ns(&track->scale, ticks);
-
-		if (G_UNLIKELY(ticks > header->ticks || ns > limit_ns) ||
-		    !pace_take(&pace, track, rules, *op, ns, visitor, view)) {
-			long_deltas->at = long_delta;
+		if (G_UNLIKELY(*step == STEP_LONG || ns > limit_ns) ||
+		    !pace_take(&pace, track, rules, *op, ns, visitor, view))
 			break;
-		}
-		pace.ticks = ticks;
 	}
-	columns[COLUMN_OPS].at = op;
-	columns[COLUMN_DELTAS].at = delta;
+	ops->at = op;
 	track->pace = pace;
+	track->event_ns = pace.now_ns;
 }
 
 /* What the tracks of one walk share. */
