@@ -3,8 +3,10 @@
  *
  * code.h declares what the planner needs: decoding, moving and emitting instructions.
  * cpu.h supplies what runs: the clock, system calls, registers and the probes' assembly.
+ * pairs.h changes a histogram's count and sum in one step.
  */
 #pragma once
 
 #include "arch/code.h"
 #include "arch/x86_64/cpu.h"
+#include "arch/x86_64/pairs.h"

@@ -10,8 +10,8 @@
 #include "base/slots.h"
 
 struct histogram {
-	uint64_t min, max;  /* meaningless while it is empty */
-	struct slot *slots; /* rows of 2^bits, in the order that they were first needed */
+	uint64_t min, max;        /* meaningless while it is empty */
+	struct slot_total *slots; /* rows of 2^bits, in the order that they were first needed */
 	uint8_t bits, rows;
 	uint8_t row_places[65]; /* by slot >> bits: 1 + that row's place in `slots`, or 0 */
 };
@@ -31,10 +31,13 @@ struct sample {
 /* Adds each value to its histogram. */
 void histogram_add_all(const struct sample *samples, size_t count);
 
-struct slot histogram_slot(const struct histogram *histogram, unsigned index);
+/* Adds values that were counted elsewhere, and all lie in the slot of `typical`. */
+void histogram_add_slot(struct histogram *histogram, uint64_t typical, struct slot_total values);
+
+struct slot_total histogram_slot(const struct histogram *histogram, unsigned index);
 
 /* The count and the sum of all values. */
-struct slot histogram_total(const struct histogram *histogram);
+struct slot_total histogram_total(const struct histogram *histogram);
 
 /*
  * The value that `thousandths` of them do not exceed, by nearest rank. The least and the greatest

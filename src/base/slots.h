@@ -11,7 +11,7 @@ enum {
 	SLOT_MAX_BITS = 5
 };
 
-struct slot {
+struct slot_total {
 	uint64_t count, sum;
 };
 

@@ -1,6 +1,5 @@
 #include "binary/debug_file.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
@@ -8,6 +7,7 @@
 #include <string.h>
 
 #include "base/fd.h"
+#include "base/on_demand.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -65,8 +65,6 @@ static struct image *find_by_link(const struct image *image)
 	}
 	return debug;
 }
-
-#define LOOK_UP(library, name) ((__typeof__(name) *)dlsym(library, #name))
 
 /* Loaded on demand: with libcurl it brings thirty libraries that most runs have no use for. */
 static struct image *find_by_server(const struct image *image)

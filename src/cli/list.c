@@ -5,18 +5,11 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "binary/demangle.h"
-#include "binary/dependencies.h"
 #include "binary/dynamic.h"
 #include "binary/program.h"
 #include "cli/selection_options.h"
+#include "cli/startup_modules.h"
 #include "plan/listing.h"
-
-static char *find_program(const char *name)
-{
-	g_autofree char *found = strchr(name, '/') ? NULL : g_find_program_in_path(name);
-
-	return program_behind_scripts("", found ?: name);
-}
 
 /* A shared library cannot be run, but it can be loaded into something that is traced. */
 static bool check_traceable(const char *path, GError **error)
@@ -27,31 +20,6 @@ static bool check_traceable(const char *path, GError **error)
 	if (!image)
 		return false;
 	return dynamic_is_library(image) || program_accepts_preload("", path, &load_first, error);
-}
-
-static GPtrArray *load_modules(struct planner *planner, const char *path, GError **error)
-{
-	const struct module *program = planner_module(planner, path, path, error);
-
-	if (!program)
-		return NULL;
-
-	g_autoptr(GError) problem = NULL;
-	g_auto(GStrv) libraries = program_dependencies(path, &problem);
-	g_autoptr(GPtrArray) modules = g_ptr_array_new();
-
-	if (!libraries)
-		say("%s; listing only its own functions", problem->message);
-	g_ptr_array_add(modules, (void *)program);
-	for (char **library = libraries; library && *library; library++) {
-		const struct module *module = planner_module(planner, *library, *library, error);
-
-		if (!module)
-			return NULL;
-		if (module != program)
-			g_ptr_array_add(modules, (void *)module);
-	}
-	return g_steal_pointer(&modules);
 }
 
 static void print_function(struct document *document, struct planner *planner,
@@ -123,7 +91,7 @@ static bool list_program(const char *name, const struct selection *selection,
 	g_autofree char *path = find_program(name);
 	AUTO(planner) planner = planner_new(selection);
 	g_autoptr(GPtrArray) modules =
-		check_traceable(path, error) ? load_modules(planner, path, error) : NULL;
+		check_traceable(path, error) ? startup_modules(planner, path, error) : NULL;
 
 	if (!modules)
 		return false;

@@ -7,6 +7,7 @@ cli_sources = files(
   'replay.c',
   'report.c',
   'selection_options.c',
+  'startup_modules.c',
   'view.c',
 )
 cli_needs = [trace, plan, record, analysis, present]

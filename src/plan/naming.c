@@ -89,6 +89,7 @@ static uint32_t add_function(struct naming *naming, uint32_t index, uint32_t fam
 		.size = region->end - region->start,
 		.is_part = region->name_count && symbol_is_part(region->names->name),
 		.is_wanted = verdict.is_wanted,
+		.globs = verdict.globs,
 	};
 
 	target->is_selected = verdict_selects(&verdict);

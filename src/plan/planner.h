@@ -16,11 +16,12 @@
 
 /* The lists end with NULL, and may be NULL. */
 struct selection {
-	char **functions; /* -f; with none, every function */
+	char **functions; /* -f; NULL for every function */
 	char **excluded;  /* --notrace */
 	char **libraries; /* --lib */
 	char **wanted;    /* --under: traced whatever `functions` says, and marked */
 	bool no_libcalls;
+	const char *option; /* what the user typed for `functions`, if not -f */
 };
 
 struct planner;
@@ -33,6 +34,10 @@ struct module {
 	const char *build_id; /* in hex, or "" */
 };
 
+enum {
+	TOLD_GLOBS = 64
+};
+
 struct function {
 	uint32_t id; /* dense, from 1 */
 	/* The function under whose name its calls count: itself, or the source of this clone. */
@@ -42,6 +47,8 @@ struct function {
 	uint64_t address, size;      /* 0 for a library call */
 	bool is_part;   /* the compiler split it off, so a call from its family is no new call */
 	bool is_wanted; /* it matches selection.wanted */
+	uint64_t globs; /* a bit for each of the first TOLD_GLOBS in selection.functions that it
+	                   matches */
 };
 
 struct module_plan {

@@ -118,10 +118,10 @@ static const char *plural(uint32_t count)
 
 static char *remark_on_glob(struct planner *planner, const struct glob *glob)
 {
-	static const char *const options[] = { [GLOB_FUNCTION] = "-f",
-		                               [GLOB_EXCLUDED] = "--notrace",
-		                               [GLOB_WANTED] = "--under",
-		                               [GLOB_LIBRARY] = "--lib" };
+	const char *const options[] = { [GLOB_FUNCTION] = planner->selector->option,
+		                        [GLOB_EXCLUDED] = "--notrace",
+		                        [GLOB_WANTED] = "--under",
+		                        [GLOB_LIBRARY] = "--lib" };
 	bool is_library = glob->role == GLOB_LIBRARY;
 	uint32_t inlined = is_library || glob->module ? 0 : count_inlined(planner, glob);
 	GString *remark = g_string_new(NULL);

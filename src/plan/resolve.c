@@ -29,6 +29,7 @@ static struct library_call *library_call_new(struct planner *planner, struct mod
 		.module = &library->module,
 		.symbol = symbol->name,
 		.is_wanted = verdict.is_wanted,
+		.globs = verdict.globs,
 	};
 
 	call->function = function_table_add(planner->functions, function, 0);

@@ -44,8 +44,9 @@ struct selector *selector_new(const struct selection *selection)
 
 	selector->globs = g_array_new(FALSE, FALSE, sizeof(struct glob));
 	g_array_set_clear_func(selector->globs, clear_glob);
-	selector->selects_all = !selection->functions || !*selection->functions;
+	selector->selects_all = !selection->functions;
 	selector->no_libcalls = selection->no_libcalls;
+	selector->option = selection->option ?: "-f";
 	add_globs(selector, selection->functions, GLOB_FUNCTION);
 	add_globs(selector, selection->excluded, GLOB_EXCLUDED);
 	add_globs(selector, selection->wanted, GLOB_WANTED);
@@ -136,6 +137,8 @@ void selector_judge(struct selector *selector, const struct module *module, cons
 		verdict->is_excluded |= glob->role == GLOB_EXCLUDED;
 		verdict->is_wanted |= glob->role == GLOB_WANTED;
 		verdict->is_included |= selects(glob);
+		if (glob->role == GLOB_FUNCTION && i < TOLD_GLOBS)
+			verdict->globs |= UINT64_C(1) << i;
 		if (selects(glob) && glob->is_literal && !verdict->named_as)
 			verdict->named_as = symbol;
 	}

@@ -24,6 +24,7 @@ struct selector {
 	bool selects_all;
 	bool has_literals; /* among the globs that select */
 	bool no_libcalls;
+	const char *option;
 };
 
 /* Which globs may select a name. */
@@ -36,6 +37,7 @@ enum reach {
 /* What the globs say about a function's names, taken together. */
 struct verdict {
 	bool is_included, is_excluded, is_wanted;
+	uint64_t globs;       /* as in struct function */
 	const char *named_as; /* the name that a glob without wildcards selected, or NULL */
 };
 

@@ -21,7 +21,7 @@ static struct cell figure(const struct profile_row *row, enum sort_key key)
 	if (key == SORT_CALLS)
 		return COUNT_CELL(row->calls);
 
-	struct slot timed = histogram_total(row->durations);
+	struct slot_total timed = histogram_total(row->durations);
 
 	if (key == SORT_NAME || timed.count == 0)
 		return NULL_CELL;

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 
 #include "protocol/event.h"
+#include "protocol/rules.h"
 
 enum {
 	MAX_LANES = 1 << 15,
@@ -51,6 +52,7 @@ enum mishap {
 	MISHAP_NO_RSEQ,
 	MISHAP_RUNTIME_UNREADABLE,
 	MISHAP_SANDBOX,
+	MISHAP_NO_HISTOGRAM_MEMORY,
 	MISHAP_COUNT
 };
 
@@ -84,6 +86,10 @@ struct shared {
 	struct lane lanes[MAX_LANES];
 	_Atomic uint32_t site_buckets[SITE_BUCKETS];
 	struct shared_site sites[MAX_SITES]; /* from 1 */
+
+	/* A row (see rows.h) is named by 1 + the page where it starts, counted from chunk 0. */
+	_Atomic uint32_t next_row_page;
+	_Atomic uint32_t first_rows[MAX_HISTOGRAMS];
 };
 
 static inline void release_bit(_Atomic uint64_t *bits, uint32_t index)
@@ -125,6 +131,8 @@ struct bulletin {
 	uint32_t chunk_count;        /* that the file has room for */
 	uint32_t wake_backlog;       /* the backlog at which a writer rings */
 	uint64_t vdso_clock_gettime; /* offset in the vDSO */
+	uint32_t aggregates;         /* there is no trace: events go to histograms */
+	struct aggregation_terms terms;
 	char runtime_path[1024];
 
 	_Alignas(CACHE_LINE) _Atomic uint64_t tick;

@@ -23,6 +23,9 @@ static const struct {
 	[MISHAP_RUNTIME_UNREADABLE] = { "programs not traced because they could not read the "
 	                                "runtime",
 	                                "install probewire where all users can read it" },
+	[MISHAP_NO_HISTOGRAM_MEMORY] = { "samples, threads or functions left out for lack of "
+	                                 "memory",
+	                                 "select fewer functions" },
 	[MISHAP_SANDBOX] = { "processes whose own sandbox forbids tracing",
 	                     "their later events count as lost" },
 };

@@ -24,6 +24,8 @@ void clock_init(char **environment)
 	probes = bulletin->clock == CLOCK_SOURCE_COUNTER ? arch_counter_probes
 	         : bulletin->clock == CLOCK_SOURCE_TICK  ? arch_tick_probes
 	                                                 : arch_general_probes;
+	if (bulletin->aggregates)
+		probes = arch_meter_probes;
 }
 
 uint64_t clock_exact(void)

@@ -53,6 +53,10 @@ void writer_emit(uint64_t word);
 /* As writer_emit(), for an event that found no room. */
 void writer_overflow(uint64_t word);
 
+/* What the probes of a session that aggregates call instead. */
+void meters_enter(uint64_t word);
+void meters_leave(uint64_t word);
+
 void signals_deliver(int signal, siginfo_t *info, ucontext_t *context, unsigned gate,
                      const ucontext_t *kernel_context);
 

@@ -1,6 +1,7 @@
 #include "runtime/slots.h"
 
 #include "runtime/clock.h"
+#include "runtime/meters/meters.h"
 #include "runtime/session.h"
 #include "runtime/sites.h"
 #include "runtime/sys.h"
@@ -150,7 +151,9 @@ static enum bank describe(struct slot *draft)
 		kind = EVENT_TAIL;
 	else if (probe->kind == PROBE_TIMED && choose_bank(caller, return_address, &bank))
 		kind = EVENT_ENTRY;
-	draft->tag = event_word(kind, site_intern(probe->function, location), 0);
+	draft->tag = bulletin->aggregates
+	                     ? meters_tag(probe->function, kind)
+	                     : event_word(kind, site_intern(probe->function, location), 0);
 	return bank;
 }
 

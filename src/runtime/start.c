@@ -4,6 +4,7 @@
 #include "runtime/calibrate.h"
 #include "runtime/clock.h"
 #include "runtime/loader.h"
+#include "runtime/meters/meters.h"
 #include "runtime/session.h"
 #include "runtime/writer.h"
 
@@ -24,6 +25,11 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	clock_init(environment);
 	if (!writer_open(&writer))
 		return;
-	calibrate();
+	if (!bulletin->aggregates) {
+		calibrate();
+	} else if (!bindings_init()) {
+		session_count(MISHAP_NO_HISTOGRAM_MEMORY, 1);
+		return;
+	}
 	loader_sync();
 }

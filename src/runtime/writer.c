@@ -4,6 +4,7 @@
 
 #include "runtime/clock.h"
 #include "runtime/guests.h"
+#include "runtime/meters/meters.h"
 #include "runtime/pool.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
@@ -216,7 +217,10 @@ bool writer_emit_data(uint64_t time, uint64_t word, const void *payload)
 
 void writer_emit(uint64_t word)
 {
-	writer_emit_data(clock_now(), word, NULL);
+	if (bulletin->aggregates)
+		meters_hear(word);
+	else
+		writer_emit_data(clock_now(), word, NULL);
 }
 
 void writer_pause_since(uint64_t start)
@@ -242,10 +246,18 @@ void writer_lend(void)
 	calling_writer();
 	self.loans++;
 	cursor.generation = NO_GENERATION;
+	meters_lend_thread();
 }
 
 void writer_reclaim(void)
 {
 	if (self.loans > 0 && --self.loans == 0)
 		guests_release(&self);
+}
+
+enum tenure writer_tenure(void)
+{
+	if (!self.loans || self.generation != process.generation)
+		return TENURE_ALONE;
+	return SYS(SYS_gettid) == self.writer.thread.tid ? TENURE_HOST : TENURE_GUEST;
 }

@@ -26,3 +26,12 @@ bool writer_open(struct writer *copy);
  */
 void writer_lend(void);
 void writer_reclaim(void);
+
+/* How the caller stands to the thread storage that it runs on. */
+enum tenure {
+	TENURE_ALONE,
+	TENURE_HOST,
+	TENURE_GUEST,
+};
+
+enum tenure writer_tenure(void);

@@ -77,6 +77,7 @@ struct arch_probes {
 
 /* The last leaves all the work to C, so it suits any clock. */
 extern const struct arch_probes arch_counter_probes, arch_tick_probes, arch_general_probes;
+extern const struct arch_probes arch_meter_probes; /* for a session that aggregates */
 
 /*
  * Two banks of thunks and then their slots. No one frame table suits all unwinders. Those of the

@@ -5,52 +5,13 @@
  * Both keep their scratch below the stack pointer, which is free between calls and safe from
  * signals. Whatever is not the common case they leave to C: see runtime/hot.h.
  */
-#include "arch/x86_64/asm.inc"
-#include "arch/x86_64/layout.h"
-#include "protocol/event.h"
-
-#define PROBE_ID -8(%rsp)
-#define FLAGS -4(%rsp)
-#define ONWARD -56(%rsp)
-#define RED_ZONE 128
+#include "arch/x86_64/probes.inc"
 
 #define RSEQ_CS 8
 #define RSEQ_SIGNATURE 0x53053053
 
 /* Takes a line back from the recorder's core before it is needed. */
 #define PREFETCH_DISTANCE 2048
-
-.macro SAVE
-	mov %rax, -16(%rsp)
-	mov %rcx, -24(%rsp)
-	mov %rdx, -32(%rsp)
-	mov %rsi, -40(%rsp)
-	mov %rdi, -48(%rsp)
-	lahf
-	seto %al
-	mov %eax, FLAGS
-.endm
-
-.macro RESTORE
-	mov FLAGS, %eax
-	add $0x7f, %al
-	sahf
-	mov -16(%rsp), %rax
-	mov -24(%rsp), %rcx
-	mov -32(%rsp), %rdx
-	mov -40(%rsp), %rsi
-	mov -48(%rsp), %rdi
-.endm
-
-/* Calls C from between SAVE and RESTORE. */
-.macro CALL_C function
-	lea \function(%rip), %rax
-	lea -RED_ZONE(%rsp), %rsp
-	.cfi_adjust_cfa_offset RED_ZONE
-	call call_keeping_registers
-	lea RED_ZONE(%rsp), %rsp
-	.cfi_adjust_cfa_offset -RED_ZONE
-.endm
 
 /* The runtime's C uses general registers only, so these are all that SAVE leaves at risk. */
 BEGIN call_keeping_registers
@@ -74,14 +35,6 @@ BEGIN call_keeping_registers
 	.cfi_restore rbp
 	ret
 END call_keeping_registers
-
-/* rdi = the event word for the return address at `at`(%rsp) and the tag in eax. */
-.macro WORD at
-	lea \at(%rsp), %rdi
-	shr $3, %rdi
-	shl $EVENT_VALUE_SHIFT, %rdi
-	or %rax, %rdi
-.endm
 
 /* Copies r9 bytes from r8 to just after the event at rsi + rcx, and advances rcx by as many. */
 .macro COPY_PAYLOAD
@@ -159,34 +112,12 @@ END call_keeping_registers
 .macro ENTER clock
 BEGIN enter_\clock
 	SAVE
-	mov (%rsp), %rdx
-	mov PROBE_ID, %eax
-	mov %edx, %ecx
-	shr $SLOT_HASH_SHIFT, %ecx
-	add %eax, %ecx
-	and $SLOT_BUCKETS - 1, %ecx
-	lea slot_buckets(%rip), %rsi
-	mov (%rsi, %rcx, 4), %ecx
-	lea arch_thunks + THUNK_TO_SLOT(%rip), %rsi
-1:	cmp SLOT_RETURN(%rsi, %rcx), %rdx
-	jne 3f
-	cmp SLOT_PROBE(%rsi, %rcx), %eax
-	jne 3f
-
-	mov SLOT_TAG(%rsi, %rcx), %eax
-	lea -THUNK_TO_SLOT(%rsi, %rcx), %rdx
-	test $(1 << EVENT_KIND_BITS) - 1, %al
-	cmovne SLOT_TARGET(%rsi, %rcx), %rdx
-	mov %rdx, ONWARD
-	WORD 0
+	FIND_SLOT 3f
 	COMMIT enter_\clock, \clock, 4f
 2:	RESTORE
 	jmp *ONWARD
 
-3:	test %ecx, %ecx
-	jz .Lenter_saved
-	mov SLOT_NEXT(%rsi, %rcx), %ecx
-	jmp 1b
+3:	NEXT_SLOT
 4:	CALL_C writer_overflow
 	jmp 2b
 	RESTART enter_\clock
@@ -233,7 +164,7 @@ END leave_\clock
 
 BEGIN enter_general
 	SAVE
-.Lenter_saved:
+	HIDDEN enter_saved
 	mov %rsp, %rdi
 	mov PROBE_ID, %esi
 	CALL_C slots_enter

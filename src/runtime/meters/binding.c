@@ -1,0 +1,72 @@
+#include "runtime/meters/binding.h"
+
+#include "runtime/meters/meters.h"
+#include "runtime/session.h"
+
+const struct binding *_Atomic *bindings;
+
+bool bindings_init(void)
+{
+	bindings = map_sparse(MAX_SOURCES * sizeof(*bindings), true);
+	return bindings && meters_init();
+}
+
+static const struct rule_list *rules_of(uint32_t source)
+{
+	const _Atomic uint32_t *place = session_bulletin_at(
+		bulletin->terms.rule_index + source * sizeof(*place), sizeof(*place));
+	uint64_t offset = place ? atomic_load(place) * UINT64_C(8) : 0;
+	const struct rule_list *list = offset ? session_bulletin_at(offset, sizeof(*list)) : NULL;
+
+	return list ? session_bulletin_at(offset,
+	                                  sizeof(*list) + list->count * sizeof(*list->rules))
+	            : NULL;
+}
+
+static const struct binding *bind_rules(const struct rule_list *list)
+{
+	struct binding *binding =
+		meter_allocate(sizeof(*binding) + list->count * sizeof(struct step));
+
+	if (!binding)
+		return NULL;
+	*binding = (struct binding){ binding->steps, binding->steps + list->count, list->family,
+		                     list->is_part };
+	for (uint32_t i = 0; i < list->count; i++) {
+		const struct rule *rule = &list->rules[i];
+		struct step *step = &binding->steps[i];
+
+		*step = (struct step){
+			.meter = meter_for(rule->histogram, rule->bits),
+			.gaps = rule->gaps ? meter_for(rule->gaps, rule->bits) : NULL,
+			.kind = rule->kind,
+			.field = rule->field,
+		};
+		if (!step->meter || (rule->gaps && !step->gaps))
+			return NULL;
+		binding->calls += rule->kind != RULE_CALL;
+	}
+	return binding;
+}
+
+const struct binding *binding_for(uint32_t source)
+{
+	const struct binding *first = source < MAX_SOURCES ? bindings[source] : NULL;
+
+	if (first || source >= MAX_SOURCES || session_is_quiet)
+		return first;
+
+	const struct rule_list *list = rules_of(source);
+	const struct binding *binding = list ? bind_rules(list) : NULL;
+
+	session_count(MISHAP_NO_HISTOGRAM_MEMORY, list && !binding);
+	return atomic_compare_exchange_strong(&bindings[source], &first, binding) ? binding : first;
+}
+
+uint32_t meters_tag(uint32_t function, unsigned kind)
+{
+	const struct binding *binding = binding_for(function);
+	bool awaits_return = binding && binding->calls < binding->end;
+
+	return event_word(awaits_return ? kind : EVENT_UNTIMED, binding ? function : 0, 0);
+}

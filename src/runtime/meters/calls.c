@@ -1,0 +1,233 @@
+/*
+ * Times calls from entry to return.
+ *
+ * A signal handler that runs in the middle of this has its own records in the shadow. It shares the
+ * thread's marks, but leaves one alone while that names an open call: hence the order of the
+ * stores.
+ */
+#include "runtime/meters/meters.h"
+#include "runtime/meters/shadow.h"
+#include "runtime/meters/spans.h"
+
+#define HOT static inline __attribute__((always_inline))
+
+/* A call that lies this close above another is taken to be on the same stack. */
+enum {
+	SAME_STACK_POSITIONS = 12 * 1024 / sizeof(uintptr_t)
+};
+
+static bool is_running(const struct call *call, const struct meter *meter)
+{
+	const struct binding *binding = *(const struct binding *const volatile *)&call->binding;
+
+	if (!binding || !call->is_open)
+		return false;
+	for (const struct step *step = binding->calls; step < binding->end; step++)
+		if (step->meter == meter)
+			return true;
+	return false;
+}
+
+HOT bool is_recursive(const struct mark *mark, const struct meter *meter, const struct call *call)
+{
+	const struct call *outermost = mark->outermost;
+
+	return outermost && outermost != call &&
+	       call->position - outermost->position - 1 >= SAME_STACK_POSITIONS &&
+	       is_running(outermost, meter);
+}
+
+/* Returns the time at which the call starts. */
+HOT uint64_t begin_step(const struct timekeeper *thread, const struct step *step,
+                        const struct call *call)
+{
+	struct mark *mark = thread->marks ? &thread->marks[step->meter->number] : NULL;
+	uint64_t last_end = 0;
+
+	meter_add(step->meter, thread->cpus, PAIR_STARTS, 0);
+	if (mark && !is_recursive(mark, step->meter, call)) {
+		mark->outermost = call;
+		atomic_signal_fence(memory_order_seq_cst);
+		last_end = atomic_load_explicit(&mark->last_end, memory_order_relaxed);
+		atomic_store_explicit(&mark->last_end, 0, memory_order_relaxed);
+	}
+	return close_gap(step->gaps, thread->cpus, last_end);
+}
+
+HOT void begin(struct timekeeper *thread, const struct binding *binding, struct call *call,
+               uint64_t position)
+{
+	call->self_ticks_before = thread->self_ticks;
+	call->position = position;
+	call->is_open = true;
+	call->binding = binding;
+	for (const struct step *step = binding->calls; step < binding->end; step++)
+		call->start = begin_step(thread, step, call);
+}
+
+static void add_profile(struct timekeeper *thread, struct meter *meter, const struct call *call,
+                        uint64_t ticks, bool is_outermost)
+{
+	uint64_t self = ticks_between(thread->self_ticks - call->self_ticks_before, ticks);
+
+	thread->self_ticks += self;
+	meter_add(meter, thread->cpus, PAIR_SELF, ticks_to_ns(self));
+	if (is_outermost)
+		meter_add(meter, thread->cpus, PAIR_OUTERMOST, ticks_to_ns(ticks));
+}
+
+HOT void end(struct timekeeper *thread, const struct binding *binding, struct call *call,
+             uint64_t now)
+{
+	uint64_t ticks = ticks_between(call->start, now);
+
+	for (const struct step *step = binding->calls; step < binding->end; step++) {
+		struct mark *mark = thread->marks ? &thread->marks[step->meter->number] : NULL;
+		bool is_outermost = !mark || !is_recursive(mark, step->meter, call);
+
+		meter_sample(step->meter, thread->cpus, ticks_to_ns(ticks));
+		if (!step->gaps)
+			add_profile(thread, step->meter, call, ticks, is_outermost);
+		if (mark && is_outermost) {
+			atomic_store_explicit(&mark->last_end, step->gaps ? now : 0,
+			                      memory_order_relaxed);
+			atomic_signal_fence(memory_order_seq_cst);
+			mark->outermost = NULL;
+		}
+	}
+	call->binding = NULL;
+}
+
+static void end_tail(struct timekeeper *thread, struct call *call, uint64_t now)
+{
+	struct call *tail = shadow_at(call->position, call->tails--);
+
+	if (tail && tail->binding)
+		end(thread, tail->binding, tail, now);
+}
+
+/* Whether an entry only carries on `call`, in a part that the compiler split off. */
+static bool continues(const struct binding *binding, const struct call *call)
+{
+	const struct call *last = call ? shadow_at(call->position, call->tails) : NULL;
+	const struct binding *outer = last && last->is_open ? last->binding : NULL;
+
+	return outer && outer->family == binding->family && !outer->is_part;
+}
+
+static void count_start(const struct timekeeper *thread, const struct binding *binding)
+{
+	for (const struct step *step = binding->calls; step < binding->end; step++)
+		meter_add(step->meter, thread->cpus, PAIR_STARTS, 0);
+}
+
+/* Threaded interpreters jump on for ever, so in a long chain a call ends where the next begins. */
+static bool begin_tail(struct timekeeper *thread, const struct binding *binding, struct call *call)
+{
+	if (call->tails == MAX_TAILS)
+		end_tail(thread, call, ticks_now());
+
+	struct call *tail = shadow_at(call->position, call->tails + 1);
+	if (!tail)
+		return false;
+	call->tails++;
+	begin(thread, binding, tail, call->position);
+	return true;
+}
+
+/* `call` is NULL if the return will not be seen. Returns whether it is left to begin. */
+static bool enter_unusually(struct timekeeper *thread, const struct binding *binding,
+                            struct call *call, bool is_tail)
+{
+	for (const struct step *step = binding->steps; step < binding->calls; step++)
+		span_step(thread, step, 0);
+	if (binding->is_part && continues(binding, is_tail ? call : thread->innermost))
+		return false;
+	if (call && !is_tail)
+		return true;
+	if (!call || !call->position || !begin_tail(thread, binding, call))
+		count_start(thread, binding);
+	return false;
+}
+
+void meters_enter(uint64_t word)
+{
+	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
+	const struct binding *binding = bindings[event_site(word)];
+	uint64_t position = event_value(word);
+	unsigned kind = event_kind(word);
+
+	if (!thread || !binding)
+		return;
+
+	struct call *call = kind == EVENT_UNTIMED ? NULL : shadow_at(position, 0);
+	if (call && kind == EVENT_ENTRY) {
+		call->binding = NULL;
+		call->position = position;
+		call->tails = 0;
+		call->outer = thread->innermost;
+	}
+	if (__builtin_expect(!call || kind != EVENT_ENTRY || binding->calls != binding->steps ||
+	                             binding->is_part,
+	                     0) &&
+	    !enter_unusually(thread, binding, call, kind == EVENT_TAIL))
+		return;
+	thread->innermost = call;
+	begin(thread, binding, call, position);
+}
+
+void meters_leave(uint64_t word)
+{
+	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
+
+	if (!thread)
+		return;
+
+	uint64_t now = ticks_now();
+	struct call *call = shadow_at(event_value(word), 0);
+
+	if (!call)
+		return;
+	while (__builtin_expect(call->tails, 0))
+		end_tail(thread, call, now);
+	if (call->binding)
+		end(thread, call->binding, call, now);
+	thread->innermost = call->outer;
+}
+
+/* It keeps its start, since longjmp may only have suspended it. */
+static void leave_innermost(struct timekeeper *thread)
+{
+	struct call *call = thread->innermost, *outer = call->outer;
+
+	for (unsigned level = 0; level <= call->tails; level++) {
+		struct call *left = shadow_at(call->position, level);
+
+		if (left)
+			left->is_open = false;
+	}
+	/* Records that were left unannounced may have come to form a ring. */
+	thread->innermost = outer && outer->position > call->position ? outer : NULL;
+}
+
+static void hear_notice(enum notice notice, uint64_t position)
+{
+	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
+
+	while (thread && thread->innermost && thread->innermost->position <= position)
+		leave_innermost(thread);
+	if (thread && thread->innermost && notice == NOTICE_UNWOUND)
+		leave_innermost(thread);
+}
+
+void meters_hear(uint64_t word)
+{
+	unsigned kind = event_kind(word), notice = event_site(word);
+
+	if (kind == EVENT_EXIT)
+		meters_leave(word);
+	else if (kind < EVENT_NOTICE)
+		meters_enter(word);
+	else if (notice == NOTICE_UNWOUND || notice == NOTICE_JUMP || notice == NOTICE_RELEASE)
+		hear_notice(notice, event_value(word));
+}

@@ -1,0 +1,62 @@
+/*
+ * meter.h: this process's way to a histogram's rows in shared memory. A meter lasts for good, in
+ * forked children too. As all of this folder, it takes no lock and may run in a signal handler.
+ */
+#pragma once
+
+#include "protocol/rows.h"
+#include "runtime/hot.h"
+
+enum {
+	MAX_METERS = 1 << 17
+};
+
+struct meter {
+	uint32_t histogram, bits;
+	uint32_t number;            /* below MAX_METERS */
+	void *_Atomic keyed_starts; /* see spans.c */
+	struct row *_Atomic rows[]; /* by CPU; found when they are first needed */
+};
+
+/* Call once, at start-up. */
+bool meters_init(void);
+
+/* NULL if there is no memory left. */
+struct meter *meter_for(uint32_t histogram, unsigned bits);
+
+/* Zeros that are never freed, or NULL. */
+void *meter_allocate(size_t size);
+
+/* Zeros that take memory only where they are written, or NULL. A forked child may get zeros again.
+ */
+void *map_sparse(size_t size, bool is_inherited);
+
+/* Puts such memory at `*place`, unless another thread was first. Returns what is there. */
+void *map_sparse_once(void *_Atomic *place, size_t size, bool is_inherited);
+
+void meter_add_slowly(struct meter *meter, uint32_t cpus, unsigned pair, uint64_t value);
+
+/* `cpus` is that of struct timekeeper. Returns false if it took long. */
+static inline __attribute__((always_inline)) bool meter_add(struct meter *meter, uint32_t cpus,
+                                                            unsigned pair, uint64_t value)
+{
+	ptrdiff_t rseq = rseq_offset;
+	uint32_t cpu = arch_current_cpu(rseq);
+	struct row *row =
+		cpu < cpus ? atomic_load_explicit(&meter->rows[cpu], memory_order_acquire) : NULL;
+
+	if (__builtin_expect(row != NULL, 1)) {
+		if (pair >= PAIR_FIRST_SLOT)
+			row_raise_max(row, value);
+		if (__builtin_expect(arch_add_on_cpu(rseq, cpu, &row->pairs[pair], value), 1))
+			return true;
+	}
+	meter_add_slowly(meter, cpus, pair, value);
+	return false;
+}
+
+static inline __attribute__((always_inline)) bool meter_sample(struct meter *meter, uint32_t cpus,
+                                                               uint64_t value)
+{
+	return meter_add(meter, cpus, PAIR_FIRST_SLOT + slot_of(value, meter->bits), value);
+}

@@ -1,0 +1,20 @@
+/*
+ * meters.h: what stands in for the writer in a session that aggregates. The site of an event is
+ * then its source: see protocol/rules.h. hot.h declares what the probes call.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Call once, at start-up. */
+bool bindings_init(void);
+
+/* Makes ready for a function's events, and returns their tag. `kind` is the most it may have. */
+uint32_t meters_tag(uint32_t function, unsigned kind);
+
+/* Takes what writer_emit() would. */
+void meters_hear(uint64_t word);
+
+/* See writer_lend(). */
+void meters_lend_thread(void);

@@ -1,0 +1,42 @@
+/*
+ * shadow.h: a record for each place on a stack where a timed call keeps its return address.
+ *
+ * No two running calls have the same place, so each finds its own start in one step, whichever
+ * thread resumes it, and a call that never returns leaves nothing to clean up. The memory follows
+ * the addresses of the stacks, and is used again when they are. A forked child finds zeros.
+ */
+#pragma once
+
+#include "runtime/meters/binding.h"
+
+struct call {
+	const struct binding *binding; /* NULL once it has returned */
+	uint64_t start;
+	uint64_t self_ticks_before; /* the thread's */
+	struct call *outer;
+	uint64_t position;
+	uint32_t tails; /* the calls that it has jumped to, which return with it */
+	bool is_open;   /* not known to have been left by an exception or longjmp */
+};
+
+enum {
+	LEVEL_BITS = 4, /* level 0 is for a call, and the others for its tails */
+	MAX_TAILS = (1 << LEVEL_BITS) - 1,
+	LEAF_BITS = 12,
+	BRANCH_BITS = (64 - EVENT_VALUE_SHIFT + LEVEL_BITS - LEAF_BITS) / 2,
+};
+
+extern void *_Atomic shadow_root[1 << BRANCH_BITS];
+
+struct call *shadow_grow(uint64_t key);
+
+/* NULL if there is no memory for it. */
+static inline struct call *shadow_at(uint64_t position, unsigned level)
+{
+	/* The ABI makes positions odd, so even ones are kept out of their way. */
+	uint64_t key = position >> 1 | (~position % 2 + 2 * level) << (63 - EVENT_VALUE_SHIFT);
+	void *_Atomic *branch = shadow_root[key >> (LEAF_BITS + BRANCH_BITS)];
+	struct call *leaf = branch ? branch[(key >> LEAF_BITS) % (1 << BRANCH_BITS)] : NULL;
+
+	return __builtin_expect(leaf != NULL, 1) ? &leaf[key % (1 << LEAF_BITS)] : shadow_grow(key);
+}
