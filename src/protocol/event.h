@@ -30,13 +30,13 @@
 #define EVENT_MAX_VALUE (UINT64_MAX >> EVENT_VALUE_SHIFT)
 
 enum notice {
-	NOTICE_PAUSE,   /* value: the ticks up to now that the runtime took for itself */
-	NOTICE_LOST,    /* value: events dropped since the last one written */
-	NOTICE_UNWOUND, /* an unwinder, whose own frames lie below the position, left a timed call
-	                 */
-	NOTICE_JUMP,    /* longjmp leaves the calls at and below the position */
-	NOTICE_RELEASE, /* the call at the position got its real return address back */
-	NOTICE_HANDLER, /* a signal handler starts on its own stack, below the position */
+	NOTICE_PAUSE,      /* value: the ticks up to now that the runtime took for itself */
+	NOTICE_LOST,       /* value: events dropped since the last one written */
+	NOTICE_UNWOUND_AT, /* an unwinder left the timed call at the position */
+	NOTICE_UNWOUND,    /* or left some timed call, and its own frames lie below the position */
+	NOTICE_JUMP,       /* longjmp leaves the calls at and below the position */
+	NOTICE_RELEASE,    /* the call at the position got its real return address back */
+	NOTICE_HANDLER,    /* a signal handler starts on its own stack, below the position */
 	NOTICE_HANDLER_DONE,
 };
 
@@ -104,8 +104,13 @@ static inline size_t payload_size(uint64_t word)
 
 static inline uint64_t stack_position(uintptr_t address)
 {
-	return address / sizeof(uintptr_t);
+	return address / sizeof(uintptr_t) & EVENT_MAX_VALUE;
 }
+
+/* In stack positions. */
+struct stack_bounds {
+	uint64_t start, size;
+};
 
 enum {
 	/* Offsets into a chunk are read as 16 bits, so a corrupt one cannot point far outside it.

@@ -33,6 +33,7 @@ struct lane {
 	uint32_t first_chunk;
 	struct thread_identity thread;
 	uint64_t image; /* names the process between a fork or exec and the next exec */
+	struct stack_bounds stack;
 	uint32_t parent_pid;
 	_Atomic uint32_t program; /* 1 + the executable's module id */
 	char name[16];

@@ -3,8 +3,8 @@ record_needs = [plan, trace]
 record = declare_dependency(
   link_with: static_library('record',
     'busiest.c', 'catalog.c', 'door.c', 'drain.c', 'launch.c', 'memory.c', 'destination.c',
-    'pairing.c', 'parking.c', 'plain.c', 'program.c', 'recorder.c', 'recording.c', 'requests.c', 'roster.c', 'round.c',
-    'scribe.c', 'source.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
+    'notices.c', 'pairing.c', 'parking.c', 'plain.c', 'program.c', 'recorder.c', 'recording.c', 'requests.c', 'roster.c', 'round.c',
+    'scribe.c', 'source.c', 'stacks.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
     'session.c', 'tracing.c', 'witness.c',
     # Both are relative to the command's folder.
     c_args: [

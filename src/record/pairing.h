@@ -10,9 +10,10 @@
 struct pairing {
 	struct scribe scribe;
 	struct parking *parking;
-	uint64_t time;         /* of the last event */
-	void *own[DATA_TYPES]; /* see source.h */
-	bool has_data;         /* so not all that it has taken are events */
+	struct stack_bounds own_stack; /* any other is told only by the distance between calls */
+	uint64_t time;                 /* of the last event */
+	void *own[DATA_TYPES];         /* see source.h */
+	bool has_data;                 /* so not all that it has taken are events */
 };
 
 /* `thread` is its id in the trace, and `time` that of its first event. */

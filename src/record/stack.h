@@ -28,8 +28,9 @@ struct call_stack {
 };
 
 /*
- * In words. A call that lies this close below another is taken to be on the same stack. Taking a
- * large frame for a change of stack does little harm, so this is less than any likely stack.
+ * In words. Where a stack's bounds are unknown, a call this close below another is taken to be on
+ * it. Taking a large frame for a change of stack does little harm, so this is less than any likely
+ * stack.
  */
 enum {
 	NEAR_POSITIONS = 12 * 1024 / sizeof(uintptr_t)
@@ -40,20 +41,12 @@ static inline uint64_t frame_position(const struct frame *frame)
 	return event_value(frame->word);
 }
 
-static inline bool lies_just_below(uint64_t position, uint64_t outer)
+/* `end` is the word of an exit, or of a notice that gives only the position. */
+static inline bool frame_ends_with(const struct frame *frame, uint64_t end)
 {
-	return outer - position - 1 < NEAR_POSITIONS;
-}
-
-/* Whether `frame` is on the same stack as the frame before it. */
-static inline bool frame_adjoins(const struct frame *frame)
-{
-	return frame_position(frame - 1) - frame_position(frame) <= NEAR_POSITIONS;
-}
-
-static inline bool frame_ends_with(const struct frame *frame, uint64_t exit_word)
-{
-	return (frame->word | EVENT_EXIT) == exit_word && event_kind(frame->word) == EVENT_ENTRY;
+	return event_kind(frame->word) == EVENT_ENTRY &&
+	       frame_position(frame) == event_value(end) &&
+	       (event_kind(end) == EVENT_NOTICE || event_site(frame->word) == event_site(end));
 }
 
 static inline size_t stack_depth(const struct call_stack *stack)

@@ -79,6 +79,7 @@ static void start(struct stream *stream, uint64_t time)
 	                                     process, stream->task.tid, stream->name);
 
 	pairing_init(&stream->pairing, stream->recording, &stream->image->parking, thread, time);
+	stream->pairing.own_stack = stream->lane->stack;
 	stream->is_started = true;
 }
 

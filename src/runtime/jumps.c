@@ -11,16 +11,19 @@ _Unwind_Reason_Code jumps_personality(int version, _Unwind_Action actions,
                                       struct _Unwind_Exception *exception,
                                       struct _Unwind_Context *context)
 {
+	uintptr_t frame = arch_libgcc_thunk_frame(context);
+
 	(void)version, (void)kind, (void)exception;
 	/*
 	 * LLVM's unwinder would take a thunk with a personality for the frame that catches, and
 	 * abort. It searches before it unwinds, so there is time to withdraw from the frames that
 	 * can catch.
 	 */
-	if (actions & _UA_SEARCH_PHASE && !arch_is_libgcc_at_thunk(context))
+	if (actions & _UA_SEARCH_PHASE && !frame)
 		arch_skewed_personality = NULL;
 	if (actions & _UA_CLEANUP_PHASE)
-		writer_notice(NOTICE_UNWOUND, stack_position((uintptr_t)context));
+		writer_notice(frame ? NOTICE_UNWOUND_AT : NOTICE_UNWOUND,
+		              stack_position(frame ?: (uintptr_t)context));
 	return _URC_CONTINUE_UNWIND;
 }
 

@@ -2,7 +2,7 @@
 runtime = shared_module('probewire-runtime',
   'calibrate.c', 'clock.c', 'exec.c', 'guests.c', 'hooks.c', 'jumps.c', 'loader.c', 'mailbox.c', 'modules.c',
   'patcher.c', 'pool.c', 'process.c', 'sandbox.c', 'session.c', 'signals.c', 'sites.c', 'slots.c', 'spawn.c',
-  'start.c', 'string.c', 'writer.c',
+  'stack_bounds.c', 'start.c', 'string.c', 'writer.c',
   'meters/binding.c', 'meters/calls.c', 'meters/meter.c', 'meters/shadow.c', 'meters/spans.c',
   'meters/timekeeper.c',
   arch_runtime_sources, unwind_sources,

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "runtime/session.h"
+#include "runtime/stack_bounds.h"
 #include "runtime/sys.h"
 
 static uint32_t program;
@@ -75,6 +76,7 @@ enum pool_result pool_open_lane(struct writer *writer)
 	lane->image = writer->image;
 	lane->parent_pid = SYS(SYS_getppid);
 	lane->program = program;
+	lane->stack = stack_bounds_of_thread();
 	SYS(SYS_prctl, PR_GET_NAME, lane->name);
 	/* Release (A), pairs with the acquire in record/roster.c. */
 	atomic_store_explicit(&lane->ready, 1, memory_order_release);

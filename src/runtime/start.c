@@ -6,6 +6,7 @@
 #include "runtime/loader.h"
 #include "runtime/meters/meters.h"
 #include "runtime/session.h"
+#include "runtime/stack_bounds.h"
 #include "runtime/writer.h"
 
 ptrdiff_t rseq_offset;
@@ -23,6 +24,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	}
 	rseq_offset = __rseq_offset;
 	clock_init(environment);
+	stack_bounds_init(environment);
 	if (!writer_open(&writer))
 		return;
 	if (!bulletin->aggregates) {

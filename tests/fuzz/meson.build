@@ -2,6 +2,7 @@
 # which the code under test is instrumented too.
 fuzz_targets = [
   'planner',
+  'shared_memory',
   'trace',
 ]
 

@@ -45,6 +45,15 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 	return number;
 }
 
+/* What pthread_self() returns. */
+static inline const void *arch_thread_descriptor(void)
+{
+	const void *descriptor;
+
+	__asm__("mov %%fs:0, %0" : "=r"(descriptor));
+	return descriptor;
+}
+
 static inline uintptr_t *arch_context_pc(ucontext_t *context)
 {
 	return (uintptr_t *)&context->uc_mcontext.gregs[REG_RIP];
@@ -93,13 +102,17 @@ enum bank {
 /* The personality routine that unwinders find for the skewed bank. NULL is none. */
 extern void *_Atomic arch_skewed_personality;
 
-/* Whether an unwinder's context is libgcc's, and stands at a thunk. */
-static inline bool arch_is_libgcc_at_thunk(const void *context)
+/* If an unwinder's context is libgcc's at a thunk: where that thunk's return address lay. Else 0.
+ */
+static inline uintptr_t arch_libgcc_thunk_frame(const void *context)
 {
-	const size_t return_address = 19;
+	const struct {
+		uintptr_t registers[18], frame_address, return_address;
+	} *libgcc = context;
 
-	return ((const uintptr_t *)context)[return_address] - (uintptr_t)arch_thunks <
-	       THUNK_TO_SLOT;
+	if (libgcc->return_address - (uintptr_t)arch_thunks >= THUNK_TO_SLOT)
+		return 0;
+	return libgcc->frame_address - sizeof(uintptr_t);
 }
 
 /* Writes to `out` the thunk that will run at `address`. */
