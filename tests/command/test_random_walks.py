@@ -17,7 +17,7 @@ def test_every_entry_has_its_true_depth_and_a_known_end(seed, compiler):
     assert all(row["timed_calls"] == row["calls"] for row in trace.functions().values())
 
 
-@pytest.mark.parametrize("selection", [["-f", "walk_*", "-f", "swapcontext"], []],
+@pytest.mark.parametrize("selection", [["-f", "walk_*", "-f", "swap*"], []],
                          ids=["few", "all"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_calls_on_fibers_that_change_threads_are_all_timed(seed, selection):
