@@ -67,6 +67,11 @@ class Stepper:
         for pid in reversed(self.recorders):
             os.kill(pid, number)
 
+    def stop_recorders(self):
+        self.signal_recorders(signal.SIGSTOP)
+        wait_until(lambda: all(process_state(task.name) == "T" for pid in self.recorders
+                               for task in Path(f"/proc/{pid}/task").iterdir()))
+
     def finish(self, status=0):
         self.trace.result = finish(self.command, status)
         return self.trace

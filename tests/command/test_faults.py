@@ -59,7 +59,7 @@ def test_sigkill_of_probewire_leaves_the_program_running(while_waiting):
         stepper.step(1000)
         wait_until(lambda: stepper.steps_in_file() == 1000)
         if while_waiting:
-            stepper.signal_recorders(signal.SIGSTOP)
+            stepper.stop_recorders()
             stepper.ask(1_000_000)
             assert not stepper.has_output(within_s=0.3)
         stepper.signal_recorders(signal.SIGKILL)

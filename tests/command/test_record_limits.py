@@ -39,7 +39,7 @@ def test_small_buffer_loses_nothing(size, clock):
 def test_writer_waits_for_the_recorder_and_the_wait_is_no_part_of_a_call(options):
     with recording("--buffer", "256k", *options) as stepper:
         stepper.step(1)
-        stepper.signal_recorders(signal.SIGSTOP)
+        stepper.stop_recorders()
         asked_at = time.monotonic_ns()
         stepper.ask(100_000)
         assert not stepper.has_output(within_s=1)
@@ -54,7 +54,7 @@ def test_writer_waits_for_the_recorder_and_the_wait_is_no_part_of_a_call(options
 def test_dropped_events_are_counted_exactly():
     with recording("--buffer", "256k", "--overflow", "drop", "-f", "step") as stepper:
         stepper.step(1)
-        stepper.signal_recorders(signal.SIGSTOP)
+        stepper.stop_recorders()
         stepper.step(1_000_000)
         stepper.signal_recorders(signal.SIGCONT)
         wait_until(lambda: stepper.steps_in_file() > 1)
