@@ -164,7 +164,8 @@ struct unit_text format_time(uint64_t ns)
 
 	if (unit > 0)
 		end = put_three_digits(end, '.', thousandths);
-	result.length = g_stpcpy(end, names[unit]) - result.text;
+	memcpy(end, names[unit], sizeof(names[unit]));
+	result.length = end - result.text + (names[unit][2] ? 3 : 2);
 	return result;
 }
 

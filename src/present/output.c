@@ -81,13 +81,12 @@ bool output_finish(struct output *out, GError **error)
 	return errno == 0 || errno == EPIPE || fail_errno(error, "cannot write the output");
 }
 
-void output_style(struct output *out, enum style style)
+void output_escape_sequence(struct output *out, enum style style)
 {
 	static const char *const sequences[] = {
 		[STYLE_PLAIN] = "\033[0m",   [STYLE_HEADING] = "\033[1m", [STYLE_FAINT] = "\033[2m",
 		[STYLE_NOTICE] = "\033[33m", [STYLE_ALERT] = "\033[31m",
 	};
 
-	if (out->has_colour)
-		output_text(out, sequences[style]);
+	output_text(out, sequences[style]);
 }

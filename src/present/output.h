@@ -39,8 +39,14 @@ void output_flush(struct output *out);
 /* Writes what is left and waits for the pager. A reader that has left is no error. */
 bool output_finish(struct output *out, GError **error);
 
+void output_escape_sequence(struct output *out, enum style style);
+
 /* Holds until the next call. */
-void output_style(struct output *out, enum style style);
+static inline void output_style(struct output *out, enum style style)
+{
+	if (out->has_colour)
+		output_escape_sequence(out, style);
+}
 
 /* For our own words only: foreign text goes through base/escape.h. */
 static inline void output_text(struct output *out, const char *text)

@@ -109,6 +109,7 @@ void cursor_free(struct cursor *cursor)
 	g_ptr_array_unref(cursor->schedule);
 	g_free(cursor->walk.rules.debts);
 	g_free(cursor->walk.rules.roles);
+	g_free(cursor->walk.spare_is_open);
 	g_free(cursor->waiting.heap);
 	g_free(cursor->threads);
 	g_free(cursor);
@@ -135,8 +136,10 @@ static void rest(struct cursor *cursor)
 	struct lane *lane = g_steal_pointer(&cursor->running);
 	struct thread_state *state = &cursor->threads[lane->track.thread->id];
 
-	if (state->blocks_left > 0)
+	if (state->blocks_left > 0) {
+		track_rest(&lane->track, &cursor->walk);
 		return;
+	}
 	track_cut(&lane->track, &cursor->walk, 0);
 	lane_free(g_steal_pointer(&state->lane), &cursor->walk);
 }

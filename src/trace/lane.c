@@ -68,6 +68,7 @@ void lane_begin_block(struct lane *lane, struct walk *walk, const struct block_p
 
 	lane->place = place;
 	lane->times_shelved = 0;
+	track_wake(&lane->track, walk);
 	hold_block(lane, walk, block);
 	if (place->follows_loss)
 		fall_out_of_step(lane, walk);

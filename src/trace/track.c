@@ -3,7 +3,8 @@
 #include "trace/suspensions.h"
 
 enum {
-	FIRST_STACK_SIZE = 32
+	FIRST_STACK_SIZE = 32,
+	SHALLOW = 256,
 };
 
 static const struct visitor nobody;
@@ -18,20 +19,52 @@ void track_init(struct track *track, struct walk *walk, const struct trace_threa
 	*track = (struct track){
 		.thread = thread,
 		.root = g_new(struct call, FIRST_STACK_SIZE),
-		.is_open = g_malloc0(walk->trace->functions->len),
 	};
 	*track->root = (struct call){ .function = walk->trace->functions->len };
 	track->pace.top = track->root;
 	track->last = track->root + FIRST_STACK_SIZE - 1;
-	walk->stack_bytes += FIRST_STACK_SIZE * sizeof(struct call) + walk->trace->functions->len;
+	walk->stack_bytes += FIRST_STACK_SIZE * sizeof(struct call);
+}
+
+static void mark_open_functions(struct track *track, bool is_open)
+{
+	for (const struct call *call = track->root + 1; call <= track->pace.top; call++)
+		if (call->is_shown)
+			track->is_open[call->function] = is_open;
+}
+
+void track_wake(struct track *track, struct walk *walk)
+{
+	size_t size = walk->trace->functions->len + 1;
+
+	if (track->is_open)
+		return;
+	track->is_open =
+		walk->spare_is_open ? g_steal_pointer(&walk->spare_is_open) : g_malloc0(size);
+	walk->stack_bytes += size;
+	mark_open_functions(track, true);
+}
+
+static void give_up_is_open(struct track *track, struct walk *walk)
+{
+	mark_open_functions(track, false);
+	g_free(walk->spare_is_open);
+	walk->spare_is_open = g_steal_pointer(&track->is_open);
+	walk->stack_bytes -= walk->trace->functions->len + 1;
+}
+
+void track_rest(struct track *track, struct walk *walk)
+{
+	if (track->pace.top - track->root <= SHALLOW)
+		give_up_is_open(track, walk);
 }
 
 void track_clear(struct track *track, struct walk *walk)
 {
-	walk->stack_bytes -=
-		(track->last + 1 - track->root) * sizeof(struct call) + walk->trace->functions->len;
+	if (track->is_open)
+		give_up_is_open(track, walk);
+	walk->stack_bytes -= (track->last + 1 - track->root) * sizeof(struct call);
 	g_free(track->root);
-	g_free(track->is_open);
 }
 
 /* NULL if the site is unknown or the stack is at its limit. */

@@ -201,11 +201,16 @@ struct walk {
 	const struct visitor *visitor;
 	void *view;
 	uint64_t lost, traced_ns;
+	bool *spare_is_open;             /* all false */
 	size_t stack_bytes, block_bytes; /* in memory now */
 };
 
 void track_init(struct track *track, struct walk *walk, const struct trace_thread *thread);
 void track_clear(struct track *track, struct walk *walk);
+
+/* Between blocks, a thread need not keep memory in proportion to the number of functions. */
+void track_rest(struct track *track, struct walk *walk);
+void track_wake(struct track *track, struct walk *walk);
 
 /* These return NULL, or how the block is damaged. */
 

@@ -58,6 +58,11 @@ def block(kind, columns, flags=0, thread=0, sequence=0, events=0, start=0, end=0
     return header + struct.pack("<Q", xxh3(header, len(header))) + payload
 
 
+def moved_to_thread(data, thread):
+    header = data[:12] + struct.pack("<I", thread) + data[16:56]
+    return header + struct.pack("<Q", xxh3(header, len(header))) + data[64:]
+
+
 class Thread:
     """A site is a function's name, or (function, caller, offset)."""
 

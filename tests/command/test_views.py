@@ -11,7 +11,8 @@ import pytest
 
 from harness import ROOT, Trace, probewire
 from synthetic import (EXIT, EXTENDED, FILTERED, LEFT_OPEN, LOST, PAUSE, PID, PROCESS, SOURCE,
-                       START_NS, SUSPEND, TAIL_RETURN, UNWIND, VANISH, Thread, record, write)
+                       START_NS, SUSPEND, TAIL_RETURN, THREAD, UNWIND, VANISH, Thread, block,
+                       moved_to_thread, pieces, record, save, write)
 
 FOREVER = 1 << 61
 
@@ -361,3 +362,16 @@ def test_sample_of_version_1_still_reads():
     assert probewire("replay", trace.path).stdout.endswith("  #0  abort\n  #1  main\n")
     facts = dict(csv.reader(probewire("info", trace.path, "--format", "csv").stdout.splitlines()))
     assert json.loads(facts["calls"]) == info["calls"]
+
+
+def test_replay_of_more_blocks_than_stay_in_memory_loses_nothing():
+    burst = Thread().enter("main").call("wait", 1_000_000, 1)
+    burst.events += [(None, 0, (), "leaf"), (0, 0, (), None)] * 50_000
+    burst.call("last", 700, 70_000).close(3)
+    head, records, events, _ = pieces(burst)
+    threads = range(1, 250)
+    more = block(1, {0: b"".join(record(THREAD, i, 0, PID + i) for i in threads)}, sequence=1)
+    trace = save(head, records, more, events, *(moved_to_thread(events, i) for i in threads))
+    ends = collections.Counter(pick(event, "name", "duration_ns") for event in
+                               trace.replay("--min-time", "1ns") if event["kind"] == "exit")
+    assert ends == {("wait", 1_000_000): 250, ("last", 700): 250, ("main", 1_070_704): 250}
