@@ -30,7 +30,7 @@ bool *match_functions(struct trace *trace, GStrv globs)
 		selector_judge(selector, &module, function->symbol, REACH_ALL, &verdict);
 		matches[id] = verdict.is_included;
 	}
-	for (size_t i = 0; i < selector->globs->len; i++)
+	for (size_t i = 0; globs && globs[i]; i++)
 		if (!g_array_index(selector->globs, struct glob, i).has_matched)
 			say("no function in %s matches '%s'; 'probewire report' lists them all",
 			    trace->path, globs[i]);

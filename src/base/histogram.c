@@ -78,7 +78,7 @@ uint64_t histogram_quantile(const struct histogram *histogram, unsigned thousand
 		struct slot_total slot = histogram_slot(histogram, index);
 
 		/* Only a sum that has wrapped gives a mean below the slot. */
-		if (rank <= slot.count)
+		if (slot.count > 0 && rank <= slot.count)
 			return MAX(slot.sum / slot.count, slot_floor(index, histogram->bits));
 		rank -= slot.count;
 	}

@@ -120,7 +120,8 @@ static GOptionContext *new_context(struct options *options)
 			                      spec->value } };
 
 		/* A long list of choices would push every option's help off the screen. */
-		if (spec->kind == OPTION_CHOICE && strlen(spec->value) > LONGEST_VALUE) {
+		if (spec->value && spec->kind == OPTION_CHOICE &&
+		    strlen(spec->value) > LONGEST_VALUE) {
 			g_autofree char *help = g_strdup_printf("%s: %s", spec->help, spec->value);
 
 			entries[0].description = g_intern_string(help);

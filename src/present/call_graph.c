@@ -63,6 +63,19 @@ static void print_time(struct graph *graph, uint64_t time_ns)
 	text_append(out->text, text, end - text);
 }
 
+/* Nearly every duration is below 1 us, and has no need of format_time(). */
+static void print_short_duration(struct output *out, unsigned ns)
+{
+	static const char blank[] = "          ns";
+	char *end = mempcpy(text_reserve(out->text, sizeof(blank)), blank, sizeof(blank) - 1);
+	char *units = end - sizeof(" ns");
+
+	units[-2] = ns >= 100 ? '0' + ns / 100 : ' ';
+	units[-1] = ns >= 10 ? '0' + ns / 10 % 10 : ' ';
+	units[0] = '0' + ns % 10;
+	text_commit(out->text, end);
+}
+
 static void print_duration(struct output *out, uint64_t ns)
 {
 	struct unit_text duration = format_time(ns);
@@ -99,7 +112,9 @@ ALWAYS_INLINE void start_line(struct graph *graph, struct margin margin, uint64_
 		cursor_stop(graph->replay.cursor);
 	if (graph->replay.shows_times)
 		print_time(graph, margin.time_ns);
-	if (duration_ns != NO_DURATION)
+	if (duration_ns < 1000)
+		print_short_duration(out, duration_ns);
+	else if (duration_ns != NO_DURATION)
 		print_duration(out, duration_ns);
 	else if (!graph->replay.shows_returns)
 		output_spaces(out, 2 + DURATION_WIDTH);

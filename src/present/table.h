@@ -55,7 +55,7 @@ struct cell {
 
 static inline struct cell share_cell(uint64_t part, uint64_t whole)
 {
-	return whole ? (struct cell){ .kind = CELL_SHARE, .number = 1e6 * part / whole + 0.5 }
+	return whole ? (struct cell){ .kind = CELL_SHARE, .number = 1e6 * part / whole }
 	             : NULL_CELL;
 }
 

@@ -13,11 +13,14 @@ bool is_capable_terminal(int fd)
 
 char *put_indent(char *out, uint32_t level)
 {
+	const size_t chunk = INDENT_LEVELS; /* A fixed size needs no call. */
 	size_t spaces = 2 * (level % INDENT_LEVELS);
 
 	if (level >= INDENT_LEVELS)
 		out = stpcpy(put_decimal(stpcpy(out, "[+"), level - level % INDENT_LEVELS), "] ");
-	return (char *)memset(out, ' ', spaces) + spaces;
+	for (size_t done = 0; done < spaces; done += chunk)
+		memset(out + done, ' ', chunk);
+	return out + spaces;
 }
 
 size_t display_width(const char *text)

@@ -109,7 +109,7 @@ static inline bool trace_is_complete(const struct trace *trace)
 }
 
 /* Demangled. It lasts as long as the trace. */
-const char *trace_function_name(struct trace *trace, uint32_t function);
+const char *trace_function_name(struct trace *trace, uint32_t id);
 
 static inline struct trace_module *trace_module(const struct trace *trace, uint32_t id)
 {
