@@ -37,6 +37,7 @@ static bool print_replay(struct view *view, struct replay *replay, GError **erro
 	               : print_event_rows(replay, view->document, error)) ||
 	    !view_finish(view, cursor_lost_events(cursor), error))
 		return false;
+	view_say_notes(view);
 	if (!is_graph)
 		mention_deaths(view->trace);
 	return true;

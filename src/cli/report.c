@@ -130,6 +130,8 @@ static int run_report(const struct command *command, char **words, GError **erro
 	bool is_done = view_parse_and_open(view, options, words, error) &&
 	               settle_layout(&report, error) && print_report(&report, error);
 
+	if (is_done)
+		view_say_notes(view);
 	g_strfreev(report.callees);
 	return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -6,6 +6,10 @@
 #include "base/message.h"
 #include "base/units.h"
 
+enum {
+	MAX_NOTES = 3
+};
+
 struct view *view_new(void)
 {
 	struct view *view = g_new(struct view, 1);
@@ -95,4 +99,14 @@ bool view_finish(struct view *view, uint64_t lost_events, GError **error)
 		    "--buffer or with --overflow wait",
 		    format_count(lost_events).text);
 	return true;
+}
+
+void view_say_notes(const struct view *view)
+{
+	const GPtrArray *notes = view->trace->notes;
+
+	for (size_t i = 0; i < MIN(notes->len, MAX_NOTES); i++)
+		say("when recording: %s", (char *)notes->pdata[i]);
+	if (notes->len > MAX_NOTES)
+		say("'probewire info' lists the other notes");
 }

@@ -29,3 +29,6 @@ bool view_open(struct view *view, const char *path, int output_fd, GError **erro
 
 /* Ends the output, and then says on standard error what the trace lacks. */
 bool view_finish(struct view *view, uint64_t lost_events, GError **error);
+
+/* Repeats what the recorder told its user, such as that a process went untraced. */
+void view_say_notes(const struct view *view);

@@ -10,7 +10,7 @@ import signal
 import pytest
 
 from harness import ROOT, Trace, probewire
-from synthetic import (EXIT, EXTENDED, FILTERED, LEFT_OPEN, LOST, PAUSE, PID, PROCESS, SOURCE,
+from synthetic import (EXIT, EXTENDED, FILTERED, LEFT_OPEN, LOST, NOTE, PAUSE, PID, PROCESS, SOURCE,
                        START_NS, SUSPEND, TAIL_RETURN, THREAD, UNWIND, VANISH, Thread, block,
                        moved_to_thread, pieces, record, save, write)
 
@@ -172,6 +172,12 @@ def test_lost_events_are_counted_and_shown():
     assert write(thread, lost=9).report()["lost_events"] == 9
     assert graph(write(thread)) == ["f() {", "  /* 7 events lost */", "} /* f */"]
     assert "7 events were lost" in probewire("report", write(thread).path).stderr
+
+
+@pytest.mark.parametrize("view", ["report", "replay"])
+def test_views_repeat_the_recorders_notes(view):
+    trace = write(records=[record(NOTE, "process 7 went untraced")])
+    assert "process 7 went untraced" in probewire(view, trace.path).stderr
 
 
 @pytest.mark.parametrize("options, names", [
