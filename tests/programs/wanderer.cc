@@ -58,7 +58,8 @@ static void wander(const char *name, Path path)
 
 		switch (walker->random() % 10) {
 		case 0:
-			// A fiber's bounds are unknown, so a jump over this would look like a switch.
+			// A fiber's bounds are unknown, so a jump over this would look like a
+			// switch.
 			copy.landing = walker->is_fiber ? nullptr : copy.landing;
 			walk_huge(&copy);
 			break;
