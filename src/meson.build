@@ -1,11 +1,14 @@
 # A folder may use only the folders above it in this list.
-src = include_directories('.')
+src = include_directories('.', '../include')
 
 subdir('base')
 subdir('arch')
 subdir('unwind')
+subdir('patch')
+subdir('library')
 subdir('runtime')
 subdir('binary')
+subdir('events')
 subdir('plan')
 subdir('trace')
 subdir('record')

@@ -16,8 +16,7 @@ PWIRE_INLINE_ int pwire_absent_(size_t unused)
 
 #define PWIRE_TRACEPOINT_(id, provider, name, ...)
 #define PWIRE_IS_ON_(id) 0
-#define PWIRE_TRACE_(id, ...)                                                                      \
-	PWIRE_STATEMENT_(if (0) ((pwire_probe_##id *)0)(0, ##__VA_ARGS__);)
+#define PWIRE_TRACE_(id, ...) PWIRE_STATEMENT_(if (0)((pwire_probe_##id *)0)(0, ##__VA_ARGS__);)
 #define PWIRE_CHANGE_(how, id, probe, data)                                                        \
 	((void)PWIRE_EXACTLY_(pwire_probe_##id *, probe), pwire_absent_(sizeof(data)))
 #define PWIRE_ENUM_(number, type, strings, ...)

@@ -124,10 +124,12 @@ PWIRE_INLINE_ struct pwire_bytes pwire_bytes_of(const void *data, size_t size)
 #endif
 
 /* Report the blocks of a program's own cache or arena to `probewire record --heap`. */
-#define pwire_pool_alloc(pool, block, size) pwire_trace(pwire, pool_alloc, pool, block, size)
+#define pwire_pool_alloc(pool, block, requested, allocated)                                        \
+	pwire_trace(pwire, pool_alloc, pool, block, requested, allocated)
 #define pwire_pool_free(pool, block) pwire_trace(pwire, pool_free, pool, block)
 
-PWIRE_TRACEPOINT(pwire, pool_alloc, (const char *, pool), (const void *, block), (size_t, size));
+PWIRE_TRACEPOINT(pwire, pool_alloc, (const char *, pool), (const void *, block),
+                 (size_t, requested), (size_t, allocated));
 PWIRE_TRACEPOINT(pwire, pool_free, (const char *, pool), (const void *, block));
 
 /* clang-format on */

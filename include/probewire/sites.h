@@ -23,13 +23,10 @@ extern struct pwire_site __stop_pwire_sites[] PWIRE_PER_MODULE_;
 extern const struct pwire_description *const __start_pwire_enums[] PWIRE_PER_MODULE_;
 extern const struct pwire_description *const __stop_pwire_enums[] PWIRE_PER_MODULE_;
 
+#ifndef PWIRE_BUILDING_LIBRARY_
 PWIRE_PER_MODULE_ struct pwire_module pwire_module_ = {
 	__start_pwire_sites, __stop_pwire_sites, __start_pwire_enums, __stop_pwire_enums, 0, 0,
 };
-
-#ifdef __cplusplus
-}
-#endif
 
 /* The first priority that programs may use, so that their own constructors can be traced. */
 PWIRE_HELPER_ __attribute__((constructor(101))) void pwire_load_(void)
@@ -41,6 +38,11 @@ PWIRE_HELPER_ __attribute__((destructor(101))) void pwire_unload_(void)
 {
 	pwire_remove_module_(&pwire_module_);
 }
+#endif
+
+#ifdef __cplusplus
+}
+#endif
 
 PWIRE_INLINE_ uint64_t pwire_word_(const void *field, size_t size, int type)
 {

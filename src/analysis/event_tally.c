@@ -42,7 +42,8 @@ static void free_open(void *open)
 	g_free(open);
 }
 
-static GQueue *open_clocks(struct event_tally *tally, const struct event_count *row, uint32_t thread)
+static GQueue *open_clocks(struct event_tally *tally, const struct event_count *row,
+                           uint32_t thread)
 {
 	struct open_spans key = { .row = row, .thread = thread };
 	struct open_spans *open = g_hash_table_lookup(tally->open, &key);
@@ -50,9 +51,9 @@ static GQueue *open_clocks(struct event_tally *tally, const struct event_count *
 	if (!open)
 		g_hash_table_add(tally->open, open = g_memdup2(&key, sizeof(key)));
 	/* The lost events may have ended those that are open. */
-	if (open->losses != cursor_lost_events(tally->cursor))
+	if (open->losses != cursor_losses_so_far(tally->cursor))
 		g_queue_clear(&open->clocks);
-	open->losses = cursor_lost_events(tally->cursor);
+	open->losses = cursor_losses_so_far(tally->cursor);
 	return &open->clocks;
 }
 
@@ -112,7 +113,8 @@ struct event_tally *event_tally_new(const struct trace *trace, struct cursor *cu
 	tally->open = g_hash_table_new_full(hash_open, is_same_open, free_open, NULL);
 	for (guint id = 0; id < types->len; id++) {
 		const struct event_type *type = types->pdata[id];
-		struct event_count blank = { .name = type->name, .kind = event_kind_name(type->kind) };
+		struct event_count blank = { .name = type->name,
+			                     .kind = event_kind_name(type->kind) };
 		g_autofree char *key = g_strconcat(blank.kind, " ", blank.name, NULL);
 
 		if (!g_hash_table_contains(tally->by_name, key))

@@ -1,6 +1,7 @@
 analysis_sources = files(
   'call_tree.c',
   'census.c',
+  'event_tally.c',
   'profile.c',
   'sampler.c',
   'scope.c',

@@ -58,10 +58,21 @@ static void pass_loss(void *view, const struct trace_thread *thread, struct call
 	sieve->visitor->lose(sieve->view, thread, top, time_ns, events);
 }
 
+static void pass_firing(void *view, const struct trace_thread *thread, struct call *top,
+                        const struct firing *firing)
+{
+	const struct sieve *sieve = view;
+
+	if (!sieve->visitor->fire)
+		return;
+	tell_entries(sieve, thread, top);
+	sieve->visitor->fire(sieve->view, thread, top, firing);
+}
+
 bool walk_slow_calls(struct cursor *cursor, uint64_t min_ns, const struct visitor *visitor,
                      void *view, GError **error)
 {
-	static const struct visitor sifter = { hold_entry, judge_call, pass_loss };
+	static const struct visitor sifter = { hold_entry, judge_call, pass_loss, pass_firing };
 
 	if (min_ns == 0)
 		return cursor_walk(cursor, visitor, view, error);

@@ -9,4 +9,5 @@
 
 #include "arch/code.h"
 #include "arch/x86_64/cpu.h"
+#include "arch/x86_64/jump.h"
 #include "arch/x86_64/pairs.h"

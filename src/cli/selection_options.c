@@ -1,10 +1,14 @@
 #include "cli/selection_options.h"
 
+#include "events/choice.h"
+
 void options_add_selection(struct options *options, struct selection *selection)
 {
 	const struct option_spec specs[] = {
 		{ "function", 'f', OPTION_LIST, &selection->functions, "GLOB",
 		  "Trace only these functions; GLOB@MODULE names a module" },
+		{ "event", 'e', OPTION_LIST, &selection->events, "GLOB",
+		  "Trace only these events: 'PROVIDER:NAME [if FILTER]'" },
 		{ "notrace", 0, OPTION_LIST, &selection->excluded, "GLOB",
 		  "Never trace these functions" },
 		{ "under", 0, OPTION_LIST, &selection->wanted, "GLOB",
@@ -19,10 +23,22 @@ void options_add_selection(struct options *options, struct selection *selection)
 	options_add(options, specs);
 }
 
+bool selection_check(const struct selection *selection, GError **error)
+{
+	for (char **text = selection->events; text && *text; text++) {
+		AUTO(choice) choice = choice_parse(*text, error);
+
+		if (!choice)
+			return false;
+	}
+	return true;
+}
+
 void selection_clear(struct selection *selection)
 {
 	g_strfreev(selection->functions);
 	g_strfreev(selection->excluded);
 	g_strfreev(selection->libraries);
+	g_strfreev(selection->events);
 	g_strfreev(selection->wanted);
 }

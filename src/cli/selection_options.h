@@ -7,6 +7,9 @@
 /* Adds -f, --notrace, --under, --lib and --no-libcalls. Parsing fills in `selection`. */
 void options_add_selection(struct options *options, struct selection *selection);
 
+/* After parsing: fails if an -e makes no sense. */
+bool selection_check(const struct selection *selection, GError **error);
+
 /* Frees the lists that parsing made. */
 void selection_clear(struct selection *selection);
 

@@ -103,6 +103,6 @@ bool choice_matches(const struct choice *choice, const char *name)
 	g_autofree char *provider = colon ? g_strndup(name, colon - name) : NULL;
 
 	return fnmatch(choice->glob, name, 0) == 0 ||
-	       (colon &&
-	        (fnmatch(choice->glob, provider, 0) == 0 || fnmatch(choice->glob, colon + 1, 0) == 0));
+	       (colon && (fnmatch(choice->glob, provider, 0) == 0 ||
+	                  fnmatch(choice->glob, colon + 1, 0) == 0));
 }

@@ -5,8 +5,9 @@
 
 struct choice {
 	char *text, *glob;
-	struct event_type *fields; /* names for a USDT probe's arguments, some with types; or NULL */
-	struct filter *filter;     /* or NULL */
+	struct event_type
+		*fields;       /* names for a USDT probe's arguments, some with types; or NULL */
+	struct filter *filter; /* or NULL */
 };
 
 struct choice *choice_parse(const char *text, GError **error);

@@ -1,6 +1,6 @@
 /*
- * coding.h: an event's values as a block of a trace holds them: a varint a field, and then its data.
- * Most numbers count up or repeat, so each is stored as its distance from the one before.
+ * coding.h: an event's values as a block of a trace holds them: a varint a field, and then its
+ * data. Most numbers count up or repeat, so each is stored as its distance from the one before.
  */
 #pragma once
 

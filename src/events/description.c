@@ -46,8 +46,8 @@ static bool take_field(struct bytes *text, struct event_type *type, unsigned fie
 	const char *declared_as = take_text(text), *name = take_text(text);
 	struct field *field = event_type_add_field(type, field_type, name, declared_as);
 	const struct event_type *known = g_hash_table_lookup(enums, unqualified(declared_as));
-	const GArray *labels = known && known->fields->type == field_type ? known->fields->labels
-	                                                                  : NULL;
+	const GArray *labels =
+		known && known->fields->type == field_type ? known->fields->labels : NULL;
 
 	/* Two scopes may each have an enum of this name. */
 	if (labels && !g_str_has_suffix(known->name, declared_as) &&

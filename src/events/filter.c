@@ -155,8 +155,8 @@ static bool number_passes(const struct node *node, struct value value)
 static bool passes(const struct node *node, const struct value *values)
 {
 	if (node->field_name)
-		return (type_has_data(node->type) ? data_passes : number_passes)(node,
-		                                                                 values[node->field]);
+		return (type_has_data(node->type) ? data_passes
+		                                  : number_passes)(node, values[node->field]);
 	if (node->test == TEST_NOT)
 		return !passes(node + 1, values);
 	for (const struct node *next = node + 1; next < node + node->size; next += next->size)

@@ -113,9 +113,10 @@ static bool bind_filters(struct event_table *table, struct event_entry *entry)
 		if (!choice_matches(tracked->choice, entry->type->name))
 			continue;
 
-		struct filter *bound = parsed ? filter_bind(parsed, entry->type,
-		                                            tracked->misfit ? NULL : &tracked->misfit)
-		                              : NULL;
+		struct filter *bound =
+			parsed ? filter_bind(parsed, entry->type,
+		                             tracked->misfit ? NULL : &tracked->misfit)
+			       : NULL;
 
 		takes_all |= !parsed;
 		tracked->has_bound |= bound != NULL;
@@ -155,8 +156,10 @@ const struct event_entry *event_table_offer(struct event_table *table, struct ev
 	if (!known)
 		event_table_names(table, type->name, &fields);
 	if (!known && entry->id == MAX_EVENT_TYPES)
-		event_table_remark(table, "only the first %d kinds of event are recorded; select "
-		                          "fewer with -e", MAX_EVENT_TYPES);
+		event_table_remark(table,
+		                   "only the first %d kinds of event are recorded; select "
+		                   "fewer with -e",
+		                   MAX_EVENT_TYPES);
 	if (known || entry->id == MAX_EVENT_TYPES || !bind_filters(table, entry)) {
 		entry_free(entry);
 		return known;

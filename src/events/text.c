@@ -82,7 +82,8 @@ static void append_real(GString *out, double number, bool is_float)
 	for (int digits = is_float ? 6 : 15; digits <= 17; digits++) {
 		g_snprintf(format, sizeof(format), "%%.%dg", digits);
 
-		double back = g_ascii_strtod(g_ascii_formatd(text, sizeof(text), format, number), NULL);
+		double back =
+			g_ascii_strtod(g_ascii_formatd(text, sizeof(text), format, number), NULL);
 
 		if (is_float ? (float)back == number : back == number)
 			break;

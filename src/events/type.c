@@ -123,7 +123,8 @@ GBytes *event_type_pack(const struct event_type *type)
 	pack_text(out, type->name);
 	pack_text(out, type->format ?: "");
 	pack_number(out, field_count);
-	for (const struct field *field = type->fields; field < type->fields + field_count; field++) {
+	for (const struct field *field = type->fields; field < type->fields + field_count;
+	     field++) {
 		guint label_count = field->labels ? field->labels->len : 0;
 
 		pack_number(out, field->type);
@@ -153,7 +154,7 @@ static bool unpack_field(struct bytes *in, struct event_type *type)
 	uint64_t label_count = take_varint(in);
 
 	if (!field_type || field_type > PWIRE_TYPE_TEXT || type->field_count == PWIRE_MAX_FIELDS ||
-	    label_count > MAX_DESCRIPTION_SIZE)
+	    label_count > MAX_LABELS)
 		return false;
 
 	struct field *field = event_type_add_field(type, field_type, name, declared_as);

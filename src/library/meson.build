@@ -4,11 +4,11 @@ library_sources = [
 ]
 
 # Programs are not built with our sanitizers, and link none of their runtimes.
-uninstrumented = ['b_sanitize=none', 'b_coverage=false', 'b_lto=false']
+uninstrumented = ['optimization=2', 'b_sanitize=none', 'b_coverage=false', 'b_lto=false']
 
 library_objects = static_library('probewire-objects', library_sources,
   include_directories: src,
-  c_args: ['-fno-sanitize=all', '-fno-reorder-functions', '-fno-reorder-blocks-and-partition'].get(0),
+  c_args: ['-fno-sanitize=all'],
   gnu_symbol_visibility: 'hidden',
   pic: true,
   override_options: uninstrumented,
@@ -30,7 +30,7 @@ libprobewire = shared_library('probewire',
 
 # Inside a program, the library's code is known by its section, and is then left untraced.
 libprobewire_static = custom_target('probewire-static',
-  input: library_objects,
+  input: library_objects.extract_all_objects(recursive: true),
   output: 'libprobewire.a',
   command: [files('../../scripts/archive-library'), '@OUTPUT@', '@INPUT@'],
   build_by_default: true,
@@ -42,4 +42,12 @@ install_subdir('../../include/probewire', install_dir: get_option('includedir'))
 
 import('pkgconfig').generate(libprobewire,
   description: 'Tracepoints, markers and static keys',
+  # Before it is installed, programs find the headers in the source and the library in the build.
+  extra_cflags: '-I${headers}',
+  libraries: '${run_path}',
+  unescaped_variables: ['headers=${includedir}', 'run_path=-L${libdir}'],
+  unescaped_uninstalled_variables: [
+    'headers=' + meson.project_source_root() / 'include',
+    'run_path=-Wl,-rpath,' + meson.current_build_dir(),
+  ],
 )

@@ -25,6 +25,7 @@ struct builder *builder_new(const struct image *image)
 		.hooks = NEW_ARRAY(struct plan_hook),
 		.origins = NEW_ARRAY(struct plan_origin),
 		.callers = NEW_ARRAY(struct plan_caller),
+		.adjustments = NEW_ARRAY(struct plan_adjustment),
 	};
 	return builder;
 }
@@ -38,6 +39,7 @@ void builder_free(struct builder *builder)
 	g_array_unref(builder->hooks);
 	g_array_unref(builder->origins);
 	g_array_unref(builder->callers);
+	g_array_unref(builder->adjustments);
 	g_free(builder);
 }
 
@@ -92,6 +94,14 @@ void builder_add_patch(struct builder *builder, const struct plan_patch *patch,
 		pair.follower.needs_previous = true;
 	}
 	g_array_append_val(builder->patches, pair);
+}
+
+void builder_add_adjustment(struct builder *builder, uint64_t address, enum adjustment_kind kind)
+{
+	struct plan_adjustment adjustment = { builder_offset(builder, address), kind,
+		                              builder->stubs->len };
+
+	g_array_append_val(builder->adjustments, adjustment);
 }
 
 void builder_add_callers(struct builder *builder, uint64_t start, uint64_t end,
@@ -196,6 +206,7 @@ struct plan *builder_finish(struct builder *builder, uint64_t first_location, ui
 	plan.hooks = pack(block, builder->hooks);
 	plan.origins = pack(block, builder->origins);
 	plan.callers = pack(block, builder->callers);
+	plan.adjustments = pack(block, builder->adjustments);
 	plan.size = block->len;
 	memcpy(block->data, &plan, sizeof(plan));
 	return (struct plan *)g_byte_array_free(block, FALSE);

@@ -7,7 +7,7 @@
 struct builder {
 	const struct image *image;
 	GByteArray *stubs;
-	GArray *fixups, *patches, *probes, *hooks, *origins, *callers;
+	GArray *fixups, *patches, *probes, *hooks, *origins, *callers, *adjustments;
 };
 
 struct builder *builder_new(const struct image *image);
@@ -39,6 +39,9 @@ struct plan_patch builder_patch(const struct builder *builder, uint64_t start, u
 /* `follower`, unless NULL, is written only once `patch` has been. */
 void builder_add_patch(struct builder *builder, const struct plan_patch *patch,
                        const struct plan_patch *follower);
+
+/* Its stub is the next snippet. */
+void builder_add_adjustment(struct builder *builder, uint64_t address, enum adjustment_kind kind);
 
 /* In order of address. */
 void builder_add_callers(struct builder *builder, uint64_t start, uint64_t end,

@@ -41,6 +41,7 @@ struct code_map *code_map_of_image(const struct image *image, const struct symbo
 	struct code_map *map = code_map_new(image);
 
 	map->imports = imports;
+	map->tracepoints = tracepoint_sites_read(image);
 	lay_out_image(map, symbols);
 	if (!scan_regions(map))
 		return NULL;
@@ -88,6 +89,7 @@ void code_map_free(struct code_map *map)
 {
 	code_map_trim(map);
 	g_array_unref(map->regions);
+	g_clear_pointer(&map->tracepoints, g_array_unref);
 	g_array_unref(map->uses);
 	g_free(map);
 }

@@ -9,6 +9,7 @@
 #include "arch/arch.h"
 #include "binary/symbols.h"
 #include "plan/imports.h"
+#include "plan/tracepoints.h"
 
 enum region_kind {
 	REGION_GAP,     /* code or data that no symbol or frame table describes */
@@ -31,6 +32,7 @@ struct region {
 	/* If it jumps to labels that it computes: the smallest frame from which it does. Else 0. */
 	uint32_t computed_jump_frame;
 	uint8_t kind;    /* enum region_kind */
+	uint8_t role;    /* enum section_role */
 	bool is_foreign; /* its language's runtime looks frames up by return address */
 	bool is_undecodable;
 	bool falls_through;
@@ -74,6 +76,7 @@ struct code_map {
 	uint64_t start, end;
 	GArray *regions;              /* in order of address, and apart */
 	GArray *uses;                 /* in order of address */
+	GArray *tracepoints;          /* or NULL */
 	const char *foreign_language; /* or NULL */
 
 	/* Only until code_map_trim(). */

@@ -6,6 +6,7 @@
 struct stretch {
 	uint64_t start, end;
 	bool is_plt;
+	enum section_role role;
 };
 
 /* Walks the symbols and the frame table entries together, both in order of address. */
@@ -31,7 +32,8 @@ static GArray *find_stretches(const struct image *image)
 		const struct segment *segment = image_segment(image, header.sh_addr);
 		struct stretch stretch = { header.sh_addr, header.sh_addr + header.sh_size,
 			                   g_str_has_prefix(name, ".plt") ||
-			                           g_str_has_prefix(name, ".iplt") };
+			                           g_str_has_prefix(name, ".iplt"),
+			                   section_role_of(name) };
 
 		if (header.sh_flags & SHF_EXECINSTR && segment && segment->flags & PF_X &&
 		    header.sh_size <= segment->end - header.sh_addr)
@@ -39,7 +41,7 @@ static GArray *find_stretches(const struct image *image)
 	}
 	for (guint i = 0, found = stretches->len; !found && i < image->segments->len; i++) {
 		const struct segment *segment = &g_array_index(image->segments, struct segment, i);
-		struct stretch stretch = { segment->start, segment->end, false };
+		struct stretch stretch = { segment->start, segment->end, false, SECTION_PLAIN };
 
 		if (segment->flags & PF_X)
 			g_array_append_val(stretches, stretch);
@@ -129,6 +131,7 @@ void lay_out_image(struct code_map *map, const struct symbols *symbols)
 		for (at = MAX(at, stretch->start); at < stretch->end;) {
 			struct region region = cut_region(&cutter, at, stretch->end);
 
+			region.role = stretch->role;
 			if (stretch->is_plt)
 				region.kind = REGION_PLT;
 			g_array_append_val(map->regions, region);

@@ -22,9 +22,10 @@ plan_sources = files(
   'special.c',
   'stubs.c',
   'survey.c',
+  'tracepoints.c',
 )
 
 plan = declare_dependency(
-  link_with: static_library('plan', plan_sources, dependencies: binary),
-  dependencies: binary,
+  link_with: static_library('plan', plan_sources, dependencies: [binary, events]),
+  dependencies: [binary, events],
 )

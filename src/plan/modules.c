@@ -60,7 +60,8 @@ static struct module_state *module_state_new(struct image *image)
 	state->location_count = count_locations(image);
 	state->is_system = is_in_system_folder(image->path);
 	state->is_off_limits = strcmp(state->module.name, ARCH_LOADER_NAME) == 0 ||
-	                       g_str_has_prefix(state->module.name, RUNTIME_LIBRARY_NAME);
+	                       g_str_has_prefix(state->module.name, RUNTIME_LIBRARY_NAME) ||
+	                       g_str_has_prefix(state->module.name, PUBLIC_LIBRARY_NAME);
 	state->standing = g_ptr_array_new_with_free_func((GDestroyNotify)survey_free);
 	state->calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 	state->plans = table_by_bytes(free_module_plan);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/sources.h"
+#include "events/table.h"
 #include "plan/stubs.h"
 
 struct module_state {
@@ -32,6 +33,7 @@ struct module_state {
 struct planner {
 	struct selector *selector;
 	struct function_table *functions;
+	struct event_table *events;
 	GHashTable *by_file;
 	uint64_t next_location;
 	uint32_t plan_count;

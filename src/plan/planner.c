@@ -11,6 +11,7 @@ struct planner *planner_new(const struct selection *selection)
 
 	planner->selector = selector_new(selection);
 	planner->functions = function_table_new();
+	planner->events = event_table_new(selection->events, !selection_is_narrowed(selection));
 	planner->by_file = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 	                                         (GDestroyNotify)g_bytes_unref, NULL);
 	planner->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_state_free);
@@ -25,6 +26,7 @@ void planner_free(struct planner *planner)
 	g_ptr_array_unref(planner->modules);
 	g_hash_table_unref(planner->by_file);
 	function_table_free(planner->functions);
+	event_table_free(planner->events);
 	selector_free(planner->selector);
 	g_free(planner);
 }
@@ -113,6 +115,11 @@ const struct module_plan *planner_plan(struct planner *planner, const struct mod
 			                    plan);
 	}
 	return plan;
+}
+
+struct event_table *planner_events(struct planner *planner)
+{
+	return planner->events;
 }
 
 const struct function *planner_function(struct planner *planner, uint64_t id)

@@ -20,9 +20,16 @@ struct selection {
 	char **excluded;  /* --notrace */
 	char **libraries; /* --lib */
 	char **wanted;    /* --under: traced whatever `functions` says, and marked */
+	char **events;    /* -e */
 	bool no_libcalls;
 	const char *option; /* what the user typed for `functions`, if not -f */
 };
+
+/* With none of these, it takes every function and every event but USDT probes. */
+static inline bool selection_is_narrowed(const struct selection *selection)
+{
+	return selection->functions || selection->events;
+}
 
 struct planner;
 
@@ -77,6 +84,9 @@ const struct module *planner_module(struct planner *planner, const char *open_pa
  */
 const struct module_plan *planner_plan(struct planner *planner, const struct module *const *loaded,
                                        size_t count, size_t index, GError **error);
+
+/* The types of event that are selected: see events/table.h. */
+struct event_table *planner_events(struct planner *planner);
 
 /* NULL if there is no such function: the id may come from untrusted memory. */
 const struct function *planner_function(struct planner *planner, uint64_t id);

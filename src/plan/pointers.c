@@ -127,6 +127,10 @@ void mark_pointers(struct code_map *map, const struct symbols *symbols)
 		mark_words(map, &g_array_index(image->segments, struct segment, i));
 	mark_tables(map);
 
+	for (guint i = 0; i < map->tracepoints->len; i++)
+		code_map_mark(map,
+		              g_array_index(map->tracepoints, struct tracepoint_site, i).target,
+		              MARK_OUTSIDE);
 	for (guint i = 0; i < symbols->list->len; i++) {
 		const struct symbol *symbol = &g_array_index(symbols->list, struct symbol, i);
 

@@ -68,29 +68,59 @@ static void consider(struct near_misses *misses, const char *symbol)
 	g_free(miss.name);
 }
 
-static void append_near_misses(GString *remark, struct planner *planner, const struct glob *glob)
+static struct near_misses seek(const char *glob)
 {
-	g_auto(GStrv) pieces = g_strsplit_set(glob->name, "*?", -1);
+	g_auto(GStrv) pieces = g_strsplit_set(glob, "*?", -1);
 	g_autofree char *joined = g_strjoinv("", pieces);
-	g_autofree char *sought = g_ascii_strdown(joined, strcspn(joined, "("));
-	struct near_misses misses = { .sought = sought };
-	const struct function *function;
+	struct near_misses misses = { .sought = g_ascii_strdown(joined, strcspn(joined, "(")) };
 
 	for (size_t i = 0; i < MAX_SUGGESTIONS; i++)
 		misses.best[i].distance = TOO_FAR;
+	return misses;
+}
+
+/* Uses `misses` up. */
+static void suggest(GString *remark, struct near_misses *misses)
+{
+	for (size_t i = 0; i < MAX_SUGGESTIONS && misses->best[i].name; i++) {
+		g_string_append_printf(remark, "%s'%s'", i ? " or " : "; did you mean ",
+		                       misses->best[i].name);
+		g_free(misses->best[i].name);
+	}
+	if (misses->best[0].distance < TOO_FAR)
+		g_string_append_c(remark, '?');
+	g_free(misses->sought);
+}
+
+static void append_near_misses(GString *remark, struct planner *planner, const struct glob *glob)
+{
+	struct near_misses misses = seek(glob->name);
+	const struct function *function;
+
 	for (guint i = 0; glob->role == GLOB_LIBRARY && i < planner->modules->len; i++)
 		consider(&misses, ((struct module *)planner->modules->pdata[i])->name);
 	for (uint64_t id = 1;
 	     glob->role != GLOB_LIBRARY && (function = planner_function(planner, id)); id++)
 		consider(&misses, function->symbol);
+	suggest(remark, &misses);
+}
 
-	for (size_t i = 0; i < MAX_SUGGESTIONS && misses.best[i].name; i++) {
-		g_string_append_printf(remark, "%s'%s'", i ? " or " : "; did you mean ",
-		                       misses.best[i].name);
-		g_free(misses.best[i].name);
+static void remark_on_events(const struct event_table *events, GPtrArray *remarks)
+{
+	g_autoptr(GPtrArray) missed = event_table_missed(events);
+	g_autoptr(GList) names = event_table_names_seen(events);
+
+	event_table_add_remarks(events, remarks);
+	for (guint i = 0; i < missed->len; i++) {
+		struct near_misses misses = seek(missed->pdata[i]);
+		GString *remark = g_string_new(NULL);
+
+		g_string_printf(remark, "-e '%s' matched no event", (char *)missed->pdata[i]);
+		for (const GList *name = names; name; name = name->next)
+			consider(&misses, name->data);
+		suggest(remark, &misses);
+		g_ptr_array_add(remarks, g_string_free(remark, FALSE));
 	}
-	if (misses.best[0].distance < TOO_FAR)
-		g_string_append_c(remark, '?');
 }
 
 static uint32_t count_inlined(struct planner *planner, const struct glob *glob)
@@ -181,6 +211,7 @@ GStrv planner_remarks(struct planner *planner)
 		if (!glob->has_matched)
 			g_ptr_array_add(remarks, remark_on_glob(planner, glob));
 	}
+	remark_on_events(planner->events, remarks);
 	g_ptr_array_add(remarks, NULL);
 	return (GStrv)g_ptr_array_free(remarks, FALSE);
 }

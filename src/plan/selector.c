@@ -44,7 +44,7 @@ struct selector *selector_new(const struct selection *selection)
 
 	selector->globs = g_array_new(FALSE, FALSE, sizeof(struct glob));
 	g_array_set_clear_func(selector->globs, clear_glob);
-	selector->selects_all = !selection->functions;
+	selector->selects_all = !selection_is_narrowed(selection);
 	selector->no_libcalls = selection->no_libcalls;
 	selector->option = selection->option ?: "-f";
 	add_globs(selector, selection->functions, GLOB_FUNCTION);

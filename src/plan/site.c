@@ -38,6 +38,7 @@ static bool find_spare_room(const struct code_map *map, const struct region *fun
 	for (site->end = site->start; site->end < site->start + ARCH_JUMP_SIZE;
 	     site->end += instruction.size)
 		if (!region_decode(map, function, site->end, &instruction) ||
+		    tracepoint_site_at(map->tracepoints, site->end) ||
 		    !(instruction.is_nop || code_map_calls_profiler_at(map, site->end)))
 			return false;
 	/* Nops that only align a loop do as well, but then nothing may jump to their middle. */

@@ -6,6 +6,7 @@
 #include "protocol/plan.h"
 
 #define RUNTIME_LIBRARY_NAME "libprobewire-runtime.so"
+#define PUBLIC_LIBRARY_NAME "libprobewire.so"
 
 /* A function that is patched in every process, whatever is selected. */
 struct standing_patch {

@@ -63,6 +63,15 @@ static uint32_t destination(const struct move *move, const struct instruction *i
 	return PLACE_UNCHANGED;
 }
 
+/* The library must switch the copy of a tracepoint's nop, which is about to be written. */
+static void redirect_tracepoint(const struct writer *writer, uint64_t address)
+{
+	const struct tracepoint_site *site = tracepoint_site_at(writer->map->tracepoints, address);
+
+	if (site)
+		builder_add_adjustment(writer->builder, site->record, ADJUST_MOVED_SITE);
+}
+
 /* Returns whether control runs off the end of the copy. A rehearsal only fills in the places. */
 static bool copy_instructions(struct move *move, bool is_rehearsal)
 {
@@ -83,8 +92,10 @@ static bool copy_instructions(struct move *move, bool is_rehearsal)
 			continue;
 		}
 		emit_moved(&snippet, &instruction, destination(move, &instruction));
-		if (!is_rehearsal)
+		if (!is_rehearsal) {
+			redirect_tracepoint(move->writer, at);
 			builder_append(builder, &snippet, builder_offset(builder, at), true);
+		}
 		next += snippet.size;
 		runs_on = instruction.flow == FLOW_NEXT || instruction.flow == FLOW_BRANCH ||
 		          instruction.flow == FLOW_TRAP;
@@ -177,6 +188,7 @@ static void patch_use(const struct writer *writer, const struct import_use *use)
 	struct instruction instruction;
 
 	if ((!stub && !is_profiler) || (region->is_foreign && region->kind != REGION_PLT) ||
+	    region->role == SECTION_LIBRARY ||
 	    (target_is_patched(target) && use->address < target->site.end) ||
 	    !region_decode(writer->map, region, use->address, &instruction))
 		return;

@@ -130,6 +130,17 @@ static void add_standing_patches(const struct survey_request *request, struct su
 	}
 }
 
+static void honour_section(const struct region *region, struct target *target)
+{
+	if (region->role == SECTION_PLAIN)
+		return;
+	/* One that stays selected is listed with its reason, but could then get no guard. */
+	if (region->role == SECTION_LIBRARY || region->is_exposed)
+		target->is_selected = target->is_named = false;
+	else
+		target->site.reason = "it is marked PWIRE_NOTRACE";
+}
+
 struct survey *survey_image(const struct survey_request *request, struct code_map *map)
 {
 	struct survey *survey = survey_new(map);
@@ -142,6 +153,7 @@ struct survey *survey_image(const struct survey_request *request, struct code_ma
 		const struct region *region = region_at(map, i);
 		struct target *target = &survey->targets[i];
 
+		honour_section(region, target);
 		target->is_exposed =
 			target->function &&
 			(region->is_exposed || has_name(region, needs_real_return_address));

@@ -5,10 +5,6 @@
 #include "base/compare.h"
 #include "events/description.h"
 
-struct range {
-	uint64_t start, end;
-};
-
 GArray *tracepoint_sites_read(const struct image *image)
 {
 	GArray *sites = g_array_new(false, false, sizeof(struct tracepoint_site));
@@ -56,34 +52,9 @@ struct event_type *tracepoint_site_type(const struct image *image,
 	return take_description(&in, enums, NULL);
 }
 
-GArray *untraced_ranges_read(const struct image *image)
+enum section_role section_role_of(const char *name)
 {
-	GArray *ranges = g_array_new(false, false, sizeof(struct range));
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	const char *name;
-
-	while ((section = image_next_section(image, section, &header, &name))) {
-		struct range range = { header.sh_addr, header.sh_addr + header.sh_size };
-
-		if (g_str_has_prefix(name, PWIRE_NOTRACE_SECTION_) ||
-		    g_str_equal(name, PWIRE_HELPER_SECTION_))
-			g_array_append_val(ranges, range);
-	}
-	g_array_sort(ranges, compare_leading_u64);
-	return ranges;
-}
-
-static int compare_with_range(const void *key, const void *item)
-{
-	uint64_t address = *(const uint64_t *)key;
-	const struct range *range = item;
-
-	return address < range->start ? -1 : address >= range->end;
-}
-
-bool untraced_ranges_hold(const GArray *ranges, uint64_t address)
-{
-	return ranges->len &&
-	       bsearch(&address, ranges->data, ranges->len, sizeof(struct range), compare_with_range);
+	if (g_str_has_prefix(name, PWIRE_NOTRACE_SECTION_))
+		return SECTION_NOTRACE;
+	return g_str_equal(name, PWIRE_HELPER_SECTION_) ? SECTION_LIBRARY : SECTION_PLAIN;
 }

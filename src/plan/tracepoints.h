@@ -21,6 +21,10 @@ const struct tracepoint_site *tracepoint_site_at(const GArray *sites, uint64_t a
 struct event_type *tracepoint_site_type(const struct image *image,
                                         const struct tracepoint_site *site);
 
-/* The start and end of each section that holds PWIRE_NOTRACE functions or the library's own. */
-GArray *untraced_ranges_read(const struct image *image);
-bool untraced_ranges_hold(const GArray *ranges, uint64_t address);
+enum section_role {
+	SECTION_PLAIN,
+	SECTION_NOTRACE, /* holds the functions marked PWIRE_NOTRACE */
+	SECTION_LIBRARY, /* holds the code of probewire's library and header */
+};
+
+enum section_role section_role_of(const char *name);

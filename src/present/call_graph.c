@@ -1,6 +1,7 @@
 #include "analysis/slow_calls.h"
 #include "base/escape.h"
 #include "base/units.h"
+#include "events/text.h"
 #include "present/deaths.h"
 #include "present/names.h"
 #include "present/replay.h"
@@ -275,6 +276,23 @@ static void print_loss(void *view, const struct trace_thread *thread, struct cal
 	output_end_line(out);
 }
 
+static void print_firing(void *view, const struct trace_thread *thread, struct call *top,
+                         const struct firing *firing)
+{
+	struct graph *graph = view;
+	struct output *out = graph->replay.out;
+	uint32_t level = graph->replay.shows_returns ? 0 : top->depth;
+
+	graph->active_ns[thread->id] = firing->time_ns;
+	release_entry(graph, NULL);
+	start_line(graph, (struct margin){ thread, firing->time_ns, level }, NO_DURATION);
+	output_style(out, STYLE_NOTICE);
+	append_printable(out->text, firing->type->name);
+	output_style(out, STYLE_PLAIN);
+	append_fields(out->text, firing->type, firing->values);
+	output_end_line(out);
+}
+
 static void print_heading(const struct replay *replay)
 {
 	output_style(replay->out, STYLE_HEADING);
@@ -290,7 +308,7 @@ static void print_heading(const struct replay *replay)
 
 bool print_call_graph(const struct replay *replay, GError **error)
 {
-	static const struct visitor visitor = { print_entry, print_end, print_loss };
+	static const struct visitor visitor = { print_entry, print_end, print_loss, print_firing };
 	g_autofree struct names *names = names_new(replay->trace, append_printable);
 	g_autofree uint64_t *active_ns = g_new0(uint64_t, replay->trace->threads->len);
 	AUTO(last_stacks) last_stacks = last_stacks_new(replay->trace);

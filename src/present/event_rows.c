@@ -2,6 +2,7 @@
 
 #include "analysis/slow_calls.h"
 #include "base/escape.h"
+#include "events/text.h"
 #include "present/replay.h"
 
 struct event_rows {
@@ -103,9 +104,19 @@ static void print_loss(void *view, const struct trace_thread *thread, struct cal
 	                                     NULL_CELL, NULL, rows->fields->str });
 }
 
+static void print_firing(void *view, const struct trace_thread *thread, struct call *top,
+                         const struct firing *firing)
+{
+	struct event_rows *rows = view;
+
+	append_fields_json(g_string_truncate(rows->fields, 0), firing->type, firing->values);
+	print_row(rows, &(struct event_row){ "event", firing->type->name, thread, firing->time_ns,
+	                                     top->depth, NULL_CELL, NULL, rows->fields->str });
+}
+
 bool print_event_rows(const struct replay *replay, struct document *document, GError **error)
 {
-	static const struct visitor visitor = { print_entry, print_end, print_loss };
+	static const struct visitor visitor = { print_entry, print_end, print_loss, print_firing };
 	g_autoptr(GString) fields = g_string_new(NULL);
 	struct event_rows rows = { *replay, document, fields };
 

@@ -3,6 +3,7 @@ present_sources = files(
   'cell.c',
   'deaths.c',
   'event_rows.c',
+  'event_table.c',
   'grid.c',
   'names.c',
   'output.c',

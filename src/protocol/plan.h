@@ -125,6 +125,18 @@ struct plan_segment {
 	uint32_t protection;
 };
 
+enum adjustment_kind {
+	ADJUST_SEMAPHORE,  /* 16 bits: add one */
+	ADJUST_MOVED_SITE, /* 32 bits: set to the distance from there to `stub` */
+};
+
+/* A change to the module's data, which follows the patches. */
+struct plan_adjustment {
+	uint32_t at; /* module offset */
+	uint32_t kind;
+	uint32_t stub;
+};
+
 struct plan_array {
 	uint32_t offset; /* from the start of the plan; a multiple of 8 */
 	uint32_t count;
@@ -144,7 +156,7 @@ struct plan {
 	/* Names code across the session: a location is this plus a module offset. Never 0. */
 	uint64_t first_location;
 	struct plan_array stubs; /* bytes; none if nothing jumps to a stub */
-	struct plan_array fixups, patches, segments, probes, hooks, origins, callers;
+	struct plan_array fixups, patches, segments, probes, hooks, origins, callers, adjustments;
 };
 
 #define PLAN_ITEMS(plan, type, array) ((const type *)((const char *)(plan) + (plan)->array.offset))

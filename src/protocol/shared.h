@@ -148,6 +148,7 @@ struct bulletin {
 enum request_type {
 	REQUEST_PLANS, /* loaded_module[], the executable first; answer: a plan_answer for each */
 	REQUEST_EXEC,  /* exec_request; answer: a library to load first or ""; none to let go */
+	REQUEST_TAPS,  /* descriptions of events; answer: a tap_answer for each */
 };
 
 struct request {

@@ -10,8 +10,7 @@
 #include <stdbool.h>
 
 enum {
-	MAX_DESCRIPTION_SIZE = 32 << 10,
-	DESCRIPTION_ALIGNMENT = 8, /* in a request, where they follow each other */
+	MAX_LABELS = 1 << 16,
 	MAX_EVENT_TYPES = 1 << 16,
 	MAX_FIELD_SIZE = 4096, /* a longer string or array is cut */
 	MAX_FIELDS_SIZE = 12 << 10,
@@ -57,7 +56,8 @@ struct tap_answer {
 struct tap {
 	struct pwire_event event; /* first. The runtime sets `record`, unless it is ignored */
 	const struct pwire_description *description;
-	uint32_t id;
+	uint32_t id; /* these two are the runtime's */
+	uint64_t word;
 };
 
 /* The one symbol that the runtime exports. Its name changes with anything in this header. */

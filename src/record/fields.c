@@ -23,7 +23,8 @@ static void define_types(struct fields *fields, uint32_t last)
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fields->lock);
 
 	for (; fields->defined <= last; fields->defined++)
-		trace_write_record(fields->writer, RECORD_EVENT_TYPE, "ub", (uint64_t)fields->defined,
+		trace_write_record(fields->writer, RECORD_EVENT_TYPE, "ub",
+		                   (uint64_t)fields->defined,
 		                   event_table_get(fields->table, fields->defined)->packed);
 }
 

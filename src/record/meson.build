@@ -6,6 +6,7 @@ record = declare_dependency(
     'notices.c', 'pairing.c', 'parking.c', 'plain.c', 'program.c', 'recorder.c', 'recording.c', 'requests.c', 'roster.c', 'round.c',
     'scribe.c', 'source.c', 'stacks.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
     'session.c', 'tracing.c', 'witness.c',
+    'fields.c', 'taps.c',
     # Both are relative to the command's folder.
     c_args: [
       '-DRUNTIME_IN_BUILD="@0@"'.format('src/runtime' / runtime_name),

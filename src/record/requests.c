@@ -4,6 +4,8 @@
 
 #include "base/bytes.h"
 #include "binary/program.h"
+#include "events/description.h"
+#include "record/taps.h"
 #include "record/tasks.h"
 
 /* A lane's replies take turns in the same part of the bulletin. */
@@ -181,6 +183,8 @@ static void serve(struct requests *requests, uint32_t lane, uint32_t chunk_index
 	if (task_find(request->thread, &task)) {
 		if (request->type == REQUEST_PLANS)
 			answer_plans(requests, task, body, reply);
+		else if (request->type == REQUEST_TAPS)
+			answer_taps(session, requests->enums, body, reply);
 		else
 			answer_exec(session, task, body, reply);
 	}
@@ -223,6 +227,7 @@ void requests_start(struct requests *requests, struct session *session)
 	*requests = (struct requests){
 		.session = session,
 		.posted_plans = g_hash_table_new(NULL, NULL),
+		.enums = enums_new(),
 		.reply_rooms = g_array_new(false, true, sizeof(struct reply_room)),
 	};
 	requests->thread = g_thread_new("plan", run, requests);
@@ -234,5 +239,6 @@ void requests_stop(struct requests *requests)
 	bell_ring(&requests->session->memory->shared->request_bell, INT_MAX);
 	g_thread_join(requests->thread);
 	g_hash_table_unref(requests->posted_plans);
+	g_hash_table_unref(requests->enums);
 	g_array_unref(requests->reply_rooms);
 }

@@ -10,6 +10,7 @@ struct requests {
 	atomic_bool must_stop;
 	GHashTable *posted_plans; /* offsets in the bulletin, by plan */
 	GArray *reply_rooms;      /* by lane */
+	GHashTable *enums;        /* see events/description.h */
 	struct patching patching; /* each plan counts once, however many processes use it */
 };
 

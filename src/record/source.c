@@ -1,7 +1,9 @@
 #include "record/source.h"
 
+#include "record/fields.h"
+
 static const struct event_source *const sources[DATA_TYPES] = {
-	[DATA_NONE] = NULL,
+	[DATA_FIELDS] = &fields_source,
 };
 
 void event_sources_open(struct recording *recording)

@@ -79,6 +79,8 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 	struct trace_totals totals = trace_writer_totals(recording->writer);
 	g_auto(GStrv) notes = catalog_notes(recording->catalog);
 	g_autofree char *next = next_step(options);
+	g_autofree char *fired =
+		g_strdup_printf(totals.fired ? "%s events, " : "", format_count(totals.fired).text);
 
 	reason = totals.stopped ?: reason;
 	for (char **note = notes; *note; note++)
@@ -91,7 +93,7 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 		say("%s; the trace is cut there", stop_messages[reason]);
 	if (recording->lost && options->overflow == OVERFLOW_DROP)
 		say("the buffers overflowed; raise --buffer, or use --overflow wait");
-	say("%s calls, %s, %s events lost%s", format_count(totals.calls).text,
+	say("%s calls, %s%s, %s events lost%s", format_count(totals.calls).text, fired,
 	    format_size(totals.bytes).text, format_count(recording->lost).text, next);
 	return !totals.error;
 }

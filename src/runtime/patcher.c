@@ -1,8 +1,8 @@
 #include "runtime/patcher.h"
 
-#include <errno.h>
 #include <string.h>
 
+#include "patch/patch.h"
 #include "runtime/hooks.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
@@ -87,45 +87,70 @@ void patcher_remove_stubs(struct module *module)
 	module->stubs = NULL;
 }
 
-static bool write_patch(const struct module *module, const struct plan_patch *patch)
+void patcher_count_failure(unsigned result)
 {
-	uint8_t *at = (uint8_t *)module->start + patch->at;
+	static const enum mishap causes[] = {
+		[PATCH_UNREADABLE] = MISHAP_UNREADABLE,
+		[PATCH_UNEXPECTED] = MISHAP_UNEXPECTED,
+		[PATCH_UNWRITABLE] = MISHAP_UNWRITABLE,
+	};
 
-	if (memcmp(at, patch->expected, patch->expected_size) != 0)
-		return false;
-	memcpy(at, patch->written, patch->written_size);
-	if (patch->link)
-		*(unaligned32 *)(at + patch->link) += (uintptr_t)module->stubs - module->start;
-	return true;
+	session_count(causes[result], 1);
 }
 
-static void patch_segment(const struct module *module, const struct plan_segment *segment)
+static enum patch_result write_patch(const struct module *module, const struct plan_patch *patch)
+{
+	uint8_t written[PATCH_MAX_WRITTEN];
+
+	memcpy(written, patch->written, sizeof(written));
+	if (patch->link)
+		*(unaligned32 *)(written + patch->link) += (uintptr_t)module->stubs - module->start;
+	return patch_write((uint8_t *)module->start + patch->at, patch->expected,
+	                   patch->expected_size, written, patch->written_size);
+}
+
+/* Returns whether it could be written to. */
+static bool patch_segment(const struct module *module, const struct plan_segment *segment)
 {
 	const struct plan_patch *patch = PLAN_ITEMS(module->plan, struct plan_patch, patches);
 	const struct plan_patch *end = patch + module->plan->patches.count;
-	uintptr_t start = module->start + segment->start, size = segment->end - segment->start;
-	long refusal = SYS(SYS_mprotect, start, size, segment->protection | PROT_READ | PROT_WRITE);
-	enum mishap cause = !refusal             ? MISHAP_UNEXPECTED
-	                    : refusal == -ENOMEM ? MISHAP_UNREADABLE
-	                                         : MISHAP_UNWRITABLE;
-	bool written = false;
+	struct code_pages pages = { module->start + segment->start, segment->end - segment->start,
+		                    segment->protection };
+	enum patch_result refusal = patch_open(pages), result = PATCH_UNEXPECTED;
 
 	/* Where nearly every page will be copied, copying them in one go takes half the time. */
-	if (!refusal && module->plan->patches.count > 2 * size / ARCH_PAGE_SIZE)
-		SYS(SYS_madvise, start, size, MADV_POPULATE_WRITE);
+	if (!refusal && module->plan->patches.count > 2 * pages.size / ARCH_PAGE_SIZE)
+		SYS(SYS_madvise, pages.start, pages.size, MADV_POPULATE_WRITE);
 	for (; patch < end; patch++) {
 		if (patch->at < segment->start || patch->at >= segment->end ||
-		    (patch->needs_previous && !written))
+		    (patch->needs_previous && result != PATCH_DONE))
 			continue;
-		written = !refusal && write_patch(module, patch);
-		if (!written)
-			session_count(cause, 1);
+		result = refusal ?: write_patch(module, patch);
+		if (result != PATCH_DONE)
+			patcher_count_failure(result);
 	}
-	SYS(SYS_mprotect, start, size, segment->protection);
+	patch_close(pages);
+	return !refusal;
+}
+
+static void adjust(const struct module *module, const struct plan_adjustment *adjustment)
+{
+	uint8_t *at = (uint8_t *)module->start + adjustment->at;
+
+	if (adjustment->kind == ADJUST_SEMAPHORE)
+		++*(uint16_t *)at;
+	else
+		*(unaligned32 *)at = module->stubs + adjustment->stub - at;
 }
 
 void patcher_apply(const struct module *module)
 {
-	for (uint32_t i = 0; i < module->plan->segments.count; i++)
-		patch_segment(module, PLAN_ITEMS(module->plan, struct plan_segment, segments) + i);
+	const struct plan *plan = module->plan;
+	bool is_writable = true;
+
+	for (uint32_t i = 0; i < plan->segments.count; i++)
+		is_writable &=
+			patch_segment(module, PLAN_ITEMS(plan, struct plan_segment, segments) + i);
+	for (uint32_t i = 0; is_writable && i < plan->adjustments.count; i++)
+		adjust(module, PLAN_ITEMS(plan, struct plan_adjustment, adjustments) + i);
 }

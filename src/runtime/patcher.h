@@ -9,3 +9,6 @@ void patcher_remove_stubs(struct module *module);
 
 /* Writes each patch whose bytes are as planned, and counts the others by cause. */
 void patcher_apply(const struct module *module);
+
+/* Takes an enum patch_result. */
+void patcher_count_failure(unsigned result);

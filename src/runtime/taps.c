@@ -118,7 +118,8 @@ static size_t subscribe_some(struct letter *letter, struct tap *const *taps, siz
 
 static void subscribe(struct tap *const *taps, size_t count)
 {
-	if (!process.generation && !session_has_begun)
+	/* The runtime may be loaded and yet have no session. */
+	if (!probes.enter || !session_is_live())
 		return;
 
 	uint64_t start = clock_now();
@@ -131,9 +132,4 @@ static void subscribe(struct tap *const *taps, size_t count)
 	writer_pause_since(start);
 }
 
-static void count_failure(unsigned result)
-{
-	patcher_count_failure(result);
-}
-
-const struct runtime_link pwire_runtime_1 = { subscribe, count_failure };
+const struct runtime_link pwire_runtime_1 = { subscribe, patcher_count_failure };

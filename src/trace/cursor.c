@@ -79,6 +79,14 @@ static struct track_rules make_rules(const struct trace *trace,
 	};
 }
 
+static bool are_all_roots(const struct trace *trace, const uint8_t *roles)
+{
+	for (guint i = 0; roles && i < trace->functions->len; i++)
+		if (!(roles[i] & ROLE_ROOT))
+			return false;
+	return true;
+}
+
 struct cursor *cursor_new(struct trace *trace, const struct cursor_options *options)
 {
 	struct cursor *cursor = g_new0(struct cursor, 1);
@@ -88,6 +96,7 @@ struct cursor *cursor_new(struct trace *trace, const struct cursor_options *opti
 		.rules = make_rules(trace, options),
 		.since_ns = options->since_ns,
 		.sees_all_threads = !options->threads,
+		.is_under_all = are_all_roots(trace, options->roles),
 		.suspensions = suspensions_new(),
 	};
 	cursor->options = *options;
@@ -118,6 +127,17 @@ void cursor_free(struct cursor *cursor)
 void cursor_stop(struct cursor *cursor)
 {
 	cursor->is_stopped = true;
+}
+
+void cursor_listen(struct cursor *cursor, firing_listener *listener, void *data)
+{
+	cursor->walk.listener = listener;
+	cursor->walk.listener_data = data;
+}
+
+uint64_t cursor_losses_so_far(const struct cursor *cursor)
+{
+	return cursor->walk.lost;
 }
 
 uint64_t cursor_lost_events(const struct cursor *cursor)

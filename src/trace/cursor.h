@@ -35,6 +35,12 @@ DEFINE_AUTO(cursor)
 /* For a visitor: the walk ends soon, with no word of the calls still open. */
 void cursor_stop(struct cursor *cursor);
 
+/* Before the walk: tells one more party, beside the visitor, of each event that fires. */
+void cursor_listen(struct cursor *cursor, firing_listener *listener, void *data);
+
+/* During the walk: grows whenever it passes events that were dropped. */
+uint64_t cursor_losses_so_far(const struct cursor *cursor);
+
 /* After the walk: the events that the recorder had to drop. */
 uint64_t cursor_lost_events(const struct cursor *cursor);
 

@@ -22,6 +22,7 @@ static struct encoder *encoder_new(void)
 	};
 	encoder->operands = g_byte_array_new();
 	encoder->stack = g_byte_array_new();
+	encoder->fields = encoder->field_pen = g_malloc(FIELDS_PER_BLOCK + MAX_CODED_SIZE);
 	return encoder;
 }
 
@@ -40,11 +41,15 @@ static void give_back(struct encoder *encoder)
 		g_byte_array_unref(encoder->operands);
 		g_byte_array_unref(encoder->stack);
 		g_free(encoder->start.ops);
+		g_free(encoder->fields);
 		g_free(encoder);
 		return;
 	}
 	encoder->pens = encoder->start;
 	encoder->calls = 0;
+	encoder->field_pen = encoder->fields;
+	encoder->recent = (struct recent_values){ 0 };
+	encoder->fired = 0;
 	g_byte_array_set_size(encoder->operands, 0);
 	g_byte_array_set_size(encoder->stack, 0);
 	g_queue_push_head(&spares, encoder);
@@ -60,10 +65,11 @@ void encoder_finish(struct encoder *encoder, struct trace_writer *writer,
 		[COLUMN_DELTAS] = { .at = start->deltas, .end = end->deltas },
 		[COLUMN_LONG_DELTAS] = { .at = start->long_deltas, .end = end->long_deltas },
 		[COLUMN_OPERANDS] = bytes_of(encoder->operands->data, encoder->operands->len),
+		[COLUMN_FIELDS] = { .at = encoder->fields, .end = encoder->field_pen },
 		[COLUMN_STACK] = bytes_of(encoder->stack->data, encoder->stack->len),
 	};
 
 	header.events = encoder_events(encoder);
-	trace_write_events(writer, header, columns, encoder->calls);
+	trace_write_events(writer, header, columns, encoder->calls, encoder->fired);
 	give_back(encoder);
 }

@@ -6,7 +6,12 @@
 
 #include <string.h>
 
+#include "events/coding.h"
 #include "trace/writer.h"
+
+enum {
+	FIELDS_PER_BLOCK = 1 << 20 /* bytes */
+};
 
 struct pens {
 	uint8_t *ops, *deltas, *far_sites, *long_deltas;
@@ -16,6 +21,10 @@ struct encoder {
 	struct pens pens, start;
 	GByteArray *operands, *stack;
 	uint64_t calls;
+
+	uint8_t *fields, *field_pen; /* with room for one more event until it is full */
+	struct recent_values recent;
+	uint64_t fired;
 };
 
 /* Encoders are large and kept for reuse: hold one only while there is work for it. */
@@ -38,7 +47,8 @@ static inline size_t encoder_room(const struct encoder *encoder)
 
 static inline bool encoder_is_full(const struct encoder *encoder)
 {
-	return encoder_room(encoder) == 0 || encoder->operands->len > BLOCK_MAX_SIZE / 16;
+	return encoder_room(encoder) == 0 || encoder->operands->len > BLOCK_MAX_SIZE / 16 ||
+	       encoder->field_pen - encoder->fields > FIELDS_PER_BLOCK;
 }
 
 /* From the low bits up: an op (8), how many bytes go into COLUMN_FAR_SITES (8), and those (16). */

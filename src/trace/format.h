@@ -60,6 +60,7 @@ enum column_id {
 	COLUMN_LONG_DELTAS, /* a varint for each DELTA_LONG */
 	COLUMN_OPERANDS,    /* varints */
 	COLUMN_STACK,       /* open calls at start_ns, outermost first: site, age in ns */
+	COLUMN_FIELDS = 13, /* for each OP_EVENT: its type, and its values as in events/coding.h */
 	COLUMN_COUNT
 };
 
@@ -76,11 +77,12 @@ enum op {
 	OP_LEFT_OPEN,   /* was still running when its thread or the tracing ended */
 	OP_SUSPEND,     /* went off the thread with its stack, and may be resumed */
 
-	OP_RESUME,   /* site, ns since it was entered, ns since it was suspended */
-	OP_PAUSE,    /* ticks of this delta that the tracer took for itself */
-	OP_FILTERED, /* probes that fired during this delta and were filtered out */
-	OP_LOST,     /* events dropped here */
-	OP_EXTENDED, /* type, count, and that many more operands; unknown types are skipped */
+	OP_RESUME,     /* site, ns since it was entered, ns since it was suspended */
+	OP_PAUSE,      /* ticks of this delta that the tracer took for itself */
+	OP_FILTERED,   /* probes that fired during this delta and were filtered out */
+	OP_LOST,       /* events dropped here */
+	OP_EXTENDED,   /* type, count, and that many more operands; unknown types are skipped */
+	OP_EVENT = 12, /* a tracepoint, marker or USDT probe fired */
 
 	OP_ENTER = 16,      /* plus the site */
 	OP_ENTER_FAR = 192, /* plus the site's bits above the low 16 */
@@ -105,8 +107,9 @@ enum record_type {
 	RECORD_EXIT,        /* pid, wait status, time in ns */
 	/* Totals: sites found, patched, skipped, unreadable, unexpected, unwritable; ns taken. */
 	RECORD_PATCHING,
-	RECORD_NOTE, /* a sentence for the user */
-	RECORD_END,  /* enum end_reason, end_ns, calls, lost events, blocks of events */
+	RECORD_NOTE,            /* a sentence for the user */
+	RECORD_END,             /* enum end_reason, end_ns, calls, lost events, blocks of events */
+	RECORD_EVENT_TYPE = 40, /* id, and the type as a string: see events/type.h */
 };
 
 enum trace_clock {

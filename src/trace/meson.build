@@ -13,7 +13,7 @@ trace_sources = files(
   'track.c',
   'writer.c',
 )
-trace_needs = [base, binary, dependency('libzstd'), dependency('libxxhash')]
+trace_needs = [base, binary, events, dependency('libzstd'), dependency('libxxhash')]
 trace = declare_dependency(
   link_with: static_library('trace', trace_sources, dependencies: trace_needs),
   dependencies: trace_needs,

@@ -192,6 +192,16 @@ static void read_note(struct record *record, struct trace *trace)
 		g_ptr_array_add(trace->notes, (char *)note);
 }
 
+static void read_event_type(struct record *record, struct trace *trace)
+{
+	bool is_next = take_below(record, MAX_EVENT_TYPES) == trace->event_types->len;
+	AUTO(event_type) type = event_type_unpack(take_bytes(&record->fields, take_number(record)));
+
+	record->is_flawed |= !is_next || !type;
+	if (!record->is_flawed)
+		g_ptr_array_add(trace->event_types, g_steal_pointer(&type));
+}
+
 static void read_end(struct record *record, struct trace *trace)
 {
 	trace->end.reason = take_number(record);
@@ -217,6 +227,7 @@ static void (*const readers[])(struct record *, struct trace *) = {
 	[RECORD_PATCHING] = read_patching,
 	[RECORD_NOTE] = read_note,
 	[RECORD_END] = read_end,
+	[RECORD_EVENT_TYPE] = read_event_type,
 };
 
 bool read_records(struct trace *trace, struct bytes records, GArray *exits)

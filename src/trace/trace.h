@@ -12,6 +12,7 @@
 
 #include "base/auto.h"
 #include "binary/demangle.h"
+#include "events/type.h"
 #include "trace/format.h"
 
 #define NO_FUNCTION UINT32_MAX
@@ -87,7 +88,8 @@ struct trace {
 	struct trace_end end;
 
 	GArray *modules, *functions, *sites, *processes, *threads;
-	GArray *blocks; /* of struct block_place, by start_ns */
+	GArray *blocks;         /* of struct block_place, by start_ns */
+	GPtrArray *event_types; /* of struct event_type */
 	GPtrArray *notes;
 	GPtrArray *problems; /* the first few, as phrases */
 

@@ -121,6 +121,7 @@ const char *track_begin_block(struct track *track, struct walk *walk, uint64_t s
 
 	track->event_ns = header->start_ns;
 	track->long_steps_taken = 0;
+	track->recent = (struct recent_values){ 0 };
 	if (restarts)
 		track->pace.now_ns = start_ns;
 	if (!(header->flags & BLOCK_HAS_STACK))
@@ -274,6 +275,31 @@ static const char *step_aside(struct track *track, struct walk *walk, uint8_t op
 	return NULL;
 }
 
+static const char *step_fire(struct track *track, struct walk *walk, uint64_t ns)
+{
+	struct bytes *fields = &track->block->columns[COLUMN_FIELDS];
+	const GPtrArray *types = walk->trace->event_types;
+	uint64_t id = take_varint(fields);
+	struct call *top = track->pace.top;
+	struct firing firing;
+
+	if (id >= types->len ||
+	    !take_values(fields, &track->recent, id, types->pdata[id], firing.values))
+		return "has an event of an unknown type, or one that lacks its fields";
+	pace_advance(&track->pace, &walk->rules, ns, walk->rules.probe_cost);
+	if (!track->is_visible || !(top->is_under || walk->is_under_all))
+		return NULL;
+	firing.type = types->pdata[id];
+	firing.type_id = id;
+	firing.time_ns = ns;
+	firing.clock = track->pace.clock;
+	if (walk->listener)
+		walk->listener(walk->listener_data, track->thread, top, &firing);
+	if (walk->visitor->fire)
+		walk->visitor->fire(walk->view, track->thread, top, &firing);
+	return NULL;
+}
+
 const char *track_step(struct track *track, struct walk *walk)
 {
 	struct bytes *columns = track->block->columns;
@@ -289,6 +315,8 @@ const char *track_step(struct track *track, struct walk *walk)
 		return step_leave(track, walk, op, ns);
 	if (op == OP_RESUME)
 		return step_resume(track, walk, &columns[COLUMN_OPERANDS], ns);
+	if (op == OP_EVENT)
+		return step_fire(track, walk, ns);
 	return step_aside(track, walk, op, ns);
 }
 
@@ -297,6 +325,7 @@ const char *track_end_block(struct track *track, struct walk *walk)
 	const struct block *block = track->block;
 
 	if (bytes_left(&block->columns[COLUMN_FAR_SITES]) ||
+	    bytes_left(&block->columns[COLUMN_FIELDS]) ||
 	    bytes_left(&block->columns[COLUMN_OPERANDS]))
 		return "has columns that do not add up";
 	if (block->header.end_ns > track->pace.now_ns)

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "events/coding.h"
 #include "trace/block.h"
 #include "trace/visitor.h"
 
@@ -47,6 +48,7 @@ struct track {
 	struct block *block;      /* the columns are consumed as it is read */
 	uint64_t event_ns;        /* of the block's last event so far, or of its start */
 	uint32_t long_steps_taken;
+	struct recent_values recent;
 	bool is_visible; /* the view knows of its open calls */
 };
 
@@ -200,6 +202,9 @@ struct walk {
 	struct suspensions *suspensions;
 	const struct visitor *visitor;
 	void *view;
+	firing_listener *listener; /* beside the visitor; may be NULL */
+	void *listener_data;
+	bool is_under_all; /* events outside any root of the scope are shown too */
 	uint64_t lost, traced_ns;
 	bool *spare_is_open;             /* all false */
 	size_t stack_bytes, block_bytes; /* in memory now */

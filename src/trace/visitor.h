@@ -58,6 +58,19 @@ static inline uint64_t call_duration(const struct call *call, struct call_end en
 	return call->earlier_ns + end.stint_ns;
 }
 
+/* A tracepoint, marker or USDT probe has fired. */
+struct firing {
+	const struct event_type *type;
+	uint32_t type_id;
+	uint64_t time_ns;
+	uint64_t clock; /* its thread's, which leaves out the tracer's time */
+	struct value values[PWIRE_MAX_FIELDS];
+};
+
+/* `top` is the innermost open call, or the root. */
+typedef void firing_listener(void *view, const struct trace_thread *thread, struct call *top,
+                             const struct firing *firing);
+
 /* Any member may be NULL. */
 struct visitor {
 	void (*enter)(void *view, const struct trace_thread *thread, struct call *call,
@@ -67,4 +80,5 @@ struct visitor {
 	/* `top` is the innermost open call, or the root. */
 	void (*lose)(void *view, const struct trace_thread *thread, struct call *top,
 	             uint64_t time_ns, uint64_t events);
+	firing_listener *fire;
 };

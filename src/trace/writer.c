@@ -196,6 +196,12 @@ static void append_string(GByteArray *out, const char *text)
 	g_byte_array_append(out, (const uint8_t *)text, strlen(text));
 }
 
+static void append_bytes(GByteArray *out, GBytes *bytes)
+{
+	append_varint(out, g_bytes_get_size(bytes));
+	g_byte_array_append(out, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
 static void append_strings(GByteArray *out, char **texts)
 {
 	append_varint(out, g_strv_length(texts));
@@ -221,6 +227,8 @@ void trace_write_record(struct trace_writer *writer, enum record_type type, cons
 			append_varint(body, va_arg(args, uint64_t));
 		else if (*fields == 's')
 			append_string(body, va_arg(args, const char *));
+		else if (*fields == 'b')
+			append_bytes(body, va_arg(args, GBytes *));
 		else
 			append_strings(body, va_arg(args, char **));
 	}
@@ -233,7 +241,7 @@ void trace_write_record(struct trace_writer *writer, enum record_type type, cons
 }
 
 void trace_write_events(struct trace_writer *writer, struct block_header header,
-                        const struct bytes columns[COLUMN_COUNT], uint64_t calls)
+                        const struct bytes columns[COLUMN_COUNT], uint64_t calls, uint64_t fired)
 {
 	struct packer *packer = own_packer();
 
@@ -245,6 +253,7 @@ void trace_write_events(struct trace_writer *writer, struct block_header header,
 	if (write_within_limits(writer, packer->block->data, packer->block->len)) {
 		writer->event_blocks++;
 		writer->totals.calls += calls;
+		writer->totals.fired += fired;
 	}
 	g_byte_array_set_size(packer->block, 0);
 }

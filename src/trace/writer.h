@@ -20,18 +20,18 @@ struct trace_writer;
 struct trace_writer *trace_writer_new(int fd, uint64_t max_size);
 void trace_writer_free(struct trace_writer *writer);
 
-/* `fields` has a letter an argument: 'u' for uint64_t, 's' for a string, 'v' for a GStrv. */
+/* `fields` has a letter an argument: 'u' uint64_t, 's' string, 'b' GBytes, 'v' GStrv. */
 void trace_write_record(struct trace_writer *writer, enum record_type type, const char *fields,
                         ...);
 
 /* Of `header`, the caller fills in flags, thread, sequence, events and the times. */
 void trace_write_events(struct trace_writer *writer, struct block_header header,
-                        const struct bytes columns[COLUMN_COUNT], uint64_t calls);
+                        const struct bytes columns[COLUMN_COUNT], uint64_t calls, uint64_t fired);
 
 void trace_writer_flush(struct trace_writer *writer);
 
 struct trace_totals {
-	uint64_t bytes, calls;
+	uint64_t bytes, calls, fired;
 	enum end_reason stopped; /* END_FINISHED while it still writes */
 	int error;               /* errno of a failed write */
 };

@@ -25,4 +25,6 @@ enum {
 	ARCH_SHORT_JUMP_REACH = 127, /* either way, from the end of the jump */
 	ARCH_STUB_ALIGNMENT = 16,
 	ARCH_TRAP_BYTE = 0xcc,
+	/* With any bytes after it, an instruction as long as a jump that changes only the flags. */
+	ARCH_SKIP_OPCODE = 0xa9,
 };
