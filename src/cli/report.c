@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "cli/view.h"
+#include "present/event_table.h"
 #include "present/profile_table.h"
 #include "present/progress.h"
 
@@ -33,7 +34,6 @@ static void print_facts(struct report *report, const struct cursor *cursor)
 	document_fact(document, "complete", NULL,
 	              FLAG_CELL(trace_is_complete(report->view->trace)));
 	document_fact(document, "lost_events", NULL, COUNT_CELL(cursor_lost_events(cursor)));
-	document_fact(document, "events", NULL, JSON_CELL("[]"));
 }
 
 static bool report_tree(struct report *report, struct cursor *cursor, GError **error)
@@ -69,9 +69,12 @@ static bool print_report(struct report *report, GError **error)
 	struct view *view = report->view;
 	AUTO(cursor)
 	cursor = scope_cursor(&view->scope, view->trace, ORDER_BY_THREAD, show_progress);
+	AUTO(event_tally) events = event_tally_new(view->trace, cursor);
 
-	if (!(report->is_tree ? report_tree : report_profile)(report, cursor, error) ||
-	    !view_finish(view, cursor_lost_events(cursor), error))
+	if (!(report->is_tree ? report_tree : report_profile)(report, cursor, error))
+		return false;
+	print_event_counts(view->document, events);
+	if (!view_finish(view, cursor_lost_events(cursor), error))
 		return false;
 	if (view->format == FORMAT_TABLE && document_is_empty(view->document))
 		say("no calls to show");

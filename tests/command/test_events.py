@@ -1,0 +1,114 @@
+"""Tracepoints, markers, spans and counters: from the program to report and replay."""
+import pytest
+
+from harness import probewire, record, run
+from library import build_with_library, counts, events
+
+EXPECTED = [
+    ("net:send", {"fd": -1, "bytes": 1000}),
+    ("net:send", {"fd": 0, "bytes": 2000}),
+    ("net:send", {"fd": 1, "bytes": 4000}),
+    ("net:idle", {}),
+    ("file:scan", {"span": "begin"}),
+    ("file:open", {"path": "/lib/libc.so", "size": 8192, "color": "GREEN"}),
+    ("file:open", {"path": "/lib/libm.so", "size": 100, "color": "BLUE"}),
+    ("file:open", {"path": "/etc/passwd", "size": 5000, "color": "RED"}),
+    ("file:scan", {"span": "end"}),
+    ("all:types", {"tiny": -128, "small": 65535, "least": -2**63, "most": 2**64 - 1, "flag": True,
+                   "narrow": 0.1, "wide": 1e300, "pointer": 0x1000, "absent": None,
+                   "bytes": "0001fe", "text": "\"\033[2J\ufffd", "color": 1}),
+    ("net:retry", {"message": "attempt 2 on db1", "arg0": 2, "arg1": "db1"}),
+    ("all:formats", {"message": " 3.14|-3  |0xff|abc|   7|x|2.5|0x10|100%|No such file or directory",
+                     "arg0": 3.14159, "arg1": -3, "arg2": 255, "arg3": 3, "arg4": "abc", "arg5": 4,
+                     "arg6": 7, "arg7": ord("x"), "arg8": 2.5, "arg9": 16, "arg10": 2}),
+    ("all:huge", {"message": "x" * 4096 + "...", "arg0": "x" * 4096 + "..."}),
+    ("net:queue", {"value": 5}),
+    ("net:queue", {"value": -2}),
+    ("net:queue", {"value": 3}),
+]
+
+BUILDS = {
+    "optimised": dict(),
+    "unoptimised": dict(flags=["-O0"]),
+    "pruned": dict(flags=["-flto", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"],
+                   static=True),
+    "fixed": dict(flags=["-fno-pie", "-no-pie", "-fcf-protection", "-DPWIRE_USDT"], static=True),
+}
+
+
+@pytest.fixture
+def program():
+    return build_with_library("typed_events")
+
+
+@pytest.mark.parametrize("how", BUILDS)
+def test_every_field_arrives_among_the_calls(compiler, how):
+    program = build_with_library("typed_events", compiler, **BUILDS[how])
+    assert run(program).stdout == "evaluated 0, errno 2\n"
+    trace = record(program)
+    assert trace.result.stdout == "evaluated 2, errno 2\n"
+    assert events(trace) == EXPECTED
+    calls = trace.calls()
+    assert sum(count for name, count in calls.items() if name.startswith("transmit")) == 3
+    assert not [name for name in calls if "unseen" in name or "pwire" in name or "mprot" in name]
+    trace.check()
+
+
+def test_an_event_lies_inside_its_call(program, clock):
+    rows = record(program, options=["-f", "transmit", "-e", "net:send", "--clock", clock]).replay()
+    assert [(row["kind"], row["depth"]) for row in rows] == [
+        ("entry", 0), ("event", 1), ("exit", 0)] * 3
+
+
+def test_a_selection_takes_only_what_it_names(program):
+    assert counts(record(program, options=["-f", "main"])) == {}
+    trace = record(program, options=["-e", "file:o*", "-e", "idle"])
+    assert counts(trace) == {"file:open": 3, "net:idle": 1} and not trace.calls()
+    assert trace.result.stdout == "evaluated 0, errno 2\n"
+    assert "0 calls, 4 events" in trace.result.stderr
+
+
+def test_under_keeps_the_events_below_a_function(program):
+    assert counts(record(program, options=["--under", "transmit"])) == {"net:send": 3}
+    rows = record(program).report("--under", "transmit")["events"]
+    assert [(row["name"], row["count"]) for row in rows] == [("net:send", 3)]
+
+
+def test_report_times_spans_and_follows_counters(program):
+    trace = record(program, options=["-e", "*"])
+    rows = {row["name"]: row for row in trace.report("--raw")["events"]}
+    begin, end = [row["time_ns"] for row in trace.replay() if row["name"] == "file:scan"]
+    assert rows["file:scan"]["count"] == 1 and rows["file:scan"]["total_ns"] == end - begin
+    assert [rows["net:queue"][key] for key in ["count", "least", "most", "last"]] == [3, -2, 5, 3]
+
+
+def test_replay_for_people_keeps_text_as_text(program):
+    text = probewire("replay", record(program).path).stdout
+    assert 'file:open path="/lib/libc.so" size=8192 color=GREEN' in text
+    assert "net:retry attempt 2 on db1" in text and "\033" not in text
+
+
+@pytest.mark.parametrize("condition, sizes", [
+    ('size > 4096 && path ~ "*.so"', [8192]),
+    ("size <= 5000 AND NOT (color == RED)", [100]),
+    ("size>=8K||path=='/etc/passwd'", [8192, 5000]),
+    ("color < 0 || color > RED && size != 100", [8192]),
+    ("path !~ /lib/* || size & 0x4", [100, 5000]),
+    ("!color", [5000]),
+    ("path == null", []),
+])
+def test_filter(program, condition, sizes):
+    trace = record(program, options=["-e", f"*:* if ({condition}) && path"])
+    assert [fields["size"] for _, fields in events(trace)] == sizes
+
+
+def test_filters_compare_exactly_and_add_up(program):
+    options = ["-e", "types if most == 18446744073709551614", "-e", "net:send if fd < 0",
+               "-e", "net:send if bytes == 4000", "-e", "net:retry if arg1 == db1"]
+    assert counts(record(program, options=options)) == {"net:send": 2, "net:retry": 1}
+    assert counts(record(program, options=["-e", "types if narrow == 0.1 && flag == TRUE"]))
+
+
+def test_a_glob_that_misses_is_reported(program):
+    assert "-e 'net:sned' matched no event; did you mean 'net:send'?" in record(
+        program, options=["-e", "net:sned"]).result.stderr
