@@ -1,7 +1,7 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import calls, scale, views
+from . import calls, exports, scale, views
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -13,6 +13,8 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "real": calls.real_programs,
     "report": views.report,
     "replay": views.replay,
+    "export": exports.formats,
+    "window": exports.window,
     "empty": scale.empty,
     "memory": scale.memory,
     "startup": scale.startup,

@@ -1,11 +1,14 @@
 analysis_sources = files(
   'call_tree.c',
   'census.c',
+  'comparison.c',
   'event_tally.c',
+  'overview.c',
   'profile.c',
   'sampler.c',
   'scope.c',
   'slow_calls.c',
+  'slow_trees.c',
 )
 analysis_needs = [plan, trace]
 analysis = declare_dependency(

@@ -1,6 +1,6 @@
 #include "analysis/profile.h"
 
-#include "analysis/sampler.h"
+#include "analysis/profiler.h"
 
 enum {
 	/* Finer slots for all of a large program's functions would take too much memory. */
@@ -16,7 +16,6 @@ struct held_call {
 };
 
 struct tally {
-	struct profile_row *by_function;
 	struct sampler sampler;
 	const struct trace *trace;
 
@@ -69,40 +68,34 @@ static void keep_row(struct profile *profile, struct profile_row *row)
 		clear_row(row);
 }
 
-ALWAYS_INLINE void add_call(struct tally *tally, struct profile_row *row, const struct call *call,
-                            struct call_end end)
+struct profiler profiler_start(const struct trace *trace)
 {
-	row->calls += call->origin == CALL_ENTERED;
-	row->self_ns += call->self_ns;
-	row->total_ns += end.stint_ns * call->is_outermost;
-	if (G_LIKELY(call_is_timed(call, end)))
-		sampler_add(&tally->sampler, row->durations, call_duration(call, end));
+	struct profile_row *rows = g_new(struct profile_row, trace->functions->len);
+
+	for (uint32_t id = 0; id < trace->functions->len; id++)
+		rows[id] = empty_row(trace, id, NO_FUNCTION);
+	return (struct profiler){ rows, sampler_start() };
 }
 
-ALWAYS_INLINE void add_by_function(void *view, G_GNUC_UNUSED const struct trace_thread *thread,
-                                   struct call *call, struct call_end end)
+struct profile *profiler_finish(struct profiler *profiler, const struct trace *trace)
 {
-	struct tally *tally = view;
+	struct profile *profile = profile_new();
 
-	add_call(tally, &tally->by_function[call->function], call, end);
+	sampler_end(&profiler->sampler);
+	for (uint32_t id = 0; id < trace->functions->len; id++)
+		keep_row(profile, &profiler->by_function[id]);
+	g_free(profiler->by_function);
+	return profile;
 }
 
 struct profile *profile_by_function(const struct trace *trace, struct cursor *cursor,
                                     GError **error)
 {
-	static const struct visitor visitor = { .leave = add_by_function };
-	g_autofree struct profile_row *rows = g_new(struct profile_row, trace->functions->len);
-	struct tally tally = { .by_function = rows, .sampler = sampler_start() };
-	AUTO(profile) profile = profile_new();
+	static const struct visitor visitor = { .leave = profiler_leave };
+	struct profiler profiler = profiler_start(trace);
+	bool has_walked = cursor_walk(cursor, &visitor, &profiler, error);
+	AUTO(profile) profile = profiler_finish(&profiler, trace);
 
-	for (uint32_t id = 0; id < trace->functions->len; id++)
-		rows[id] = empty_row(trace, id, NO_FUNCTION);
-
-	bool has_walked = cursor_walk(cursor, &visitor, &tally, error);
-
-	sampler_end(&tally.sampler);
-	for (uint32_t id = 0; id < trace->functions->len; id++)
-		keep_row(profile, &rows[id]);
 	return has_walked ? g_steal_pointer(&profile) : NULL;
 }
 
@@ -138,7 +131,7 @@ static void release_call(struct tally *tally, struct held_call *held, const stru
 		*row = empty_row(tally->trace, key.function, key.caller);
 		g_hash_table_add(tally->by_caller, row);
 	}
-	add_call(tally, row, &held->call, held->end);
+	profile_row_add(row, &tally->sampler, &held->call, held->end);
 	held->is_held = false;
 }
 

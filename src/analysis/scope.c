@@ -118,24 +118,39 @@ uint64_t scope_until_ns(const struct scope *scope, const struct trace *trace)
 	return trace->start_ns + MIN(scope->until_ns, TRACE_MAX_NS);
 }
 
-struct cursor *scope_cursor(const struct scope *scope, struct trace *trace, enum event_order order,
-                            void (*on_progress)(double share))
+struct cursor_options scope_options(const struct scope *scope, struct trace *trace)
 {
-	g_autofree bool *threads = choose_threads(scope, trace);
-	g_autofree uint8_t *roles = assign_roles(scope, trace);
 	struct cursor_options options = {
-		.order = order,
 		.is_raw = scope->is_raw,
 		.since_ns = scope->since_ns ? trace->start_ns + scope->since_ns : 0,
 		.until_ns = scope_until_ns(scope, trace),
-		.threads = threads,
-		.roles = roles,
+		.threads = choose_threads(scope, trace),
+		.roles = assign_roles(scope, trace),
 		.max_depth = MIN(scope->depth, UINT32_MAX),
-		.on_progress = on_progress,
 	};
 
 	if (options.since_ns > trace->end_ns)
 		say("--since is past the end of %s, which lasts %s", trace->path,
 		    format_time(trace->end_ns - trace->start_ns).text);
-	return cursor_new(trace, &options);
+	return options;
+}
+
+void scope_options_clear(struct cursor_options *options)
+{
+	g_free((void *)options->threads);
+	g_free((void *)options->roles);
+}
+
+struct cursor *scope_cursor(const struct scope *scope, struct trace *trace, enum event_order order,
+                            void (*on_progress)(double share))
+{
+	struct cursor_options options = scope_options(scope, trace);
+
+	options.order = order;
+	options.on_progress = on_progress;
+
+	struct cursor *cursor = cursor_new(trace, &options);
+
+	scope_options_clear(&options);
+	return cursor;
 }

@@ -26,5 +26,9 @@ uint64_t scope_until_ns(const struct scope *scope, const struct trace *trace);
 struct cursor *scope_cursor(const struct scope *scope, struct trace *trace, enum event_order order,
                             void (*on_progress)(double share));
 
+/* The same for a view that walks more than once: its cursors' options, by thread. */
+struct cursor_options scope_options(const struct scope *scope, struct trace *trace);
+void scope_options_clear(struct cursor_options *options);
+
 /* A new array that says, by function, whether any of `globs` matches it. */
 bool *match_functions(struct trace *trace, GStrv globs);

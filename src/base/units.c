@@ -34,6 +34,8 @@ static const struct unit count_units[] = {
 	{ "  ", 1 }, { " k ", 1000 }, { " m ", 1000000 }, { " g ", 1000000000 }, { 0 },
 };
 
+static const struct unit share_units[] = { { "  % ", 10000 }, { 0 } };
+
 /* The number `digits / scale`. */
 struct decimal {
 	uint64_t digits, scale;
@@ -113,6 +115,12 @@ bool parse_count(const char *text, uint64_t *count, GError **error)
 	return parse_quantity(text, count_units, "a whole number, 0 or more", count, error);
 }
 
+bool parse_share(const char *text, uint64_t *millionths, GError **error)
+{
+	return parse_quantity(text, share_units, "a percentage, such as 10% or 2.5", millionths,
+	                      error);
+}
+
 char *put_decimal(char *out, uint64_t value)
 {
 	char *end = out + 1;
@@ -139,15 +147,6 @@ char *put_hex(char *out, uint64_t value)
 	*out++ = 'x';
 	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
 		*out++ = "0123456789abcdef"[value >> shift & 0xf];
-	return out;
-}
-
-static char *put_three_digits(char *out, char separator, unsigned value)
-{
-	*out++ = separator;
-	*out++ = '0' + value / 100;
-	*out++ = '0' + value / 10 % 10;
-	*out++ = '0' + value % 10;
 	return out;
 }
 

@@ -12,6 +12,8 @@ bool parse_time(const char *text, uint64_t *ns, GError **error);     /* 250ns, 1
 bool parse_size(const char *text, uint64_t *bytes, GError **error);  /* 512, 64k, 8M, 1.5GiB */
 bool parse_count(const char *text, uint64_t *count, GError **error); /* 12, 1,000, 10k */
 
+bool parse_share(const char *text, uint64_t *millionths, GError **error); /* 10%, 2.5 */
+
 /* Returned by value, so that `printf("%s", format_time(ns).text)` needs no buffer. */
 struct unit_text {
 	char text[31];
@@ -30,3 +32,13 @@ enum {
 /* These need room for that many bytes, and return the end of what they wrote. */
 char *put_decimal(char *out, uint64_t value);
 char *put_hex(char *out, uint64_t value); /* 0x1f */
+
+/* The separator, and then a value under 1000 with its leading zeros. */
+static inline char *put_three_digits(char *out, char separator, unsigned value)
+{
+	*out++ = separator;
+	*out++ = '0' + value / 100;
+	*out++ = '0' + value / 10 % 10;
+	*out++ = '0' + value % 10;
+	return out;
+}

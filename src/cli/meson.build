@@ -1,5 +1,7 @@
 cli_sources = files(
   'check.c',
+  'diff.c',
+  'export.c',
   'info.c',
   'list.c',
   'options.c',
@@ -10,7 +12,7 @@ cli_sources = files(
   'startup_modules.c',
   'view.c',
 )
-cli_needs = [trace, plan, record, analysis, present]
+cli_needs = [trace, plan, record, analysis, present, export]
 cli = declare_dependency(
   link_with: static_library('cli', cli_sources, dependencies: cli_needs),
   dependencies: cli_needs,

@@ -55,6 +55,17 @@ void view_add_scope_options(struct view *view, struct options *options)
 	options_add(options, specs);
 }
 
+bool view_check_scope(const struct view *view, GError **error)
+{
+	if (view->scope.since_ns >= view->scope.until_ns)
+		return fail(
+			error, ERROR_USAGE,
+			"--until must be later than --since; both count from the trace's start");
+	if (view->scope.depth == 0)
+		return fail(error, ERROR_USAGE, "--depth must be 1 or more");
+	return true;
+}
+
 bool view_open(struct view *view, const char *path, int output_fd, GError **error)
 {
 	view->trace = trace_open(path, error);
@@ -75,25 +86,23 @@ bool view_parse_and_open(struct view *view, struct options *options, char **word
 	if (operands[0] && operands[1])
 		return fail(error, ERROR_USAGE, "'%s' is one file too many: name one trace",
 		            operands[1]);
-	if (view->scope.since_ns >= view->scope.until_ns)
-		return fail(
-			error, ERROR_USAGE,
-			"--until must be later than --since; both count from the trace's start");
-	if (view->scope.depth == 0)
-		return fail(error, ERROR_USAGE, "--depth must be 1 or more");
-	return view_open(view, operands[0] ?: DEFAULT_TRACE, STDOUT_FILENO, error);
+	return view_check_scope(view, error) &&
+	       view_open(view, operands[0] ?: DEFAULT_TRACE, STDOUT_FILENO, error);
 }
 
-bool view_finish(struct view *view, uint64_t lost_events, GError **error)
+void mention_damage(const struct trace *trace)
 {
-	const struct trace *trace = view->trace;
-
-	if (!document_finish(view->document, error))
-		return false;
 	if (!trace_is_complete(trace))
 		say("%s is incomplete, and only what it holds is shown: %s%s", trace->path,
 		    (char *)trace->problems->pdata[0],
 		    trace->problems->len > 1 ? "; 'probewire check' lists the rest" : "");
+}
+
+bool view_finish(struct view *view, uint64_t lost_events, GError **error)
+{
+	if (!document_finish(view->document, error))
+		return false;
+	mention_damage(view->trace);
 	if (lost_events)
 		say("%s events were lost in recording, so counts are too low; record with a larger "
 		    "--buffer or with --overflow wait",

@@ -25,6 +25,8 @@ void view_add_scope_options(struct view *view, struct options *options);
 /* Parses `words`, whose one operand, if any, is the trace. Prints to standard output. */
 bool view_parse_and_open(struct view *view, struct options *options, char **words, GError **error);
 
+/* For a command that takes its operands by itself. */
+bool view_check_scope(const struct view *view, GError **error);
 bool view_open(struct view *view, const char *path, int output_fd, GError **error);
 
 /* Ends the output, and then says on standard error what the trace lacks. */
@@ -32,3 +34,6 @@ bool view_finish(struct view *view, uint64_t lost_events, GError **error);
 
 /* Repeats what the recorder told its user, such as that a process went untraced. */
 void view_say_notes(const struct view *view);
+
+/* For a second trace. Says nothing of a whole one. */
+void mention_damage(const struct trace *trace);

@@ -62,6 +62,8 @@ void append_cell(GString *out, const struct cell *cell, enum output_format forma
 		[FORMAT_TABLE] = "-", [FORMAT_JSON] = "null", [FORMAT_CSV] = ""
 	};
 
+	if (cell->sign && cell->kind != CELL_NULL && (cell->sign < 0 || format == FORMAT_TABLE))
+		g_string_append_c(out, cell->sign < 0 ? '-' : '+');
 	if (cell->kind == CELL_NULL || (cell->kind == CELL_TEXT && !cell->text))
 		text_append(out, nulls[format], strlen(nulls[format]));
 	else if (cell->kind == CELL_JSON && format == FORMAT_JSON)

@@ -1,6 +1,7 @@
 present_sources = files(
   'call_graph.c',
   'cell.c',
+  'change_table.c',
   'deaths.c',
   'event_rows.c',
   'event_table.c',

@@ -66,6 +66,8 @@ static void start_pager(struct output *out)
 
 void output_flush(struct output *out)
 {
+	if (out->fd == OUTPUT_IN_MEMORY)
+		return;
 	if (out->wants_pager && out->text->len > 0)
 		start_pager(out);
 	if (!out->error && !write_fully(out->fd, out->text->str, out->text->len))

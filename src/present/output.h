@@ -30,6 +30,10 @@ struct output {
 	FILE *pager;
 };
 
+enum {
+	OUTPUT_IN_MEMORY = -1 /* for `fd`: all stays in `text` */
+};
+
 struct output *output_new(int fd);
 void output_free(struct output *out);
 DEFINE_AUTO(output)

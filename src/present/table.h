@@ -35,7 +35,8 @@ enum cell_kind {
 };
 
 struct cell {
-	enum cell_kind kind;
+	enum cell_kind kind : 16;
+	int16_t sign;    /* of a number that is a change: -1, 0 or 1 */
 	uint32_t indent; /* levels, for people */
 	union {
 		uint64_t number;

@@ -1,0 +1,60 @@
+/* tree_builder.h: the visitor that makes a call tree, for walks that do more besides. */
+#pragma once
+
+#include "analysis/call_tree.h"
+
+struct tree_builder {
+	struct call_tree *tree;
+	struct cursor *cursor;
+	/* Open addressing, of node ids: a GHashTable would cost more than the rest of a call. */
+	uint32_t *index;
+	unsigned index_bits;
+};
+
+struct tree_builder tree_builder_start(struct cursor *cursor);
+
+/* NULL if the walk had failed, or if there were too many paths. */
+struct call_tree *tree_builder_finish(struct tree_builder *builder, bool has_walked,
+                                      GError **error);
+
+/* A node that no other call will share. */
+uint32_t tree_builder_add_apart(struct tree_builder *builder, uint32_t parent, uint32_t function);
+
+/* For tree_builder_enter(). */
+uint32_t tree_builder_add(struct tree_builder *builder, uint32_t parent, uint32_t function);
+
+/* Where the node's id is, or the empty place where it belongs. */
+ALWAYS_INLINE uint32_t *tree_builder_find(const struct tree_builder *builder, uint32_t parent,
+                                          uint32_t function)
+{
+	uint64_t hash = ((uint64_t)function << 32 | parent) * UINT64_C(0x9e3779b97f4a7c15);
+	size_t mask = ((size_t)1 << builder->index_bits) - 1;
+
+	for (size_t at = hash >> (64 - builder->index_bits);; at = (at + 1) & mask) {
+		const struct tree_node *node = call_tree_node(builder->tree, builder->index[at]);
+
+		if (G_LIKELY(node->parent == parent && node->function == function) ||
+		    !builder->index[at])
+			return &builder->index[at];
+	}
+}
+
+ALWAYS_INLINE void tree_builder_enter(void *builder,
+                                      G_GNUC_UNUSED const struct trace_thread *thread,
+                                      struct call *call, G_GNUC_UNUSED uint64_t time_ns)
+{
+	uint32_t id = *tree_builder_find(builder, call->tag, call->function);
+
+	call->tag = G_LIKELY(id) ? id : tree_builder_add(builder, call->tag, call->function);
+}
+
+ALWAYS_INLINE void tree_builder_leave(void *builder,
+                                      G_GNUC_UNUSED const struct trace_thread *thread,
+                                      struct call *call, struct call_end end)
+{
+	struct tree_node *node = call_tree_node(((struct tree_builder *)builder)->tree, call->tag);
+
+	node->calls += call->origin == CALL_ENTERED;
+	node->total_ns += end.stint_ns;
+	node->self_ns += call->self_ns;
+}

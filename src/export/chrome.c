@@ -1,0 +1,159 @@
+/*
+ * chrome.c: the Trace Event JSON format. A call is a "B" and an "E" event, as "X" events of equal
+ * times would lose their nesting. Times count from the trace's start, to fit in a double.
+ */
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/units.h"
+#include "export/fit.h"
+#include "export/timeline.h"
+#include "present/names.h"
+
+enum {
+	HEAD_SIZE = 80,
+	MAX_EVENT_SIZE = HEAD_SIZE + 32, /* but for its name */
+};
+
+struct chrome {
+	struct timeline timeline;
+	struct trace *trace;
+	struct output *out;
+	struct names *names;
+	bool *is_described; /* by thread */
+
+	/* An event up to its time's decimal point, which many in a row share. */
+	char head[HEAD_SIZE];
+	size_t head_size, thread_size;
+	const struct trace_thread *thread;
+	uint64_t microsecond_ns;
+};
+
+static void put_name(GString *out, const struct trace_thread *thread, const char *what,
+                     const char *name)
+{
+	g_string_append_printf(
+		out, ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"%s\",\"args\":{\"name\":",
+		thread->pid, thread->tid, what);
+	append_json_string(out, name);
+	g_string_append(out, "}}");
+}
+
+static void change_thread(struct chrome *chrome, const struct trace_thread *thread)
+{
+	if (!chrome->is_described[thread->id]) {
+		put_name(chrome->out->text, thread, "process_name",
+		         trace_process(chrome->trace, thread->process)->path);
+		put_name(chrome->out->text, thread, "thread_name", thread->name);
+		chrome->is_described[thread->id] = true;
+	}
+	chrome->thread = thread;
+	chrome->thread_size =
+		g_snprintf(chrome->head, HEAD_SIZE,
+	                   ",\n{\"pid\":%u,\"tid\":%u,\"ts\":", thread->pid, thread->tid);
+}
+
+static void renew_head(struct chrome *chrome, const struct trace_thread *thread, uint64_t time_ns)
+{
+	uint64_t microseconds = (time_ns - MIN(time_ns, chrome->trace->start_ns)) / 1000;
+
+	if (thread != chrome->thread)
+		change_thread(chrome, thread);
+	chrome->microsecond_ns = MIN(time_ns, chrome->trace->start_ns) + microseconds * 1000;
+	chrome->head_size =
+		put_decimal(chrome->head + chrome->thread_size, microseconds) - chrome->head;
+}
+
+/* Leaves room for a name of `name_size` bytes. */
+ALWAYS_INLINE char *begin_event(struct chrome *chrome, const struct trace_thread *thread,
+                                uint64_t time_ns, char phase, size_t name_size)
+{
+	if (thread != chrome->thread || time_ns - chrome->microsecond_ns >= 1000)
+		renew_head(chrome, thread, time_ns);
+
+	char *at = memcpy(text_reserve(chrome->out->text, MAX_EVENT_SIZE + name_size), chrome->head,
+	                  HEAD_SIZE);
+
+	at = put_three_digits(at + chrome->head_size, '.', time_ns - chrome->microsecond_ns);
+	at = stpcpy(at, ",\"ph\":\"?\"");
+	at[-2] = phase;
+	return at;
+}
+
+/* `how` may be NULL. */
+ALWAYS_INLINE void end_event(struct chrome *chrome, char *at, const char *key, const char *how)
+{
+	if (G_UNLIKELY(how)) {
+		text_commit(chrome->out->text, at);
+		g_string_append_printf(chrome->out->text, ",\"args\":{\"%s\":\"%s\"}", key, how);
+		at = text_reserve(chrome->out->text, 1);
+	}
+	*at++ = '}';
+	timeline_commit(&chrome->timeline, at);
+}
+
+static void put_entry(void *format, const struct trace_thread *thread, struct call *call,
+                      uint64_t time_ns)
+{
+	struct chrome *chrome = format;
+	struct name name = names_get(chrome->names, call->function);
+	char *at = stpcpy(begin_event(chrome, thread, time_ns, 'B', name.size), ",\"name\":");
+
+	end_event(chrome, mempcpy(at, name.text, name.size), "start",
+	          call->origin == CALL_ENTERED ? NULL : odd_origin(call));
+}
+
+static void put_end(void *format, const struct trace_thread *thread,
+                    G_GNUC_UNUSED struct call *call, struct call_end end)
+{
+	end_event(format, begin_event(format, thread, end.time_ns, 'E', 0), "end",
+	          end.fate == FATE_RETURNED ? NULL : odd_fate(end.fate));
+}
+
+static void put_mark(void *format, const struct mark *mark)
+{
+	static const char phases[] = {
+		[MARK_INSTANT] = 'i', [MARK_BEGIN] = 'b', [MARK_END] = 'e', [MARK_COUNTER] = 'C'
+	};
+	struct chrome *chrome = format;
+	GString *out = chrome->out->text;
+
+	text_commit(chrome->out->text,
+	            begin_event(chrome, mark->thread, mark->time_ns, phases[mark->kind], 0));
+	if (mark->kind == MARK_INSTANT) {
+		g_string_append(out, ",\"s\":\"t\"");
+	} else if (mark->kind != MARK_COUNTER) {
+		/* Those of one category and id nest. */
+		g_string_append_printf(out, ",\"id\":%u,\"cat\":", mark->thread->id + 1);
+		append_json_string(out, mark->name);
+	}
+	append_json_string(g_string_append(out, ",\"name\":"), mark->name);
+	append_mark_fields(g_string_append(out, ",\"args\":"), mark);
+	end_event(chrome, text_reserve(chrome->out->text, 1), NULL, NULL);
+}
+
+bool export_chrome(struct export *job, GError **error)
+{
+	static const struct viewer viewer = { "a viewer of JSON", 512 << 20, 128, true,
+		                              ", and --to perfetto holds 20 times as much" };
+	g_autofree struct names *names = names_new(job->trace, append_json_string);
+	g_autofree bool *is_described = g_new0(bool, job->trace->threads->len);
+	struct chrome chrome = {
+		.timeline = { job, put_entry, put_end, put_mark, NULL },
+		.trace = job->trace,
+		.out = job->out,
+		.names = names,
+		.is_described = is_described,
+	};
+
+	check_fit(job, &viewer);
+	g_string_append_printf(
+		job->out->text,
+		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":0,\"tid\":0,"
+		"\"name\":\"probewire\",\"args\":{\"start_ns\":\"%" PRIu64 "\"}}",
+		job->trace->start_ns);
+	if (!timeline_walk(&chrome.timeline, error))
+		return false;
+	output_text(job->out, "\n]}\n");
+	return true;
+}

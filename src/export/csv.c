@@ -1,0 +1,77 @@
+/* csv.c: a row for each call, written when it ends, and one for each other event. */
+#include "export/timeline.h"
+
+struct csv {
+	struct timeline timeline;
+	struct document *document;
+	GString *fields;
+};
+
+static const struct heading headings[] = {
+	{ "kind", NULL },        { "name", NULL },    { "module", NULL },  { "pid", NULL },
+	{ "tid", NULL },         { "depth", NULL },   { "time_ns", NULL }, { "end_ns", NULL },
+	{ "duration_ns", NULL }, { "self_ns", NULL }, { "how", NULL },     { "fields", NULL },
+};
+
+static void put_row(struct csv *csv, const struct cell *cells)
+{
+	document_row(csv->document, cells);
+	if (csv->timeline.job->out->error)
+		timeline_flush(&csv->timeline);
+}
+
+static void put_call(void *format, const struct trace_thread *thread, struct call *call,
+                     struct call_end end)
+{
+	struct csv *csv = format;
+	struct trace *trace = csv->timeline.job->trace;
+	const struct cell cells[G_N_ELEMENTS(headings)] = {
+		TEXT_CELL(odd_origin(call) ?: "call"),
+		TEXT_CELL(trace_function_name(trace, call->function)),
+		TEXT_CELL(trace_module_name(trace, call->function)),
+		NUMBER_CELL(thread->pid),
+		NUMBER_CELL(thread->tid),
+		NUMBER_CELL(call->depth - 1),
+		NUMBER_CELL(call->entered_ns),
+		NUMBER_CELL(end.time_ns),
+		call_is_timed(call, end) ? TIME_CELL(call_duration(call, end)) : NULL_CELL,
+		TIME_CELL(call->self_ns),
+		TEXT_CELL(odd_fate(end.fate) ?: "return"),
+	};
+
+	put_row(csv, cells);
+}
+
+static void put_mark(void *format, const struct mark *mark)
+{
+	static const char *const kinds[] = { [MARK_INSTANT] = "event",
+		                             [MARK_BEGIN] = "begin",
+		                             [MARK_END] = "end",
+		                             [MARK_COUNTER] = "counter" };
+	struct csv *csv = format;
+
+	append_mark_fields(g_string_truncate(csv->fields, 0), mark);
+
+	const struct cell cells[G_N_ELEMENTS(headings)] = {
+		TEXT_CELL(kinds[mark->kind]),
+		TEXT_CELL(mark->name),
+		NULL_CELL,
+		NUMBER_CELL(mark->thread->pid),
+		NUMBER_CELL(mark->thread->tid),
+		NUMBER_CELL(mark->depth),
+		NUMBER_CELL(mark->time_ns),
+		[G_N_ELEMENTS(headings) - 1] = JSON_CELL(csv->fields->str),
+	};
+
+	put_row(csv, cells);
+}
+
+bool export_csv(struct export *job, GError **error)
+{
+	g_autoptr(GString) fields = g_string_new(NULL);
+	AUTO(document) document = document_new(job->out, FORMAT_CSV);
+	struct csv csv = { { job, NULL, put_call, put_mark, NULL }, document, fields };
+
+	document_table(document, NULL, headings, G_N_ELEMENTS(headings));
+	return timeline_walk(&csv.timeline, error);
+}

@@ -1,0 +1,264 @@
+/*
+ * ctf.c: the Common Trace Format 1.8: a folder with a stream for each thread, and the metadata,
+ * which is written last. Only one packet is in memory, and a stream is open only to take one.
+ */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "base/fd.h"
+#include "base/io.h"
+#include "export/timeline.h"
+#include "present/names.h"
+
+#define STREAM_PREFIX "thread-"
+#define PACKET_MAGIC UINT32_C(0xc1fc1fc1)
+
+enum {
+	PACKET_SIZE = 256 << 10,
+};
+
+/* Event classes. Those of marks follow. */
+enum {
+	CLASS_ENTRY,
+	CLASS_EXIT,
+	FIRST_MARK_CLASS
+};
+
+struct __attribute__((packed)) packet_head {
+	uint32_t magic;
+	uint64_t begin_ns, end_ns, content_bits, packet_bits;
+	uint32_t pid, tid;
+};
+
+static const char preamble[] =
+	"/* CTF 1.8 */\n"
+	"typealias integer { size = 32; align = 8; signed = false; } := u32;\n"
+	"typealias integer { size = 64; align = 8; signed = false; } := u64;\n"
+	"typealias integer { size = 64; align = 8; signed = true; } := s64;\n"
+	"typealias integer { size = 64; align = 8; signed = false; base = 16; } := address;\n"
+	"typealias floating_point { exp_dig = 11; mant_dig = 53; align = 8; } := real;\n"
+	"trace { major = 1; minor = 8; byte_order = le; packet.header := struct { u32 magic; }; "
+	"};\n"
+	"env { tracer_name = \"probewire\"; };\n";
+
+static const char layout[] =
+	"typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; }"
+	" := time;\n"
+	"stream {\n"
+	"\tpacket.context := struct { time timestamp_begin; time timestamp_end; u64 content_size;\n"
+	"\t\tu64 packet_size; u32 pid; u32 tid; string thread; };\n"
+	"\tevent.header := struct { u32 id; time timestamp; };\n"
+	"};\n"
+	"event { id = 0; name = \"func_entry\"; fields := struct { string name; string how; }; };\n"
+	"event { id = 1; name = \"func_exit\"; fields := struct { string name; string how; }; };\n";
+
+struct ctf {
+	struct timeline timeline;
+	int folder;
+	struct names *names;
+	GString *packet, *metadata, *declaration;
+	GHashTable *classes; /* ids, by declaration */
+	const struct trace_thread *thread;
+	struct packet_head head;
+};
+
+static void append_to_file(struct ctf *ctf, const char *name, const GString *bytes)
+{
+	AUTO_FD int fd = openat(ctf->folder, name,
+	                        O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666);
+
+	if (fd >= 0 && write_fully(fd, bytes->str, bytes->len))
+		return;
+	ctf->timeline.job->out->error = errno;
+	timeline_flush(&ctf->timeline);
+}
+
+static void end_packet(struct ctf *ctf)
+{
+	if (!ctf->thread)
+		return;
+
+	g_autofree char *name = g_strdup_printf(STREAM_PREFIX "%u", ctf->thread->id);
+
+	ctf->head.content_bits = ctf->head.packet_bits = 8 * ctf->packet->len;
+	memcpy(ctf->packet->str, &ctf->head, sizeof(ctf->head));
+	append_to_file(ctf, name, ctf->packet);
+}
+
+static void put_text(GString *packet, const char *text)
+{
+	append_printable(packet, text);
+	g_string_append_c(packet, '\0');
+}
+
+static void begin_event(struct ctf *ctf, const struct trace_thread *thread, uint32_t class,
+                        uint64_t time_ns)
+{
+	const struct __attribute__((packed)) {
+		uint32_t class;
+		uint64_t time_ns;
+	} header = { class, time_ns };
+
+	if (thread != ctf->thread || ctf->packet->len >= PACKET_SIZE) {
+		end_packet(ctf);
+		ctf->thread = thread;
+		ctf->head = (struct packet_head){ .magic = PACKET_MAGIC,
+			                          .begin_ns = time_ns,
+			                          .pid = thread->pid,
+			                          .tid = thread->tid };
+		put_text(g_string_set_size(ctf->packet, sizeof(ctf->head)), thread->name);
+	}
+	ctf->head.end_ns = time_ns;
+	g_string_append_len(ctf->packet, (const char *)&header, sizeof(header));
+}
+
+static void put_call(struct ctf *ctf, const struct call *call, const char *how)
+{
+	struct name name = names_get(ctf->names, call->function);
+
+	g_string_append_len(ctf->packet, name.text, name.size + 1);
+	g_string_append_len(ctf->packet, how, strlen(how) + 1);
+}
+
+static void put_entry(void *ctf, const struct trace_thread *thread, struct call *call,
+                      uint64_t time_ns)
+{
+	begin_event(ctf, thread, CLASS_ENTRY, time_ns);
+	put_call(ctf, call, odd_origin(call) ?: "call");
+}
+
+static void put_end(void *ctf, const struct trace_thread *thread, struct call *call,
+                    struct call_end end)
+{
+	begin_event(ctf, thread, CLASS_EXIT, end.time_ns);
+	put_call(ctf, call, odd_fate(end.fate) ?: "return");
+}
+
+static void append_canonical(GString *out, const char *name, const char *punctuation)
+{
+	for (; *name; name++)
+		g_string_append_c(out, g_ascii_isalnum(*name) || strchr(punctuation, *name) ? *name
+		                                                                            : '_');
+}
+
+static uint32_t class_of(struct ctf *ctf, const struct mark *mark)
+{
+	static const char *const suffixes[MARK_COUNTER + 1] = {
+		[MARK_BEGIN] = "_begin", [MARK_END] = "_end"
+	};
+	static const char *const types[] = { [MARK_SIGNED] = "s64",
+		                             [MARK_UNSIGNED] = "u64",
+		                             [MARK_ADDRESS] = "address",
+		                             [MARK_REAL] = "real",
+		                             [MARK_TEXT] = "string" };
+	GString *text = g_string_assign(ctf->declaration, "name = \"");
+
+	append_canonical(text, mark->name, ":.-");
+	g_string_append(g_string_append(text, suffixes[mark->kind] ?: ""),
+	                "\"; fields := struct { ");
+	for (size_t i = 0; i < mark->field_count; i++) {
+		/* Readers drop the underscore, which lets a keyword be a name. */
+		g_string_append(g_string_append(text, types[mark->fields[i].type]), " _");
+		append_canonical(text, mark->fields[i].name, "");
+		g_string_append(text, "; ");
+	}
+
+	uint32_t class = GPOINTER_TO_UINT(g_hash_table_lookup(ctf->classes, text->str));
+
+	if (!class) {
+		class = FIRST_MARK_CLASS + g_hash_table_size(ctf->classes);
+		g_hash_table_insert(ctf->classes, g_strdup(text->str), GUINT_TO_POINTER(class));
+		g_string_append_printf(ctf->metadata, "event { id = %u; %s}; };\n", class,
+		                       text->str);
+	}
+	return class;
+}
+
+static void put_mark(void *format, const struct mark *mark)
+{
+	struct ctf *ctf = format;
+
+	begin_event(ctf, mark->thread, class_of(ctf, mark), mark->time_ns);
+	for (const struct mark_field *field = mark->fields;
+	     field < mark->fields + mark->field_count; field++) {
+		if (field->type == MARK_TEXT)
+			put_text(ctf->packet, field->text);
+		else
+			g_string_append_len(ctf->packet, (const char *)&field->number,
+			                    sizeof(field->number));
+	}
+}
+
+static bool is_ours(const char *name)
+{
+	return g_str_equal(name, "metadata") ||
+	       g_regex_match_simple("^" STREAM_PREFIX "[0-9]+$", name, 0, 0);
+}
+
+/* An earlier export is replaced, but a folder that holds anything else is left alone. */
+static bool empty_folder(const char *path, int folder, GError **error)
+{
+	g_autoptr(GDir) listing = g_dir_open(path, 0, error);
+	const char *name;
+
+	if (!listing)
+		return false;
+	while ((name = g_dir_read_name(listing)))
+		if (!is_ours(name))
+			return fail(error, ERROR_FAILED,
+			            "%s holds other files, such as %s; name a new folder with -o",
+			            path, name);
+	for (g_dir_rewind(listing); (name = g_dir_read_name(listing));)
+		if (unlinkat(folder, name, 0))
+			return fail_errno(error, "cannot replace %s/%s", path, name);
+	return true;
+}
+
+static void start_metadata(GString *metadata, const struct trace *trace)
+{
+	const uint64_t second = 1000000000;
+	uint64_t offset_ns = trace->start_epoch_ns - MIN(trace->start_epoch_ns, trace->start_ns);
+
+	g_string_append_printf(metadata,
+	                       "%sclock { name = monotonic; freq = %" PRIu64 "; offset_s = %" PRIu64
+	                       "; offset = %" PRIu64 "; absolute = true; };\n%s",
+	                       preamble, second, offset_ns / second, offset_ns % second, layout);
+}
+
+bool export_ctf(struct export *job, GError **error)
+{
+	bool exists = mkdir(job->path, 0777) == 0 || errno == EEXIST;
+	AUTO_FD int folder = exists ? open(job->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (folder < 0)
+		return fail_errno(error, "cannot make the folder %s; name another with -o",
+		                  job->path);
+	if (!empty_folder(job->path, folder, error))
+		return false;
+
+	g_autofree struct names *names = names_new(job->trace, append_printable);
+	g_autoptr(GString) packet = g_string_new(NULL);
+	g_autoptr(GString) metadata = g_string_new(NULL);
+	g_autoptr(GString) declaration = g_string_new(NULL);
+	g_autoptr(GHashTable) classes =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct ctf ctf = {
+		.timeline = { job, put_entry, put_end, put_mark, NULL },
+		.folder = folder,
+		.names = names,
+		.packet = packet,
+		.metadata = metadata,
+		.declaration = declaration,
+		.classes = classes,
+	};
+
+	start_metadata(metadata, job->trace);
+	if (!timeline_walk(&ctf.timeline, error))
+		return false;
+	end_packet(&ctf);
+	append_to_file(&ctf, "metadata", metadata);
+	return true;
+}

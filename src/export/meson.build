@@ -1,0 +1,46 @@
+export_sources = files(
+  'chrome.c',
+  'csv.c',
+  'ctf.c',
+  'fit.c',
+  'folded.c',
+  'html.c',
+  'page_data.c',
+  'page_tree.c',
+  'perfetto.c',
+  'pprof.c',
+  'protobuf.c',
+  'stacks.c',
+  'string_table.c',
+  'timeline.c',
+)
+
+embed = find_program(meson.project_source_root() / 'scripts/embed')
+page = {
+  'page_markup': files('page/page.html'),
+  'page_style': files('page/page.css'),
+  'page_script': files(
+    'page/basics.js',
+    'page/table.js',
+    'page/flame.js',
+    'page/latency.js',
+    'page/timeline.js',
+    'page/calls.js',
+    'page/main.js',
+  ),
+}
+foreach name, parts : page
+  export_sources += custom_target(name,
+    input: parts,
+    output: name + '.c',
+    command: [embed, name, '@INPUT@'],
+    capture: true,
+  )
+endforeach
+
+# libelf loads zlib in any case.
+export_needs = [analysis, present, dependency('zlib')]
+export = declare_dependency(
+  link_with: static_library('export', export_sources, dependencies: export_needs),
+  dependencies: export_needs,
+)

@@ -1,0 +1,248 @@
+#include "export/page_data.h"
+
+#include <inttypes.h>
+
+#include "analysis/overview.h"
+#include "base/compare.h"
+#include "base/escape.h"
+#include "export/page_tree.h"
+#include "present/deaths.h"
+
+enum {
+	MAX_FUNCTIONS = 10000,
+	MAX_FLAME_NODES = 30000,
+	MAX_SLOW_NODES = 500,
+	LATENCY_BITS = 2,
+};
+
+struct page {
+	struct export *job;
+	struct trace *trace;
+	struct document *document;
+	struct overview *overview;
+	struct string_table *names;
+	GString *json; /* scratch */
+};
+
+static void print_texts(struct page *page, const char *key, const GPtrArray *texts)
+{
+	g_string_assign(page->json, "[");
+	for (size_t i = 0; i < texts->len; i++)
+		append_json_string(g_string_append(page->json, i ? "," : ""), texts->pdata[i]);
+	document_fact(page->document, key, NULL,
+	              JSON_CELL(g_string_append_c(page->json, ']')->str));
+}
+
+static void print_deaths(struct page *page)
+{
+	g_autoptr(GPtrArray) deaths = g_ptr_array_new_with_free_func(g_free);
+
+	for (uint32_t id = 0; id < page->trace->processes->len; id++) {
+		const struct trace_process *process = trace_process(page->trace, id);
+		g_autofree char *how = describe_exit(process);
+
+		if (was_killed(process))
+			g_ptr_array_add(deaths, g_strdup_printf("Process %u (%s) %s", process->pid,
+			                                        process->path, how));
+	}
+	print_texts(page, "deaths", deaths);
+}
+
+static void print_facts(struct page *page)
+{
+	const struct trace *trace = page->trace;
+	const struct overview *overview = page->overview;
+	const struct cursor_options *selection = &page->job->selection;
+	struct period period = export_period(page->job);
+	uint64_t calls = 0;
+
+	for (size_t i = 0; i < overview->profile->rows->len; i++)
+		calls += ((struct profile_row *)overview->profile->rows->pdata[i])->calls;
+
+	const struct {
+		const char *key;
+		struct cell value;
+	} facts[] = {
+		{ "recorded_ms", NUMBER_CELL(trace->start_epoch_ns / 1000000) },
+		{ "clock", TEXT_CELL(trace->clock == TRACE_CLOCK_TICK ? "tick" : "exact") },
+		{ "probe_cost_ps", NUMBER_CELL(selection->is_raw ? 0 : trace->probe_cost_ps) },
+		{ "is_narrowed",
+		  FLAG_CELL(selection->roles || selection->threads ||
+		            period.end_ns - period.start_ns < trace->end_ns - trace->start_ns) },
+		{ "start_ns", TIME_CELL(period.start_ns - trace->start_ns) },
+		{ "end_ns", TIME_CELL(period.end_ns - trace->start_ns) },
+		{ "traced_ns", TIME_CELL(overview->traced_ns) },
+		{ "calls", COUNT_CELL(calls) },
+		{ "function_count", COUNT_CELL(overview->profile->rows->len) },
+		{ "thread_count", COUNT_CELL(trace->threads->len) },
+		{ "lost_events", COUNT_CELL(page->job->lost_events) },
+		{ "min_stint_ns", TIME_CELL(overview->min_stint_ns) },
+		{ "max_stint_depth", NUMBER_CELL(MAX_STINT_DEPTH) },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
+		document_fact(page->document, facts[i].key, NULL, facts[i].value);
+	print_texts(page, "command", trace->arguments);
+	print_texts(page, "problems", trace->problems);
+	print_texts(page, "notes", trace->notes);
+	print_deaths(page);
+}
+
+/* [[least, bound, count], ...] for the slots that are not empty. */
+static const char *spell_latencies(GString *json, const struct histogram *durations)
+{
+	unsigned last = slot_of(durations->max, durations->bits);
+	uint64_t counts[(65 << LATENCY_BITS)] = { 0 };
+
+	for (unsigned i = slot_of(durations->min, durations->bits); i <= last; i++)
+		counts[slot_of(slot_floor(i, durations->bits), LATENCY_BITS)] +=
+			histogram_slot(durations, i).count;
+	g_string_assign(json, "[");
+	for (unsigned i = 0; i < G_N_ELEMENTS(counts); i++)
+		if (counts[i])
+			g_string_append_printf(json, "%s[%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]",
+			                       json->len > 1 ? "," : "",
+			                       slot_floor(i, LATENCY_BITS),
+			                       slot_floor(i + 1, LATENCY_BITS), counts[i]);
+	return g_string_append_c(json, ']')->str;
+}
+
+static struct cell quantile_cell(const struct histogram *durations, unsigned thousandths)
+{
+	return durations->rows ? TIME_CELL(histogram_quantile(durations, thousandths)) : NULL_CELL;
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+	const struct profile_row *const *a = left, *const *b = right;
+
+	return COMPARE((*b)->total_ns, (*a)->total_ns);
+}
+
+static void print_function_rows(struct page *page)
+{
+	static const struct heading headings[] = {
+		{ "id", NULL },     { "name", NULL },   { "module", NULL },   { "file", NULL },
+		{ "line", NULL },   { "calls", NULL },  { "total_ns", NULL }, { "self_ns", NULL },
+		{ "p50_ns", NULL }, { "p99_ns", NULL }, { "max_ns", NULL },   { "latencies", NULL },
+	};
+	GPtrArray *rows = page->overview->profile->rows;
+
+	g_ptr_array_sort(rows, compare_totals);
+	document_table(page->document, "functions", headings, G_N_ELEMENTS(headings));
+	for (size_t i = 0; i < MIN(rows->len, MAX_FUNCTIONS); i++) {
+		const struct profile_row *row = rows->pdata[i];
+		const struct trace_function *function = trace_function(page->trace, row->function);
+		const struct cell cells[] = {
+			NUMBER_CELL(row->function),
+			TEXT_CELL(trace_function_name(page->trace, row->function)),
+			TEXT_CELL(trace_module_name(page->trace, row->function)),
+			TEXT_CELL(function->file),
+			NUMBER_CELL(function->line),
+			COUNT_CELL(row->calls),
+			TIME_CELL(row->total_ns),
+			TIME_CELL(row->self_ns),
+			quantile_cell(row->durations, 500),
+			quantile_cell(row->durations, 990),
+			quantile_cell(row->durations, 1000),
+			JSON_CELL(spell_latencies(page->json, row->durations)),
+		};
+
+		document_row(page->document, cells);
+	}
+}
+
+static struct cell tree_cell(struct page *page, const struct call_tree *tree, uint32_t top,
+                             size_t max_nodes)
+{
+	if (!tree)
+		return NULL_CELL;
+
+	AUTO(stacks) stacks = stacks_of_tree(page->job, tree, top);
+
+	return JSON_CELL(spell_tree(page->json, stacks, max_nodes, page->names));
+}
+
+static void print_slow_calls(struct page *page)
+{
+	static const struct heading headings[] = {
+		{ "id", NULL },       { "name", NULL },   { "thread", NULL },      { "tid", NULL },
+		{ "start_ns", NULL }, { "end_ns", NULL }, { "duration_ns", NULL }, { "tree", NULL },
+	};
+	const GArray *calls = page->overview->slow_calls;
+
+	document_table(page->document, "slow_calls", headings, G_N_ELEMENTS(headings));
+	for (size_t i = 0; i < calls->len; i++) {
+		const struct slow_call *call = &g_array_index(calls, struct slow_call, i);
+		const struct cell cells[] = {
+			NUMBER_CELL(call->stint.function),
+			TEXT_CELL(trace_function_name(page->trace, call->stint.function)),
+			TEXT_CELL(trace_thread(page->trace, call->stint.thread)->name),
+			NUMBER_CELL(trace_thread(page->trace, call->stint.thread)->tid),
+			TIME_CELL(call->stint.start_ns - page->trace->start_ns),
+			TIME_CELL(call->stint.end_ns - page->trace->start_ns),
+			TIME_CELL(call->duration_ns),
+			tree_cell(page, call->tree, call->node, MAX_SLOW_NODES),
+		};
+
+		document_row(page->document, cells);
+	}
+}
+
+static int compare_stints(const void *left, const void *right)
+{
+	const struct stint *a = left, *b = right;
+
+	return COMPARE(a->thread, b->thread) ?: COMPARE(a->start_ns, b->start_ns);
+}
+
+/* Each has its stints as [[start, length, level, name], ...]. */
+static void print_threads(struct page *page)
+{
+	static const struct heading headings[] = { { "name", NULL },
+		                                   { "tid", NULL },
+		                                   { "stints", NULL } };
+	GArray *stints = page->overview->stints;
+
+	g_array_sort(stints, compare_stints);
+	document_table(page->document, "threads", headings, G_N_ELEMENTS(headings));
+	g_string_truncate(page->json, 0);
+	for (size_t i = 0; i < stints->len; i++) {
+		const struct stint *stint = &g_array_index(stints, struct stint, i);
+		const struct trace_thread *thread = trace_thread(page->trace, stint->thread);
+
+		g_string_append_printf(
+			page->json, "%c[%" PRIu64 ",%" PRIu64 ",%u,%u]",
+			page->json->len ? ',' : '[', stint->start_ns - page->trace->start_ns,
+			stint->end_ns - stint->start_ns, stint->depth - 1,
+			string_table_place(page->names,
+		                           trace_function_name(page->trace, stint->function)));
+		if (i + 1 < stints->len && stint[1].thread == stint->thread)
+			continue;
+		g_string_append_c(page->json, ']');
+		document_row(page->document,
+		             (struct cell[]){ TEXT_CELL(thread->name), NUMBER_CELL(thread->tid),
+		                              JSON_CELL(page->json->str) });
+		g_string_truncate(page->json, 0);
+	}
+}
+
+bool print_page_data(struct export *job, struct document *document, GError **error)
+{
+	AUTO(overview) overview = overview_new(job->trace, &job->selection, error);
+	g_autoptr(GString) json = g_string_new(NULL);
+	AUTO(string_table) names = string_table_new();
+	struct page page = { job, job->trace, document, overview, names, json };
+
+	if (!overview)
+		return false;
+	job->lost_events = overview->lost_events;
+	print_facts(&page);
+	document_fact(document, "flame", NULL,
+	              tree_cell(&page, overview->tree, 0, MAX_FLAME_NODES));
+	print_function_rows(&page);
+	print_slow_calls(&page);
+	print_threads(&page);
+	print_texts(&page, "names", names->texts);
+	return true;
+}

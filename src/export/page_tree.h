@@ -1,0 +1,12 @@
+/* page_tree.h: the heaviest part of a tree of stacks, as JSON for the page's flame graphs. */
+#pragma once
+
+#include "export/stacks.h"
+#include "export/string_table.h"
+
+/*
+ * Replaces `json` with {"is_pruned", "nodes": [[parent, name, own weights, whole weights], ...]},
+ * and returns its text. The root comes first, and a parent before its children.
+ */
+const char *spell_tree(GString *json, const struct stacks *stacks, size_t max_nodes,
+                       struct string_table *names);

@@ -1,0 +1,110 @@
+"""Each format's values, as a reader that someone else wrote finds them."""
+import collections
+import re
+
+import pytest
+
+from exports import (HOSTILE, babeltrace, duckdb, eventful_trace, export, hostile_trace, perfetto,
+                     pprof)
+from harness import build, record, run
+from synthetic import PID, START_NS
+
+pytestmark = pytest.mark.heavy
+
+FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+
+
+@pytest.fixture
+def mixed():
+    return record(build("mixed"), 10, 2)
+
+
+@pytest.fixture(params=["perfetto", "chrome"])
+def timeline(request):
+    return request.param
+
+
+def test_perfetto_finds_the_calls_and_times_of_a_real_program(timeline, clock):
+    trace = record(build("mixed"), 10, 2, options=["--clock", clock])
+    found = perfetto(export(trace, timeline),
+                     "select name, depth, count(*), sum(dur) from slice group by 1, 2")
+    entries = collections.Counter((event["name"], event["depth"]) for event in trace.replay()
+                                  if event["kind"] == "entry")
+    assert {(name, depth): count for name, depth, count, _ in found} == entries
+    wall_ns = sum(event["time_ns"] * (1 if event["kind"] == "exit" else -1)
+                  for event in trace.replay("-f", "run_round"))
+    assert sum(row[3] for row in found if row[0] == "run_round") == pytest.approx(wall_ns, abs=40)
+
+
+def test_perfetto_finds_threads_and_odd_ends(timeline):
+    start = START_NS if timeline == "perfetto" else 0
+    found = perfetto(export(eventful_trace(), timeline), f"""
+        select thread.name, tid - {PID}, slice.name, ts - {start}, dur,
+               (select display_value from args where args.arg_set_id = slice.arg_set_id)
+        from slice join thread_track on track_id = thread_track.id join thread using (utid)
+        where slice.name != 'leaf' order by ts""")
+    assert found == [
+        ("first", 0, "main", 0, 2000, "NULL"), ("first", 0, "thrower", 1650, 30, "unwind"),
+        ("first", 0, "probewire:lost", 1690, 0, 7), ("first", 0, "fiber", 1700, 100, "suspend"),
+        ("second", 1, "fiber", 3000, 40, "resumed"), ("second", 1, "spin", 3050, 5, "open")]
+
+
+@pytest.mark.parametrize("program", ["proc_exec_chain", "proc_fork_both_sides", "jump_ucontext"])
+def test_perfetto_follows_processes_and_coroutines(timeline, program):
+    trace = record(build(program))
+    found = perfetto(export(trace, timeline), """
+        select tid, count(*) from slice join thread_track on track_id = thread_track.id
+        join thread using (utid) group by 1""")
+    starts = ("probewire:resume", "probewire:ongoing")
+    assert dict(found) == collections.Counter(
+        e["tid"] for e in trace.replay() if e["kind"] == "entry" or e["name"] in starts)
+
+
+def test_pprof_finds_the_times_and_calls_of_the_report(mixed):
+    path, rows = export(mixed, "pprof"), mixed.functions()
+    assert {name: row for name, row in pprof(path, "-unit=ns").items() if row[1]} == {
+        name: (row["self_ns"], row["total_ns"]) for name, row in rows.items() if row["total_ns"]}
+    calls = pprof(export(mixed, "pprof", "--measure", "calls"))
+    assert {name: flat for name, (flat, _) in calls.items()} == mixed.calls()
+    lines = run("go", "tool", "pprof", "-top", "-lines", "-nodefraction=0", path).stdout
+    assert "File: mixed" in lines and f"mixed.c:{rows['main']['line']}" in lines
+
+
+def test_flamegraph_finds_the_time_of_a_function(mixed):
+    svg = run("perl", FLAMEGRAPH, "--minwidth", 0, export(mixed, "folded")).stdout
+    widths = re.findall(r"<title>worker \(([\d,]+) samples", svg)
+    assert sum(int(width.replace(",", "")) for width in widths) == \
+        mixed.functions()["worker"]["total_ns"]
+
+
+def test_duckdb_finds_the_rows_of_the_report(mixed):
+    found = duckdb(export(mixed, "csv"), """
+        select name, count(*), sum(self_ns)::bigint, max(duration_ns) from t group by 1""")
+    assert set(found) == {(name, row["calls"], row["self_ns"], row["max_ns"])
+                          for name, row in mixed.functions().items()}
+
+
+def test_babeltrace_finds_each_event_of_the_replay():
+    trace = record(build("mixed"), 60, 2)
+    found = [(time, kind, *re.search(r'tid = (\d+).* name = "(.*?)"', rest).groups())
+             for time, kind, rest in babeltrace(export(trace, "ctf"))]
+    assert sorted(found) == sorted((e["time_ns"], f"func_{e['kind']}", str(e["tid"]), e["name"])
+                                   for e in trace.replay())
+
+
+def test_babeltrace_finds_a_loss():
+    losses = [(time, rest) for time, name, rest in babeltrace(export(eventful_trace(), "ctf"))
+              if name == "probewire:lost"]
+    assert losses == [(START_NS + 1690,
+                       f'{{ pid = {PID}, tid = {PID}, thread = "first" }}, {{ count = 7 }}')]
+
+
+def test_every_reader_takes_hostile_names_as_names():
+    trace, count = hostile_trace(), len(HOSTILE)
+    for to in ["perfetto", "chrome"]:
+        assert perfetto(export(trace, to), "select count(distinct name) from slice") == [(count,)]
+    assert list(pprof(export(trace, "pprof"), "-unit=ns").values()) == [(100, 100)] * count
+    assert len(babeltrace(export(trace, "ctf"))) == 2 * count
+    assert duckdb(export(trace, "csv"), "select sum(self_ns)::int from t") == [(100 * count,)]
+    svg = run("perl", FLAMEGRAPH, export(trace, "folded")).stdout
+    assert len(re.findall(r"\(100 samples[^<]*</title>", svg)) == count
