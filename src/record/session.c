@@ -20,9 +20,10 @@ static const struct {
 	                       "their callers handle exceptions, and nongnu libunwind is loaded" },
 	[MISHAP_NO_RSEQ] = { "processes not traced for lack of restartable sequences",
 	                     "take glibc.pthread.rseq=0 out of GLIBC_TUNABLES, or allow rseq" },
-	[MISHAP_RUNTIME_UNREADABLE] = { "programs not traced because they could not read the "
+	[MISHAP_RUNTIME_UNREADABLE] = { "programs not traced because they could not load the "
 	                                "runtime",
-	                                "install probewire where all users can read it" },
+	                                "it must be readable by their user, who must also be their "
+	                                "effective one" },
 	[MISHAP_NO_HISTOGRAM_MEMORY] = { "samples, threads or functions left out for lack of "
 	                                 "memory",
 	                                 "select fewer functions" },

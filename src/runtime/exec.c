@@ -41,11 +41,13 @@ static long run(const struct exec *exec, char *const *environment)
 
 static bool may_access(int folder, const char *path, int mode)
 {
-	/* Only the newer call goes by the effective user, as exec does; some sandboxes forbid it.
-	 */
-	if (SYS(SYS_getuid) != SYS(SYS_geteuid))
-		return SYS(SYS_faccessat2, folder, path, mode, AT_EACCESS) == 0;
 	return SYS(SYS_faccessat, folder, path, mode) == 0;
+}
+
+/* The loader would then ignore our library, and our variable would stay in view. */
+static bool has_borrowed_rights(void)
+{
+	return SYS(SYS_getuid) != SYS(SYS_geteuid) || SYS(SYS_getgid) != SYS(SYS_getegid);
 }
 
 /* A program that is itself starting a trace keeps its child to itself. */
@@ -57,7 +59,7 @@ static bool is_worth_asking(const struct exec *exec, char *const *environment)
 	if (!may_access(exec->folder, exec->path, X_OK) && exec->hook != HOOK_FEXECVE &&
 	    !(exec->flags & AT_EMPTY_PATH))
 		return false;
-	if (may_access(AT_FDCWD, bulletin->runtime_path, R_OK))
+	if (!has_borrowed_rights() && may_access(AT_FDCWD, bulletin->runtime_path, R_OK))
 		return true;
 	session_count(MISHAP_RUNTIME_UNREADABLE, 1);
 	return false;

@@ -20,13 +20,14 @@ struct trace_writer {
 	GMutex lock;
 	int fd;
 	uint64_t max_size, next_space_check;
+	GAsyncQueue *spare_packers;
 	GByteArray *records;
 	uint32_t record_blocks;
 	uint64_t event_blocks;
 	struct trace_totals totals;
 };
 
-/* Each thread compresses into its own buffer, outside the lock. */
+/* A thread borrows one, to compress outside the lock. */
 struct packer {
 	ZSTD_CCtx *zstd;
 	GByteArray *block;
@@ -41,10 +42,9 @@ static void packer_free(void *data)
 	g_free(packer);
 }
 
-static struct packer *own_packer(void)
+static struct packer *borrow_packer(struct trace_writer *writer)
 {
-	static GPrivate key = G_PRIVATE_INIT(packer_free);
-	struct packer *packer = g_private_get(&key);
+	struct packer *packer = g_async_queue_try_pop(writer->spare_packers);
 
 	if (!packer) {
 		packer = g_new(struct packer, 1);
@@ -52,7 +52,6 @@ static struct packer *own_packer(void)
 		ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, 1);
 		/* Shorter matches are mostly chance, in columns of so few distinct bytes. */
 		ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_minMatch, 7);
-		g_private_set(&key, packer);
 	}
 	return packer;
 }
@@ -72,11 +71,12 @@ static void pack_column(struct packer *packer, enum column_id id, const struct b
 	g_byte_array_set_size(packer->block, at + sizeof(header) + stored);
 }
 
-/* Appends a whole block to the packer's buffer. */
-static void pack_block(struct packer *packer, struct block_header header,
-                       const struct bytes columns[COLUMN_COUNT])
+/* The block is in the packer that this borrows and returns. */
+static struct packer *pack_block(struct trace_writer *writer, struct block_header header,
+                                 const struct bytes columns[COLUMN_COUNT])
 {
-	size_t at = packer->block->len, payload = at + sizeof(header);
+	struct packer *packer = borrow_packer(writer);
+	size_t payload = sizeof(header);
 
 	g_byte_array_set_size(packer->block, payload);
 	for (int id = 0; id < COLUMN_COUNT; id++)
@@ -87,7 +87,8 @@ static void pack_block(struct packer *packer, struct block_header header,
 	header.payload_checksum = XXH3_64bits(packer->block->data + payload, header.size);
 	header.header_checksum =
 		XXH3_64bits(&header, offsetof(struct block_header, header_checksum));
-	memcpy(packer->block->data + at, &header, sizeof(header));
+	memcpy(packer->block->data, &header, sizeof(header));
+	return packer;
 }
 
 static bool write_all(struct trace_writer *writer, const uint8_t *data, size_t size)
@@ -141,23 +142,19 @@ static bool write_within_limits(struct trace_writer *writer, const uint8_t *data
 	return !writer->totals.stopped && write_all(writer, data, size);
 }
 
-/* Leaves what the packer's buffer already holds as it is. */
 static void flush_records(struct trace_writer *writer, bool is_end)
 {
 	if (writer->records->len == 0)
 		return;
 
-	struct packer *packer = own_packer();
 	struct block_header header = { .type = BLOCK_RECORDS, .sequence = writer->record_blocks };
 	struct bytes columns[COLUMN_COUNT] = {
 		[COLUMN_RECORDS] = bytes_of(writer->records->data, writer->records->len),
 	};
-	size_t at = packer->block->len;
-
-	pack_block(packer, header, columns);
+	struct packer *packer = pack_block(writer, header, columns);
 	writer->record_blocks += (is_end ? write_all : write_within_limits)(
-		writer, packer->block->data + at, packer->block->len - at);
-	g_byte_array_set_size(packer->block, at);
+		writer, packer->block->data, packer->block->len);
+	g_async_queue_push_front(writer->spare_packers, packer);
 	g_byte_array_set_size(writer->records, 0);
 }
 
@@ -169,6 +166,7 @@ struct trace_writer *trace_writer_new(int fd, uint64_t max_size)
 	g_mutex_init(&writer->lock);
 	writer->fd = fd;
 	writer->max_size = max_size ? max_size : UINT64_MAX;
+	writer->spare_packers = g_async_queue_new_full(packer_free);
 	writer->records = g_byte_array_new();
 	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
 	write_all(writer, (const uint8_t *)&header, sizeof(header));
@@ -178,6 +176,7 @@ struct trace_writer *trace_writer_new(int fd, uint64_t max_size)
 void trace_writer_free(struct trace_writer *writer)
 {
 	close(writer->fd);
+	g_async_queue_unref(writer->spare_packers);
 	g_byte_array_unref(writer->records);
 	g_mutex_clear(&writer->lock);
 	g_free(writer);
@@ -243,10 +242,9 @@ void trace_write_record(struct trace_writer *writer, enum record_type type, cons
 void trace_write_events(struct trace_writer *writer, struct block_header header,
                         const struct bytes columns[COLUMN_COUNT], uint64_t calls, uint64_t fired)
 {
-	struct packer *packer = own_packer();
-
 	header.type = BLOCK_EVENTS;
-	pack_block(packer, header, columns);
+
+	struct packer *packer = pack_block(writer, header, columns);
 
 	LOCKED(&writer->lock);
 	flush_records(writer, false);
@@ -255,7 +253,7 @@ void trace_write_events(struct trace_writer *writer, struct block_header header,
 		writer->totals.calls += calls;
 		writer->totals.fired += fired;
 	}
-	g_byte_array_set_size(packer->block, 0);
+	g_async_queue_push_front(writer->spare_packers, packer);
 }
 
 void trace_writer_flush(struct trace_writer *writer)
