@@ -124,6 +124,7 @@ struct overview *overview_new(struct trace *trace, const struct cursor_options *
 		                     slow_floors,
 		                     late_starts };
 
+	overview->events = event_tally_new(trace, cursor);
 	overview->stints = g_array_new(false, false, sizeof(struct stint));
 	overview->slow_calls = g_array_new(false, false, sizeof(struct slow_call));
 	overview->slow_trees = g_ptr_array_new_with_free_func((GDestroyNotify)call_tree_free);
@@ -142,6 +143,7 @@ struct overview *overview_new(struct trace *trace, const struct cursor_options *
 
 void overview_free(struct overview *overview)
 {
+	event_tally_free(overview->events);
 	profile_free(overview->profile);
 	g_clear_pointer(&overview->tree, call_tree_free);
 	g_array_unref(overview->stints);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
+#include "analysis/event_tally.h"
 #include "analysis/profile.h"
 
 /* A call, or one stint of a call that was suspended, on the trace's clock. */
@@ -23,6 +24,7 @@ struct slow_call {
 struct overview {
 	struct profile *profile;
 	struct call_tree *tree;
+	struct event_tally *events;
 	GArray *stints; /* all that took min_stint_ns or more, down to MAX_STINT_DEPTH */
 	uint64_t min_stint_ns;
 	GArray *slow_calls; /* the slowest first, and only a few of any one function */

@@ -148,7 +148,19 @@ static void append_value(GString *out, const struct field *field, struct value v
 	}
 }
 
-static char *message_of(const struct event_type *type, const struct value *values)
+char *value_text(const struct field *field, struct value value)
+{
+	if (field->type != PWIRE_TYPE_BYTES && type_has_data(field->type) &&
+	    !(value.word & FIELD_IS_NULL))
+		return text_of(value);
+
+	GString *text = g_string_new(NULL);
+
+	append_value(text, field, value, false);
+	return g_string_free(text, false);
+}
+
+char *message_of(const struct event_type *type, const struct value *values)
 {
 	GString *message = g_string_new(NULL);
 

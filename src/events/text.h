@@ -6,6 +6,10 @@
 /* What printf would have made of a marker. */
 void append_message(GString *out, const struct event_type *type, const struct value *values);
 
+/* The same in a new string, and any one value without quotes. Neither is escaped. */
+char *message_of(const struct event_type *type, const struct value *values);
+char *value_text(const struct field *field, struct value value);
+
 /* For people: ` fd=3 path="a"`, or a space and a marker's message. */
 void append_fields(GString *out, const struct event_type *type, const struct value *values);
 

@@ -6,6 +6,7 @@
 
 #include "base/escape.h"
 #include "base/units.h"
+#include "events/text.h"
 #include "export/fit.h"
 #include "export/timeline.h"
 #include "present/names.h"
@@ -110,26 +111,28 @@ static void put_end(void *format, const struct trace_thread *thread,
 	          end.fate == FATE_RETURNED ? NULL : odd_fate(end.fate));
 }
 
-static void put_mark(void *format, const struct mark *mark)
+static void put_firing(void *format, const struct trace_thread *thread,
+                       G_GNUC_UNUSED struct call *top, const struct firing *firing)
 {
-	static const char phases[] = {
-		[MARK_INSTANT] = 'i', [MARK_BEGIN] = 'b', [MARK_END] = 'e', [MARK_COUNTER] = 'C'
-	};
+	static const char phases[UINT8_MAX + 1] = { [PWIRE_KIND_SPAN_BEGIN] = 'b',
+		                                    [PWIRE_KIND_SPAN_END] = 'e',
+		                                    [PWIRE_KIND_COUNTER] = 'C' };
+	const struct event_type *type = firing->type;
 	struct chrome *chrome = format;
 	GString *out = chrome->out->text;
+	char phase = phases[type->kind] ?: 'i';
 
-	text_commit(chrome->out->text,
-	            begin_event(chrome, mark->thread, mark->time_ns, phases[mark->kind], 0));
-	if (mark->kind == MARK_INSTANT) {
+	text_commit(out, begin_event(chrome, thread, firing->time_ns, phase, 0));
+	if (phase == 'i') {
 		g_string_append(out, ",\"s\":\"t\"");
-	} else if (mark->kind != MARK_COUNTER) {
+	} else if (phase != 'C') {
 		/* Those of one category and id nest. */
-		g_string_append_printf(out, ",\"id\":%u,\"cat\":", mark->thread->id + 1);
-		append_json_string(out, mark->name);
+		g_string_append_printf(out, ",\"id\":%u,\"cat\":", thread->id + 1);
+		append_json_string(out, type->name);
 	}
-	append_json_string(g_string_append(out, ",\"name\":"), mark->name);
-	append_mark_fields(g_string_append(out, ",\"args\":"), mark);
-	end_event(chrome, text_reserve(chrome->out->text, 1), NULL, NULL);
+	append_json_string(g_string_append(out, ",\"name\":"), type->name);
+	append_fields_json(g_string_append(out, ",\"args\":"), type, firing->values);
+	end_event(chrome, text_reserve(out, 1), NULL, NULL);
 }
 
 bool export_chrome(struct export *job, GError **error)
@@ -139,7 +142,7 @@ bool export_chrome(struct export *job, GError **error)
 	g_autofree struct names *names = names_new(job->trace, append_json_string);
 	g_autofree bool *is_described = g_new0(bool, job->trace->threads->len);
 	struct chrome chrome = {
-		.timeline = { job, put_entry, put_end, put_mark, NULL },
+		.timeline = { job, put_entry, put_end, put_firing, NULL },
 		.trace = job->trace,
 		.out = job->out,
 		.names = names,

@@ -1,4 +1,5 @@
 /* csv.c: a row for each call, written when it ends, and one for each other event. */
+#include "events/text.h"
 #include "export/timeline.h"
 
 struct csv {
@@ -42,24 +43,21 @@ static void put_call(void *format, const struct trace_thread *thread, struct cal
 	put_row(csv, cells);
 }
 
-static void put_mark(void *format, const struct mark *mark)
+static void put_firing(void *format, const struct trace_thread *thread, struct call *top,
+                       const struct firing *firing)
 {
-	static const char *const kinds[] = { [MARK_INSTANT] = "event",
-		                             [MARK_BEGIN] = "begin",
-		                             [MARK_END] = "end",
-		                             [MARK_COUNTER] = "counter" };
 	struct csv *csv = format;
 
-	append_mark_fields(g_string_truncate(csv->fields, 0), mark);
+	append_fields_json(g_string_truncate(csv->fields, 0), firing->type, firing->values);
 
 	const struct cell cells[G_N_ELEMENTS(headings)] = {
-		TEXT_CELL(kinds[mark->kind]),
-		TEXT_CELL(mark->name),
+		TEXT_CELL("event"),
+		TEXT_CELL(firing->type->name),
 		NULL_CELL,
-		NUMBER_CELL(mark->thread->pid),
-		NUMBER_CELL(mark->thread->tid),
-		NUMBER_CELL(mark->depth),
-		NUMBER_CELL(mark->time_ns),
+		NUMBER_CELL(thread->pid),
+		NUMBER_CELL(thread->tid),
+		NUMBER_CELL(top->depth),
+		NUMBER_CELL(firing->time_ns),
 		[G_N_ELEMENTS(headings) - 1] = JSON_CELL(csv->fields->str),
 	};
 
@@ -70,7 +68,7 @@ bool export_csv(struct export *job, GError **error)
 {
 	g_autoptr(GString) fields = g_string_new(NULL);
 	AUTO(document) document = document_new(job->out, FORMAT_CSV);
-	struct csv csv = { { job, NULL, put_call, put_mark, NULL }, document, fields };
+	struct csv csv = { { job, NULL, put_call, put_firing, NULL }, document, fields };
 
 	document_table(document, NULL, headings, G_N_ELEMENTS(headings));
 	return timeline_walk(&csv.timeline, error);

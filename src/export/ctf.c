@@ -10,6 +10,7 @@
 #include "base/escape.h"
 #include "base/fd.h"
 #include "base/io.h"
+#include "events/text.h"
 #include "export/timeline.h"
 #include "present/names.h"
 
@@ -20,11 +21,11 @@ enum {
 	PACKET_SIZE = 256 << 10,
 };
 
-/* Event classes. Those of marks follow. */
+/* Event classes. One for each type of event follows. */
 enum {
 	CLASS_ENTRY,
 	CLASS_EXIT,
-	FIRST_MARK_CLASS
+	FIRST_EVENT_CLASS
 };
 
 struct __attribute__((packed)) packet_head {
@@ -59,8 +60,8 @@ struct ctf {
 	struct timeline timeline;
 	int folder;
 	struct names *names;
-	GString *packet, *metadata, *declaration;
-	GHashTable *classes; /* ids, by declaration */
+	GString *packet, *metadata;
+	GHashTable *classes; /* ids, by type */
 	const struct trace_thread *thread;
 	struct packet_head head;
 };
@@ -144,51 +145,69 @@ static void append_canonical(GString *out, const char *name, const char *punctua
 		                                                                            : '_');
 }
 
-static uint32_t class_of(struct ctf *ctf, const struct mark *mark)
+static bool is_text(const struct field *field)
 {
-	static const char *const suffixes[MARK_COUNTER + 1] = {
-		[MARK_BEGIN] = "_begin", [MARK_END] = "_end"
-	};
-	static const char *const types[] = { [MARK_SIGNED] = "s64",
-		                             [MARK_UNSIGNED] = "u64",
-		                             [MARK_ADDRESS] = "address",
-		                             [MARK_REAL] = "real",
-		                             [MARK_TEXT] = "string" };
-	GString *text = g_string_assign(ctf->declaration, "name = \"");
+	return type_has_data(field->type) || field->labels;
+}
 
-	append_canonical(text, mark->name, ":.-");
-	g_string_append(g_string_append(text, suffixes[mark->kind] ?: ""),
-	                "\"; fields := struct { ");
-	for (size_t i = 0; i < mark->field_count; i++) {
+static const char *type_name(const struct field *field)
+{
+	static const char *const names[PWIRE_TYPE_STRING] = {
+		[PWIRE_TYPE_SIGNED] = "s64",
+		[PWIRE_TYPE_POINTER] = "address",
+		[PWIRE_TYPE_FLOAT] = "real",
+		[PWIRE_TYPE_DOUBLE] = "real",
+	};
+
+	return is_text(field) ? "string" : names[field->type] ?: "u64";
+}
+
+static uint32_t declare_class(struct ctf *ctf, const struct event_type *type)
+{
+	uint32_t class = FIRST_EVENT_CLASS + g_hash_table_size(ctf->classes);
+	GString *text = ctf->metadata;
+
+	g_hash_table_insert(ctf->classes, (void *)type, GUINT_TO_POINTER(class));
+	g_string_append_printf(text, "event { id = %u; name = \"", class);
+	append_canonical(text, type->name, ":.-");
+	g_string_append_printf(text, "%s\"; fields := struct { %s",
+	                       type->kind == PWIRE_KIND_SPAN_BEGIN ? "_begin"
+	                       : type->kind == PWIRE_KIND_SPAN_END ? "_end"
+	                                                           : "",
+	                       type->format ? "string message; " : "");
+	for (size_t i = 0; i < type->field_count; i++) {
 		/* Readers drop the underscore, which lets a keyword be a name. */
-		g_string_append(g_string_append(text, types[mark->fields[i].type]), " _");
-		append_canonical(text, mark->fields[i].name, "");
+		g_string_append_printf(text, "%s _", type_name(&type->fields[i]));
+		append_canonical(text, type->fields[i].name, "");
 		g_string_append(text, "; ");
 	}
-
-	uint32_t class = GPOINTER_TO_UINT(g_hash_table_lookup(ctf->classes, text->str));
-
-	if (!class) {
-		class = FIRST_MARK_CLASS + g_hash_table_size(ctf->classes);
-		g_hash_table_insert(ctf->classes, g_strdup(text->str), GUINT_TO_POINTER(class));
-		g_string_append_printf(ctf->metadata, "event { id = %u; %s}; };\n", class,
-		                       text->str);
-	}
+	g_string_append(text, "}; };\n");
 	return class;
 }
 
-static void put_mark(void *format, const struct mark *mark)
+static void put_firing(void *format, const struct trace_thread *thread,
+                       G_GNUC_UNUSED struct call *top, const struct firing *firing)
 {
 	struct ctf *ctf = format;
+	const struct event_type *type = firing->type;
+	uint32_t class = GPOINTER_TO_UINT(g_hash_table_lookup(ctf->classes, type));
 
-	begin_event(ctf, mark->thread, class_of(ctf, mark), mark->time_ns);
-	for (const struct mark_field *field = mark->fields;
-	     field < mark->fields + mark->field_count; field++) {
-		if (field->type == MARK_TEXT)
-			put_text(ctf->packet, field->text);
+	begin_event(ctf, thread, class ?: declare_class(ctf, type), firing->time_ns);
+	if (type->format) {
+		g_autofree char *message = message_of(type, firing->values);
+
+		put_text(ctf->packet, message);
+	}
+	for (size_t i = 0; i < type->field_count; i++) {
+		const struct value *value = &firing->values[i];
+		g_autofree char *text =
+			is_text(&type->fields[i]) ? value_text(&type->fields[i], *value) : NULL;
+
+		if (text)
+			put_text(ctf->packet, text);
 		else
-			g_string_append_len(ctf->packet, (const char *)&field->number,
-			                    sizeof(field->number));
+			g_string_append_len(ctf->packet, (const char *)&value->word,
+			                    sizeof(value->word));
 	}
 }
 
@@ -242,16 +261,13 @@ bool export_ctf(struct export *job, GError **error)
 	g_autofree struct names *names = names_new(job->trace, append_printable);
 	g_autoptr(GString) packet = g_string_new(NULL);
 	g_autoptr(GString) metadata = g_string_new(NULL);
-	g_autoptr(GString) declaration = g_string_new(NULL);
-	g_autoptr(GHashTable) classes =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) classes = g_hash_table_new(NULL, NULL);
 	struct ctf ctf = {
-		.timeline = { job, put_entry, put_end, put_mark, NULL },
+		.timeline = { job, put_entry, put_end, put_firing, NULL },
 		.folder = folder,
 		.names = names,
 		.packet = packet,
 		.metadata = metadata,
-		.declaration = declaration,
 		.classes = classes,
 	};
 

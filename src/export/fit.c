@@ -6,20 +6,23 @@
 #include "base/message.h"
 #include "base/slots.h"
 #include "base/units.h"
+#include "events/text.h"
 #include "present/names.h"
 
 enum {
 	DURATION_BITS = 1,
 	DURATION_SLOTS = 128,
 	PERIODS = 4096,
-	MAX_NAME_BYTES = 100, /* on average, for the first guess */
-	MARK_BYTES = 160,
+	GUESSED_NAME_BYTES = 200, /* these two are generous averages */
+	GUESSED_EVENT_BYTES = 1000,
+	FIELD_BYTES = 8, /* beyond what it takes in JSON, at most */
 };
 
 /* The size of the output, by the duration of the calls and by when they began. */
 struct survey {
 	const struct viewer *viewer;
 	struct names *names;
+	GString *fields;
 	uint64_t min_ns, since_ns;
 	unsigned period_shift;
 	uint64_t by_duration[DURATION_SLOTS], by_period[PERIODS], total;
@@ -35,22 +38,43 @@ ALWAYS_INLINE void add_bytes(struct survey *survey, uint64_t start_ns, uint64_t 
 	survey->total += bytes;
 }
 
+ALWAYS_INLINE void clear_tag(G_GNUC_UNUSED void *view,
+                             G_GNUC_UNUSED const struct trace_thread *thread, struct call *call,
+                             G_GNUC_UNUSED uint64_t time_ns)
+{
+	call->tag = false;
+}
+
+static void weigh_firing(void *view, G_GNUC_UNUSED const struct trace_thread *thread,
+                         struct call *top, const struct firing *firing)
+{
+	struct survey *survey = view;
+	const struct event_type *type = firing->type;
+
+	top->tag = true;
+	append_fields_json(g_string_truncate(survey->fields, 0), type, firing->values);
+	add_bytes(survey, firing->time_ns, UINT64_MAX,
+	          survey->viewer->call_bytes + 2 * strlen(type->name) + survey->fields->len +
+	                  FIELD_BYTES * type->field_count);
+}
+
 ALWAYS_INLINE void weigh_call(void *view, G_GNUC_UNUSED const struct trace_thread *thread,
                               struct call *call, struct call_end end)
 {
 	struct survey *survey = view;
-	/* No --min-time hides a call whose start or end is out of sight. */
-	bool stays = call->origin != CALL_ENTERED || end.fate > FATE_VANISHED;
+	/* No --min-time hides a call that holds an event, or whose start or end is out of sight. */
+	bool stays = call->tag || call->origin != CALL_ENTERED || end.fate > FATE_VANISHED;
 	uint64_t bytes = survey->viewer->call_bytes;
 
 	if (survey->viewer->repeats_names)
 		bytes += names_get(survey->names, call->function).size;
+	call[-1].tag |= stays;
 	if (stays || end.stint_ns >= survey->min_ns)
 		add_bytes(survey, call->entered_ns, stays ? UINT64_MAX : end.stint_ns, bytes);
 }
 
 /* From the index alone, so that a small export reads the trace only once. */
-static bool surely_fits(const struct export *job, const struct viewer *viewer, uint64_t limit)
+static bool plainly_fits(const struct export *job, const struct viewer *viewer, uint64_t limit)
 {
 	const struct trace *trace = job->trace;
 	uint64_t since_ns = job->selection.since_ns, events = 0;
@@ -67,7 +91,11 @@ static bool surely_fits(const struct export *job, const struct viewer *viewer, u
 	}
 	for (size_t id = 0; id < trace->threads->len; id++)
 		events += straddling[id];
-	return events * (viewer->call_bytes + viewer->repeats_names * MAX_NAME_BYTES) <= limit;
+	return events * (trace->event_types->len
+	                         ? GUESSED_EVENT_BYTES
+	                         : viewer->call_bytes +
+	                                   viewer->repeats_names * GUESSED_NAME_BYTES) <=
+	       limit;
 }
 
 static void advise(const struct export *job, const struct survey *survey, uint64_t limit)
@@ -97,19 +125,23 @@ static void advise(const struct export *job, const struct survey *survey, uint64
 
 void check_fit(const struct export *job, const struct viewer *viewer)
 {
-	static const struct visitor visitor = { .leave = weigh_call };
+	static const struct visitor visitor = { .enter = clear_tag,
+		                                .leave = weigh_call,
+		                                .fire = weigh_firing };
 	uint64_t limit = job->viewer_bytes ?: viewer->max_bytes;
 
-	if (surely_fits(job, viewer, limit))
+	if (plainly_fits(job, viewer, limit))
 		return;
 
 	AUTO(cursor) cursor = cursor_new(job->trace, &job->selection);
 	g_autofree struct names *names = names_new(job->trace, append_json_string);
 	g_autofree struct survey *survey = g_new0(struct survey, 1);
+	g_autoptr(GString) fields = g_string_new(NULL);
 	struct period period = export_period(job);
 
 	survey->viewer = viewer;
 	survey->names = names;
+	survey->fields = fields;
 	survey->min_ns = job->min_ns;
 	survey->since_ns = period.start_ns;
 	survey->period_shift = g_bit_storage((period.end_ns - period.start_ns) / PERIODS);

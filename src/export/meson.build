@@ -26,6 +26,7 @@ page = {
     'page/latency.js',
     'page/timeline.js',
     'page/calls.js',
+    'page/events.js',
     'page/main.js',
   ),
 }

@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "export/page_tree.h"
 #include "present/deaths.h"
+#include "present/event_table.h"
 
 enum {
 	MAX_FUNCTIONS = 10000,
@@ -243,6 +244,7 @@ bool print_page_data(struct export *job, struct document *document, GError **err
 	print_function_rows(&page);
 	print_slow_calls(&page);
 	print_threads(&page);
+	print_event_counts(document, overview->events);
 	print_texts(&page, "names", names->texts);
 	return true;
 }

@@ -3,6 +3,7 @@
  * own interned names and a clock that counts from its last packet, so a call takes about 22 bytes.
  */
 #include "base/bytes.h"
+#include "events/text.h"
 #include "export/fit.h"
 #include "export/protobuf.h"
 #include "export/timeline.h"
@@ -22,9 +23,9 @@ enum {
 	PROCESS_PID = 1, PROCESS_NAME = 6,
 	THREAD_PID = 1, THREAD_TID = 2, THREAD_NAME = 5,
 	EVENT_ARGUMENT = 4, EVENT_TYPE = 9, EVENT_NAME_ID = 10, EVENT_TRACK = 11, EVENT_NAME = 23,
-	EVENT_COUNT = 30, EVENT_REAL_COUNT = 44,
-	ARGUMENT_UNSIGNED = 3, ARGUMENT_SIGNED = 4, ARGUMENT_REAL = 5, ARGUMENT_TEXT = 6,
-	ARGUMENT_POINTER = 7, ARGUMENT_NAME = 10,
+	EVENT_COUNT = 30,
+	ARGUMENT_BOOL = 2, ARGUMENT_UNSIGNED = 3, ARGUMENT_SIGNED = 4, ARGUMENT_REAL = 5,
+	ARGUMENT_TEXT = 6, ARGUMENT_POINTER = 7, ARGUMENT_NAME = 10,
 };
 /* clang-format on */
 
@@ -172,72 +173,114 @@ ALWAYS_INLINE uint64_t advance(struct sequence *sequence, uint64_t time_ns)
 	return delta;
 }
 
-static void put_argument(GString *out, const struct mark_field *field)
+static void put_text_argument(GString *out, const char *name, const char *text)
 {
-	static const unsigned numbers[] = { [MARK_SIGNED] = ARGUMENT_SIGNED,
-		                            [MARK_UNSIGNED] = ARGUMENT_UNSIGNED,
-		                            [MARK_ADDRESS] = ARGUMENT_POINTER };
 	size_t argument = proto_begin(out, EVENT_ARGUMENT);
 
-	proto_text(out, ARGUMENT_NAME, field->name);
-	if (field->type == MARK_TEXT)
-		proto_text(out, ARGUMENT_TEXT, field->text);
-	else if (field->type == MARK_REAL)
-		proto_double(out, ARGUMENT_REAL, field->real);
-	else
-		proto_number(out, numbers[field->type], field->number);
+	proto_text(out, ARGUMENT_NAME, name);
+	proto_text(out, ARGUMENT_TEXT, text);
 	proto_end(out, argument);
 }
 
-/* A `track` of 0 is the thread's. */
-static void put_event(struct perfetto *perfetto, const struct mark *mark, uint64_t track)
+static void put_argument(GString *out, const struct field *field, struct value value)
 {
-	static const enum slice_type types[] = { [MARK_INSTANT] = TYPE_INSTANT,
-		                                 [MARK_BEGIN] = TYPE_BEGIN,
-		                                 [MARK_END] = TYPE_END,
-		                                 [MARK_COUNTER] = TYPE_COUNTER };
-	struct sequence *sequence = sequence_of(perfetto, mark->thread);
-	GString *out = perfetto->out;
-	size_t packet = begin_packet(out, mark->thread), event = proto_begin(out, PACKET_EVENT);
+	static const unsigned numbers[PWIRE_TYPE_STRING] = { [PWIRE_TYPE_SIGNED] = ARGUMENT_SIGNED,
+		                                             [PWIRE_TYPE_BOOL] = ARGUMENT_BOOL,
+		                                             [PWIRE_TYPE_POINTER] =
+		                                                     ARGUMENT_POINTER };
 
-	proto_number(out, EVENT_TYPE, types[mark->kind]);
-	proto_number(out, EVENT_TRACK, track ?: sequence->track);
-	if (mark->kind == MARK_INSTANT || mark->kind == MARK_BEGIN)
-		proto_text(out, EVENT_NAME, mark->name);
-	if (mark->kind != MARK_COUNTER)
-		for (size_t i = 0; i < mark->field_count; i++)
-			put_argument(out, &mark->fields[i]);
-	else if (mark->fields->type == MARK_REAL)
-		proto_double(out, EVENT_REAL_COUNT, mark->fields->real);
+	if (type_has_data(field->type) || field_label(field, value.word)) {
+		g_autofree char *text = value_text(field, value);
+
+		put_text_argument(out, field->name, text);
+		return;
+	}
+
+	size_t argument = proto_begin(out, EVENT_ARGUMENT);
+
+	proto_text(out, ARGUMENT_NAME, field->name);
+	if (field->type == PWIRE_TYPE_FLOAT || field->type == PWIRE_TYPE_DOUBLE)
+		proto_double(out, ARGUMENT_REAL, value_double(value));
 	else
-		proto_number(out, EVENT_COUNT, mark->fields->number);
-	proto_end(out, event);
-	proto_number(out, PACKET_TIME, advance(sequence, mark->time_ns));
-	proto_end(out, packet);
-	timeline_commit(&perfetto->timeline, out->str + out->len);
+		proto_number(out, numbers[field->type] ?: ARGUMENT_UNSIGNED, value.word);
+	proto_end(out, argument);
 }
 
-/* Spans of one name nest, but not with calls or other spans, so each name has its own track. */
-static void put_mark(void *format, const struct mark *mark)
+static void put_arguments(GString *out, const struct event_type *type, const struct value *values)
 {
-	struct perfetto *perfetto = format;
-	const struct trace_thread *thread = mark->thread;
-	uint64_t thread_track = sequence_of(perfetto, thread)->track, track = 0;
+	g_autofree char *message = type->format ? message_of(type, values) : NULL;
 
-	if (mark->kind == MARK_COUNTER) {
-		if (find_track(perfetto,
-		               g_strdup_printf("counter %u %s", thread->process, mark->name),
+	if (message)
+		put_text_argument(out, "message", message);
+	for (size_t i = 0; i < type->field_count; i++)
+		put_argument(out, &type->fields[i], values[i]);
+}
+
+/* Where the packet and its event begin, for end_event(). */
+struct open_event {
+	size_t packet, event;
+};
+
+static struct open_event begin_event(struct perfetto *perfetto, const struct trace_thread *thread,
+                                     uint64_t time_ns, enum slice_type type, const char *name)
+{
+	uint64_t delta = advance(sequence_of(perfetto, thread), time_ns);
+	GString *out = perfetto->out;
+	struct open_event open = { .packet = begin_packet(out, thread) };
+
+	proto_number(out, PACKET_TIME, delta);
+	open.event = proto_begin(out, PACKET_EVENT);
+	proto_number(out, EVENT_TYPE, type);
+	if (type == TYPE_BEGIN || type == TYPE_INSTANT)
+		proto_text(out, EVENT_NAME, name);
+	return open;
+}
+
+static void end_event(struct perfetto *perfetto, struct open_event open)
+{
+	proto_end(perfetto->out, open.event);
+	proto_end(perfetto->out, open.packet);
+	timeline_commit(&perfetto->timeline, perfetto->out->str + perfetto->out->len);
+}
+
+/* A counter is its process's. Spans of one name nest, but not with calls or with other spans. */
+static uint64_t track_of(struct perfetto *perfetto, const struct trace_thread *thread,
+                         enum slice_type type, const char *name)
+{
+	uint64_t thread_track = sequence_of(perfetto, thread)->track, track;
+
+	if (type == TYPE_INSTANT)
+		return thread_track;
+	if (type == TYPE_COUNTER) {
+		if (find_track(perfetto, g_strdup_printf("counter %u %s", thread->process, name),
 		               &track))
 			describe_track(perfetto->out, thread, track,
-			               process_track(perfetto, thread), mark->name, TRACK_COUNTER,
+			               process_track(perfetto, thread), name, TRACK_COUNTER,
 			               g_string_new(NULL));
-	} else if (mark->kind != MARK_INSTANT) {
-		if (find_track(perfetto, g_strdup_printf("span %u %s", thread->id, mark->name),
-		               &track))
-			describe_track(perfetto->out, thread, track, thread_track, mark->name, 0,
-			               NULL);
+	} else if (find_track(perfetto, g_strdup_printf("span %u %s", thread->id, name), &track)) {
+		describe_track(perfetto->out, thread, track, thread_track, name, 0, NULL);
 	}
-	put_event(perfetto, mark, track);
+	return track;
+}
+
+static void put_firing(void *format, const struct trace_thread *thread,
+                       G_GNUC_UNUSED struct call *top, const struct firing *firing)
+{
+	static const uint8_t types[UINT8_MAX + 1] = { [PWIRE_KIND_SPAN_BEGIN] = TYPE_BEGIN,
+		                                      [PWIRE_KIND_SPAN_END] = TYPE_END,
+		                                      [PWIRE_KIND_COUNTER] = TYPE_COUNTER };
+	struct perfetto *perfetto = format;
+	enum slice_type type = types[firing->type->kind] ?: TYPE_INSTANT;
+	uint64_t track = track_of(perfetto, thread, type, firing->type->name);
+	struct open_event open =
+		begin_event(perfetto, thread, firing->time_ns, type, firing->type->name);
+
+	proto_number(perfetto->out, EVENT_TRACK, track);
+	if (type == TYPE_COUNTER)
+		proto_number(perfetto->out, EVENT_COUNT, firing->values->word);
+	else
+		put_arguments(perfetto->out, firing->type, firing->values);
+	end_event(perfetto, open);
 }
 
 static void intern_name(struct perfetto *perfetto, const struct trace_thread *thread,
@@ -280,14 +323,14 @@ ALWAYS_INLINE void put_slice(struct perfetto *perfetto, const struct trace_threa
 }
 
 static void put_odd_slice(struct perfetto *perfetto, const struct trace_thread *thread,
-                          const struct call *call, uint64_t time_ns, enum mark_kind kind,
+                          const struct call *call, uint64_t time_ns, enum slice_type type,
                           const char *how)
 {
-	const struct mark_field field = { kind == MARK_BEGIN ? "start" : "end", MARK_TEXT,
-		                          .text = how };
-	const char *name = trace_function_name(perfetto->trace, call->function);
+	struct open_event open = begin_event(perfetto, thread, time_ns, type,
+	                                     trace_function_name(perfetto->trace, call->function));
 
-	put_event(perfetto, &(struct mark){ kind, name, thread, time_ns, 0, &field, 1 }, 0);
+	put_text_argument(perfetto->out, type == TYPE_BEGIN ? "start" : "end", how);
+	end_event(perfetto, open);
 }
 
 static void put_entry(void *format, const struct trace_thread *thread, struct call *call,
@@ -303,7 +346,7 @@ static void put_entry(void *format, const struct trace_thread *thread, struct ca
 	if (G_LIKELY(call->origin == CALL_ENTERED))
 		put_slice(format, thread, advance(sequence, time_ns), TYPE_BEGIN, call->function);
 	else
-		put_odd_slice(format, thread, call, time_ns, MARK_BEGIN, odd_origin(call));
+		put_odd_slice(format, thread, call, time_ns, TYPE_BEGIN, odd_origin(call));
 }
 
 static void put_end(void *format, const struct trace_thread *thread, struct call *call,
@@ -313,7 +356,7 @@ static void put_end(void *format, const struct trace_thread *thread, struct call
 		put_slice(format, thread, advance(sequence_of(format, thread), end.time_ns),
 		          TYPE_END, 0);
 	else
-		put_odd_slice(format, thread, call, end.time_ns, MARK_END, odd_fate(end.fate));
+		put_odd_slice(format, thread, call, end.time_ns, TYPE_END, odd_fate(end.fate));
 }
 
 bool export_perfetto(struct export *job, GError **error)
@@ -322,7 +365,7 @@ bool export_perfetto(struct export *job, GError **error)
 	g_autofree struct sequence *sequences = g_new0(struct sequence, job->trace->threads->len);
 	g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct perfetto perfetto = {
-		{ job, put_entry, put_end, put_mark, NULL },
+		{ job, put_entry, put_end, put_firing, NULL },
 		job->trace,
 		job->out->text,
 		sequences,

@@ -1,19 +1,22 @@
 #include "export/timeline.h"
 
-#include <inttypes.h>
-#include <math.h>
-
 #include "analysis/slow_calls.h"
-#include "base/escape.h"
 
-static void mark_loss(void *format, const struct trace_thread *thread, struct call *top,
+static void fire_loss(void *format, const struct trace_thread *thread, struct call *top,
                       uint64_t time_ns, uint64_t events)
 {
+	static const struct event_type loss = {
+		.kind = PWIRE_KIND_TRACEPOINT,
+		.name = "probewire:lost",
+		.field_count = 1,
+		.fields = { { .name = "count", .type = PWIRE_TYPE_UNSIGNED } },
+	};
 	const struct timeline *timeline = format;
-	const struct mark_field count = { "count", MARK_UNSIGNED, .number = events };
 
-	timeline->mark(format, &(struct mark){ MARK_INSTANT, "probewire:lost", thread, time_ns,
-	                                       top->depth, &count, 1 });
+	timeline->fire(format, thread, top,
+	               &(struct firing){ .type = &loss,
+	                                 .time_ns = time_ns,
+	                                 .values = { { .word = events } } });
 }
 
 static void skip_entry(G_GNUC_UNUSED void *format, G_GNUC_UNUSED const struct trace_thread *thread,
@@ -27,7 +30,8 @@ bool timeline_walk(struct timeline *timeline, GError **error)
 	const struct visitor visitor = {
 		.enter = timeline->enter ?: skip_entry,
 		.leave = timeline->leave,
-		.lose = mark_loss,
+		.lose = fire_loss,
+		.fire = timeline->fire,
 	};
 	AUTO(cursor) cursor = cursor_new(job->trace, &job->selection);
 
@@ -45,41 +49,6 @@ void timeline_flush(struct timeline *timeline)
 	output_flush(timeline->job->out);
 	if (timeline->job->out->error && timeline->cursor)
 		cursor_stop(timeline->cursor);
-}
-
-static void append_value(GString *out, const struct mark_field *field)
-{
-	char real[G_ASCII_DTOSTR_BUF_SIZE];
-
-	switch (field->type) {
-	case MARK_SIGNED:
-		g_string_append_printf(out, "%" PRId64, (int64_t)field->number);
-		break;
-	case MARK_UNSIGNED:
-		g_string_append_printf(out, "%" PRIu64, field->number);
-		break;
-	case MARK_ADDRESS:
-		g_string_append_printf(out, "\"0x%" PRIx64 "\"", field->number);
-		break;
-	case MARK_REAL:
-		g_string_append_printf(out, isfinite(field->real) ? "%s" : "\"%s\"",
-		                       g_ascii_dtostr(real, sizeof(real), field->real));
-		break;
-	case MARK_TEXT:
-		append_json_string(out, field->text);
-	}
-}
-
-void append_mark_fields(GString *out, const struct mark *mark)
-{
-	g_string_append_c(out, '{');
-	for (size_t i = 0; i < mark->field_count; i++) {
-		if (i > 0)
-			g_string_append_c(out, ',');
-		append_json_string(out, mark->fields[i].name);
-		append_value(g_string_append_c(out, ':'), &mark->fields[i]);
-	}
-	g_string_append_c(out, '}');
 }
 
 const char *odd_origin(const struct call *call)

@@ -12,14 +12,15 @@ import pytest
 
 from exports import HOSTILE, eventful_trace, export, folded, hostile_trace, page_data
 from harness import build, probewire, record
+from library import build_with_library, events
 from synthetic import PID, START_NS, Thread, pieces, save, write
 
 STREAMS = ["perfetto", "chrome", "folded", "pprof", "csv", "html"]
 
 
 def chrome(trace, *options):
-    events = json.loads(export(trace, "chrome", *options).read_bytes())["traceEvents"]
-    return [event for event in events if event["ph"] != "M"]
+    document = json.loads(export(trace, "chrome", *options).read_bytes())
+    return [event for event in document["traceEvents"] if event["ph"] != "M"]
 
 
 def rows(trace, *options):
@@ -47,13 +48,20 @@ def test_a_real_program_has_the_counts_of_its_report_in_every_format():
 
 
 def test_chrome_gives_each_event_its_time_and_says_how_calls_ended():
-    events = [(e["tid"] - PID, e["ts"], e["ph"], e.get("name"), e.get("args"))
-              for e in chrome(eventful_trace())]
-    assert events[2] == (0, 1.6, "E", None, None)
-    assert [event for event in events if event[4]] == [
+    found = [(e["tid"] - PID, e["ts"], e["ph"], e.get("name"), e.get("args"))
+             for e in chrome(eventful_trace())]
+    assert found[2] == (0, 1.6, "E", None, None)
+    assert [event for event in found if event[4]] == [
         (0, 1.68, "E", None, {"end": "unwind"}), (0, 1.69, "i", "probewire:lost", {"count": 7}),
         (0, 1.8, "E", None, {"end": "suspend"}), (1, 3.0, "B", "fiber", {"start": "resumed"}),
         (1, 3.055, "E", None, {"end": "open"})]
+
+
+def test_events_have_the_fields_of_the_replay():
+    trace = record(build_with_library("typed_events"), options=["-e", "*"])
+    assert [(event["name"], event["args"]) for event in chrome(trace)] == events(trace)
+    assert [(row["name"], json.loads(row["fields"])) for row in rows(trace)] == events(trace)
+    assert page_data(trace)["events"] == trace.report()["events"]
 
 
 def test_csv_has_a_duration_only_where_a_call_was_seen_whole():
@@ -62,7 +70,7 @@ def test_csv_has_a_duration_only_where_a_call_was_seen_whole():
     assert found == [
         ("call", "leaf", "1500", "return", ""), ("call", "leaf", "20", "return", ""),
         ("call", "thrower", "30", "unwind", ""),
-        ("event", "probewire:lost", "", "", '{"count":7}'),
+        ("event", "probewire:lost", "", "", '{"count": 7}'),
         ("call", "fiber", "", "suspend", ""), ("call", "main", "2000", "return", ""),
         ("resumed", "fiber", "1340", "return", ""), ("call", "spin", "", "open", "")]
 

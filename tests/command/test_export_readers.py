@@ -7,6 +7,7 @@ import pytest
 from exports import (HOSTILE, babeltrace, duckdb, eventful_trace, export, hostile_trace, perfetto,
                      pprof)
 from harness import build, record, run
+from library import build_with_library
 from synthetic import PID, START_NS
 
 pytestmark = pytest.mark.heavy
@@ -58,6 +59,34 @@ def test_perfetto_follows_processes_and_coroutines(timeline, program):
     starts = ("probewire:resume", "probewire:ongoing")
     assert dict(found) == collections.Counter(
         e["tid"] for e in trace.replay() if e["kind"] == "entry" or e["name"] in starts)
+
+
+def test_perfetto_finds_fields_spans_and_counters(timeline):
+    path = export(record(build_with_library("typed_events")), timeline)
+    found = perfetto(path, """
+        select slice.name, substr(key, instr(key, '.') + 1), display_value
+        from slice join args using (arg_set_id)
+        union all select slice.name, 'in', outer.name
+        from slice join slice as outer on slice.parent_id = outer.id
+        union all select span.name, 'holds', count(*) from slice as span join slice
+        on slice.ts between span.ts and span.ts + span.dur and slice.name = 'file:open'
+        where span.name = 'file:scan'
+        union all select 'counter', substr(name, 1, 9), group_concat(cast(value as int))
+        from counter join counter_track on track_id = counter_track.id""")
+    assert {("net:send", "fd", -1), ("net:send", "in", "transmit"), ("file:scan", "holds", 3),
+            ("file:open", "path", "/etc/passwd"), ("file:open", "color", "GREEN"),
+            ("all:types", "tiny", -128), ("all:types", "flag", "true"),
+            ("all:types", "bytes", "0001fe"), ("net:retry", "message", "attempt 2 on db1"),
+            ("counter", "net:queue", "5,-2,3")} - set(found) == set()
+
+
+def test_babeltrace_finds_typed_fields():
+    trace = record(build_with_library("typed_events"), options=["-e", "*"])
+    found = {name: rest.split("}, ", 1)[-1] for _, name, rest in babeltrace(export(trace, "ctf"))}
+    assert found["net:send"] == "{ fd = 1, bytes = 4000 }" and "file:scan_end" in found
+    assert found["net:retry"] == '{ message = "attempt 2 on db1", arg0 = 2, arg1 = "db1" }'
+    assert found["file:open"] == '{ path = "/etc/passwd", size = 5000, color = "RED" }'
+    assert 'narrow = 0.1, wide = 1e+300, pointer = 0x1000, absent = "null"' in found["all:types"]
 
 
 def test_pprof_finds_the_times_and_calls_of_the_report(mixed):

@@ -1,5 +1,5 @@
 // The summary, and then each part that the trace has.
-/* global data, element, figures, search, formatTime, formatCount, formatShare, showCalls */
+/* global data, element, figures, search, formatTime, formatCount, formatShare, showCalls, showEvents */
 
 function headlines() {
   const busiest = data.functions.reduce((most, row) => (row.self_ns > most.self_ns ? row : most), data.functions[0]);
@@ -53,4 +53,5 @@ function listenForSearches() {
 
 showSummary();
 if (data.functions.length) showCalls();
+if (data.events.length) showEvents();
 listenForSearches();
