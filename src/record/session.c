@@ -16,8 +16,6 @@ static const struct {
 	[MISHAP_TOO_MANY_MODULES] = { "modules not traced", "too many were loaded at once" },
 	[MISHAP_NO_SLOTS] = { "calls not timed for lack of return thunks",
 	                      "select fewer functions with -f" },
-	[MISHAP_LIBUNWIND] = { "call sites not timed",
-	                       "their callers handle exceptions, and nongnu libunwind is loaded" },
 	[MISHAP_NO_RSEQ] = { "processes not traced for lack of restartable sequences",
 	                     "take glibc.pthread.rseq=0 out of GLIBC_TUNABLES, or allow rseq" },
 	[MISHAP_RUNTIME_UNREADABLE] = { "programs not traced because they could not load the "

@@ -19,7 +19,8 @@ struct slot {
 	uint32_t tag;           /* the kind and site of its entry events */
 	_Atomic uint32_t probe; /* 0 once the slot is withdrawn */
 	uint32_t next;          /* offset of the next slot in its bucket, or 0 */
-	uint32_t probe_kind;
+	uint8_t probe_kind;
+	bool caller_may_catch;
 };
 
 _Static_assert(sizeof(struct slot) == SLOT_SIZE, "");

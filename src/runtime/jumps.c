@@ -1,5 +1,6 @@
-/* Tells the recorder when calls end without returning. Control flow never depends on this. */
+/* Tells the recorder when calls end without returning. */
 #include "runtime/hooks.h"
+#include "runtime/slots.h"
 #include "runtime/writer.h"
 
 /*
@@ -11,7 +12,7 @@ _Unwind_Reason_Code jumps_personality(int version, _Unwind_Action actions,
                                       struct _Unwind_Exception *exception,
                                       struct _Unwind_Context *context)
 {
-	uintptr_t frame = arch_libgcc_thunk_frame(context);
+	uintptr_t *frame = arch_thunk_frame(context);
 
 	(void)version, (void)kind, (void)exception;
 	/*
@@ -21,9 +22,11 @@ _Unwind_Reason_Code jumps_personality(int version, _Unwind_Action actions,
 	 */
 	if (actions & _UA_SEARCH_PHASE && !frame)
 		arch_skewed_personality = NULL;
+	if (actions & _UA_SEARCH_PHASE && frame)
+		slots_make_way_for_catcher(frame);
 	if (actions & _UA_CLEANUP_PHASE)
 		writer_notice(frame ? NOTICE_UNWOUND_AT : NOTICE_UNWOUND,
-		              stack_position(frame ?: (uintptr_t)context));
+		              stack_position((uintptr_t)(frame ?: (void *)context)));
 	return _URC_CONTINUE_UNWIND;
 }
 

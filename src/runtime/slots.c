@@ -106,30 +106,12 @@ static const struct slot *publish(const struct slot *draft, enum bank bank)
 	return slot;
 }
 
-/* Whether a thunk may stand in for this caller's return address, and one of which bank. */
-static bool choose_bank(const struct module *caller, uintptr_t return_address, enum bank *bank)
+/* Fills in a draft that has its key. */
+static void describe(struct slot *draft)
 {
-	enum caller_needs needs =
-		caller ? module_caller_needs(caller, return_address) : CALLER_NEEDS_ITS_ADDRESS;
-
-	if (needs != CALLER_MAY_CATCH)
-		return needs == CALLER_NEEDS_NOTHING;
-	if (avoid_skewed_bank) {
-		session_count(MISHAP_LIBUNWIND, 1);
-		return false;
-	}
-	*bank = BANK_SKEWED;
-	return true;
-}
-
-/* Fills in a draft that has its key, and returns the bank that it belongs in. */
-static enum bank describe(struct slot *draft)
-{
-	enum bank bank = BANK_EXACT;
-
 	if (draft->probe == CALIBRATION_PROBE) {
 		draft->target = (uintptr_t)arch_empty_function;
-		return bank;
+		return;
 	}
 
 	const struct module *module = module_of_probe(draft->probe);
@@ -138,29 +120,34 @@ static enum bank describe(struct slot *draft)
 	draft->target = module_place(module, probe->body);
 	draft->probe_kind = probe->kind;
 	if (probe->kind == PROBE_GUARD)
-		return bank;
+		return;
 
 	const struct slot *outer = slot_of_thunk(draft->return_address);
 	uintptr_t return_address = outer ? outer->return_address : draft->return_address;
 	const struct module *caller = module_at(return_address);
 	uint64_t location =
 		caller ? caller->plan->first_location + return_address - caller->start : 0;
+	enum caller_needs needs = caller && !outer && probe->kind == PROBE_TIMED
+	                                  ? module_caller_needs(caller, return_address)
+	                                  : CALLER_NEEDS_ITS_ADDRESS;
 	unsigned kind = EVENT_UNTIMED;
 
 	if (outer)
 		kind = EVENT_TAIL;
-	else if (probe->kind == PROBE_TIMED && choose_bank(caller, return_address, &bank))
+	else if (needs != CALLER_NEEDS_ITS_ADDRESS)
 		kind = EVENT_ENTRY;
+	draft->caller_may_catch = needs == CALLER_MAY_CATCH;
 	draft->tag = bulletin->aggregates
 	                     ? meters_tag(probe->function, kind)
 	                     : event_word(kind, site_intern(probe->function, location), 0);
-	return bank;
 }
 
 /* With no slot left, the draft itself serves this one call, which then goes untimed. */
 static const struct slot *claim(struct slot *draft)
 {
-	enum bank bank = describe(draft);
+	describe(draft);
+
+	enum bank bank = draft->caller_may_catch && !avoid_skewed_bank ? BANK_SKEWED : BANK_EXACT;
 	const struct slot *slot = session_is_quiet ? NULL : publish(draft, bank);
 
 	if (slot)
@@ -201,6 +188,14 @@ uintptr_t slots_enter(uintptr_t *return_address, uint32_t probe)
 	writer_emit(event_word(0, 0, position) | slot->tag);
 	return event_kind(slot->tag) == EVENT_ENTRY ? (uintptr_t)slot - THUNK_TO_SLOT
 	                                            : slot->target;
+}
+
+void slots_make_way_for_catcher(uintptr_t *return_address)
+{
+	const struct slot *slot = slot_of_thunk(*return_address);
+
+	if (slot && slot->caller_may_catch && slot < slot_at(BANK_SKEWED * BANK_SIZE))
+		*return_address = slot->return_address;
 }
 
 void slots_forget(const struct module *module)

@@ -1,10 +1,19 @@
 /*
  * slots.h: the table that lets a return be traced with no state per thread.
- * Probes fill and read it. These two are for the loader's thread.
+ * Probes fill and read it.
  */
 #pragma once
 
 #include "runtime/modules.h"
+
+/*
+ * For when an unwinder searches for a handler. If a thunk of the exact bank has a caller that
+ * catches, libgcc would abort and nongnu libunwind would write to its slot. So such a thunk is
+ * taken off the stack, and that call goes untimed.
+ */
+void slots_make_way_for_catcher(uintptr_t *return_address);
+
+/* The rest is for the loader's thread. */
 
 /* Withdraws the slots of calls from and to a module whose addresses now hold something else. */
 void slots_forget(const struct module *module);

@@ -102,18 +102,11 @@ enum bank {
 /* The personality routine that unwinders find for the skewed bank. NULL is none. */
 extern void *_Atomic arch_skewed_personality;
 
-/* If an unwinder's context is libgcc's at a thunk: where that thunk's return address lay. Else 0.
+/*
+ * Where the return address lies of the thunk that an unwinder's context stands at; the caller may
+ * then change it. NULL unless the context is libgcc's or nongnu libunwind's.
  */
-static inline uintptr_t arch_libgcc_thunk_frame(const void *context)
-{
-	const struct {
-		uintptr_t registers[18], frame_address, return_address;
-	} *libgcc = context;
-
-	if (libgcc->return_address - (uintptr_t)arch_thunks >= THUNK_TO_SLOT)
-		return 0;
-	return libgcc->frame_address - sizeof(uintptr_t);
-}
+uintptr_t *arch_thunk_frame(void *context);
 
 /* Writes to `out` the thunk that will run at `address`. */
 void arch_write_thunk(uint8_t *out, uintptr_t address, void (*leave)(void));

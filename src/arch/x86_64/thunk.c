@@ -2,6 +2,10 @@
 
 #include "arch/arch.h"
 
+enum {
+	PC_COLUMN = 16
+};
+
 struct code {
 	uint8_t *out;
 	uintptr_t address; /* where `out` will be when it runs */
@@ -31,4 +35,28 @@ void arch_write_thunk(uint8_t *out, uintptr_t address, void (*leave)(void))
 	put_relative(&code, "\xff\x35", slot + SLOT_RETURN); /* push */
 	put_relative(&code, "\xff\x35", slot + SLOT_TAG);    /* push */
 	put_relative(&code, "\xe9", (uintptr_t)leave);       /* jmp */
+}
+
+static bool is_in_thunk(uintptr_t address)
+{
+	return address - (uintptr_t)arch_thunks < THUNK_TO_SLOT;
+}
+
+/* The layouts are private, but in any other no thunk's address is found where the pc should be. */
+uintptr_t *arch_thunk_frame(void *context)
+{
+	struct {
+		uintptr_t *registers[18], *frame_address, pc;
+	} *libgcc = context;
+	const struct {
+		uintptr_t *address_space[2], *frame_address, pc;
+	} *nongnu = context;
+
+	if (is_in_thunk(libgcc->pc)) {
+		/* It has yet to read the pc for the thunk's frame table, and would look on the
+		 * stack. */
+		libgcc->registers[PC_COLUMN] = &libgcc->pc;
+		return libgcc->frame_address - 1;
+	}
+	return is_in_thunk(nongnu->pc) ? nongnu->frame_address - 1 : NULL;
 }
