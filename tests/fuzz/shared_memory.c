@@ -220,6 +220,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FD int file = memfd_create("trace", 0);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
 
+	g_thread_pool_set_max_unused_threads(-1); /* GLib leaks a little when one ends. */
 	record_script(file, bytes_of(data, size));
 
 	AUTO(trace) trace = trace_open(path, NULL);
