@@ -41,7 +41,7 @@ function showSlowCalls(showInTimeline) {
     rows,
     sortBy: 'duration_ns',
     limit: 10,
-    opensFirst: true,
+    opens: (calls) => calls.find((call) => call.ratio >= 2) || calls[0],
     columns: [
       nameColumn('Call', 'name'),
       numberColumn('Duration', 'duration_ns', formatTime),

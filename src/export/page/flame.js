@@ -1,4 +1,4 @@
-// A flame graph, with callers on top. Only the frames that are a pixel wide are in the page.
+// A flame graph, with callers on top. Only the frames that are wide enough to see are in the page.
 /* global data, element, search, colourOf, formatShare, onTip, onResize */
 /* exported flameGraph */
 
@@ -45,7 +45,7 @@ function flameGraph(tree, measures, { hue, measure = 0, tools = [], isOneCall = 
     const pixels = width / (focus.whole[measure] || 1);
     const place = (node, left, level) => {
       frames.push({ node, left, level, size: node === focus ? width : node.whole[measure] * pixels });
-      const children = [...node.children.values()].filter((child) => child.whole[measure] * pixels >= 1);
+      const children = [...node.children.values()].filter((child) => child.whole[measure] * pixels >= 2);
       for (const child of children.sort((a, b) => b.whole[measure] - a.whole[measure])) {
         place(child, left, level + 1);
         left += child.whole[measure] * pixels;

@@ -16,8 +16,9 @@ const shareColumn = (title, key, whole) => numberColumn(title, key, (part) => [
   element('span.bar', {}, element('i', { style: `width: ${formatShare(Math.min(part, whole), whole)}` })),
 ]);
 
-// A click on a row opens `detail(row)` below it. The search looks at the first column.
-function sortableTable({ rows, columns, sortBy, detail, limit = 12, opensFirst = false }) {
+// A click on a row opens `detail(row)` below it. `opens(rows)` picks one to be open from the start.
+// The search looks at the first column.
+function sortableTable({ rows, columns, sortBy, detail, limit = 12, opens = () => false }) {
   let sorted = columns.find((column) => column.key === sortBy);
   let isAscending = false;
   const body = element('tbody');
@@ -52,8 +53,10 @@ function sortableTable({ rows, columns, sortBy, detail, limit = 12, opensFirst =
       .sort((a, b) => ((a[key] > b[key]) - (a[key] < b[key])) * (isAscending ? 1 : -1));
     heads.forEach((head) => head.removeAttribute('aria-sort'));
     heads[columns.indexOf(sorted)].setAttribute('aria-sort', isAscending ? 'ascending' : 'descending');
-    body.replaceChildren(...shown.slice(0, limit).map(lineOf));
-    if (opensFirst && shown.length) body.firstChild.click();
+    const first = shown.slice(0, limit);
+    const opened = first.indexOf(opens(first));
+    body.replaceChildren(...first.map(lineOf));
+    if (opened >= 0) body.children[opened].click();
     more.hidden = shown.length <= limit;
     more.textContent = `Show more (${formatCount(shown.length - limit)} left)`;
   }
