@@ -29,3 +29,5 @@ extern const struct command export_command;
 extern const struct command diff_command;
 extern const struct command info_command;
 extern const struct command check_command;
+extern const struct command hist_command;
+extern const struct command top_command;

@@ -2,6 +2,7 @@ cli_sources = files(
   'check.c',
   'diff.c',
   'export.c',
+  'hist.c',
   'info.c',
   'list.c',
   'options.c',
@@ -10,9 +11,10 @@ cli_sources = files(
   'report.c',
   'selection_options.c',
   'startup_modules.c',
+  'top.c',
   'view.c',
 )
-cli_needs = [trace, plan, record, analysis, present, export]
+cli_needs = [trace, plan, record, analysis, present, export, monitor]
 cli = declare_dependency(
   link_with: static_library('cli', cli_sources, dependencies: cli_needs),
   dependencies: cli_needs,

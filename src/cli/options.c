@@ -204,3 +204,11 @@ char **options_parse(struct options *options, char **words, GError **error)
 	}
 	return (char **)options->operands->pdata;
 }
+
+bool option_check_least(uint64_t *value, uint64_t least, const char *rule, GError **error)
+{
+	if (*value < least)
+		return fail(error, ERROR_USAGE, "%s", rule);
+	*value = *value == ABSENT ? 0 : *value;
+	return true;
+}

@@ -44,3 +44,9 @@ void options_add(struct options *options, const struct option_spec *specs);
  * ERROR_USAGE. On --help it prints the help and exits.
  */
 char **options_parse(struct options *options, char **words, GError **error);
+
+/* For a number whose absence must be told from a 0. */
+#define ABSENT UINT64_MAX
+
+/* Turns ABSENT into the 0 that stands for it, after refusing a 0 or the like that was typed. */
+bool option_check_least(uint64_t *value, uint64_t least, const char *rule, GError **error);

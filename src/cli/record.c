@@ -8,22 +8,12 @@
 #include "record/launch.h"
 #include "record/tracing.h"
 
-#define ABSENT UINT64_MAX
 #define MIN_BUFFER ((uint64_t)CHUNK_SIZE)
 #define MAX_BUFFER ((uint64_t)CHUNK_SIZE * MAX_CHUNKS / 2)
 
 enum {
 	MIN_MAX_SIZE = 1024
 };
-
-/* Turns ABSENT into the 0 that stands for it, after refusing a 0 or the like that was typed. */
-static bool check_least(uint64_t *value, uint64_t least, const char *rule, GError **error)
-{
-	if (*value < least)
-		return fail(error, ERROR_USAGE, "%s", rule);
-	*value = *value == ABSENT ? 0 : *value;
-	return true;
-}
 
 static bool parse(struct options *options, char **words, struct record_options *record,
                   GError **error)
@@ -58,11 +48,13 @@ static bool parse(struct options *options, char **words, struct record_options *
 	if (record->buffer_size != ABSENT && record->buffer_size > MAX_BUFFER)
 		return fail(error, ERROR_USAGE, "--buffer can be at most %s",
 		            format_size(MAX_BUFFER).text);
-	return check_least(&record->depth, 1, "--depth must be 1 or more", error) &&
-	       check_least(&record->duration_ns, 1, "--duration must be more than 0", error) &&
-	       check_least(&record->buffer_size, MIN_BUFFER, "--buffer must be 64k or more",
-	                   error) &&
-	       check_least(&record->max_size, MIN_MAX_SIZE, "--max-size must be 1k or more", error);
+	return option_check_least(&record->depth, 1, "--depth must be 1 or more", error) &&
+	       option_check_least(&record->duration_ns, 1, "--duration must be more than 0",
+	                          error) &&
+	       option_check_least(&record->buffer_size, MIN_BUFFER, "--buffer must be 64k or more",
+	                          error) &&
+	       option_check_least(&record->max_size, MIN_MAX_SIZE, "--max-size must be 1k or more",
+	                          error);
 }
 
 static int run(const struct command *command, char **words, GError **error)

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "arch/arch.h"
+#include "protocol/event.h"
 
 /* A row's pairs. Those before the slots count and sum something else than its values. */
 enum {
@@ -20,6 +21,7 @@ enum {
 };
 
 enum {
+	CHUNK_PAGES = CHUNK_SIZE / ARCH_PAGE_SIZE,
 	ROW_TRIES = 3 /* of arch_add_on_cpu(), before the locked row takes the value */
 };
 
@@ -32,6 +34,17 @@ struct row {
 	_Alignas(16) struct slot_total pairs[];
 	/* In a locked row, the upper half of each sum follows. */
 };
+
+/* Where the row is that shared memory knows as `name`. */
+static inline uint32_t row_chunk(uint32_t name)
+{
+	return (name - 1) / CHUNK_PAGES;
+}
+
+static inline size_t row_offset(uint32_t name)
+{
+	return (name - 1) % CHUNK_PAGES * ARCH_PAGE_SIZE;
+}
 
 static inline unsigned row_pairs(unsigned bits)
 {

@@ -10,8 +10,9 @@
 #include <stdint.h>
 
 enum {
-	MAX_HISTOGRAMS = 1 << 20, /* numbered from 1 */
-	MAX_SOURCES = 1 << 21,    /* numbered from 1 */
+	MAX_HISTOGRAMS = 1 << 20,                          /* numbered from 1 */
+	MAX_SOURCES = 1 << 21,                             /* numbered from 1 */
+	FIRST_TRACEPOINT_SOURCE = MAX_SOURCES - (1 << 16), /* below this, the ids of functions */
 	TICK_SCALE_BITS = 32,
 };
 

@@ -27,12 +27,7 @@ static bool open_in_place(struct destination *file, const char *path, GError **e
 	file->fd = g_str_equal(path, "-") ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
 	                                  : open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 	if (file->fd < 0)
-		return fail_errno(error, "cannot write the trace to %s; name another file with -o",
-		                  path);
-	if (isatty(file->fd))
-		return fail(
-			error, ERROR_FAILED,
-			"a trace is not text, so it cannot go to a terminal; name a file with -o");
+		return fail_errno(error, "cannot write to %s; name another file with -o", path);
 	return true;
 }
 

@@ -126,6 +126,13 @@ static void hold_closed_streams(void)
 	fd_clear(&fd);
 }
 
+static bool suits_output(const struct launch *launch, int fd, GError **error)
+{
+	return launch->kind->writes_text || !isatty(fd) ||
+	       fail(error, ERROR_FAILED,
+	            "a trace is not text, so it cannot go to a terminal; name a file with -o");
+}
+
 /* Signals that came for the program are stale by now; later ones should act as usual. */
 static void release_signals(void)
 {
@@ -146,7 +153,8 @@ bool launch_program(const struct launch *launch, int *status, GError **error)
 	hold_closed_streams();
 	if (!program_find(&program, launch->command, error) || !door_open(&door, error))
 		return false;
-	if (!destination_open(&file, launch->output ?: "-", error)) {
+	if (!destination_open(&file, launch->output ?: "-", error) ||
+	    !suits_output(launch, file.fd, error)) {
 		destination_undo(&file);
 		return false;
 	}

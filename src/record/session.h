@@ -23,6 +23,8 @@ struct session {
 
 /* Those that say so may be NULL. */
 struct session_kind {
+	bool writes_text;
+
 	/* Takes `output` over. The program starts as soon as this returns. */
 	struct session *(*open)(const void *options, int output, GError **error);
 	void (*start)(struct session *session);

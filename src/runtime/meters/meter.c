@@ -5,7 +5,6 @@
 #include "runtime/sys.h"
 
 enum {
-	CHUNK_PAGES = CHUNK_SIZE / ARCH_PAGE_SIZE,
 	BYTES_BESIDE_A_METER = 128,
 };
 
@@ -80,12 +79,11 @@ struct meter *meter_for(uint32_t histogram, unsigned bits)
 /* `name` is as in shared.first_rows. NULL unless the row lies within a chunk. */
 static struct row *row_named(uint32_t name, size_t size)
 {
-	uint32_t index = (name - 1) / CHUNK_PAGES;
-	size_t offset = (name - 1) % CHUNK_PAGES * ARCH_PAGE_SIZE;
-	bool fits = index < bulletin->chunk_count && offset + size <= CHUNK_SIZE;
-	char *chunk = fits ? (char *)session_chunk(index) : NULL;
+	bool fits =
+		row_chunk(name) < bulletin->chunk_count && row_offset(name) + size <= CHUNK_SIZE;
+	char *chunk = fits ? (char *)session_chunk(row_chunk(name)) : NULL;
 
-	return chunk ? (struct row *)(chunk + offset) : NULL;
+	return chunk ? (struct row *)(chunk + row_offset(name)) : NULL;
 }
 
 /* Rows are cut from chunks, which nothing else needs in such a session. Returns a name, or 0. */

@@ -1,0 +1,32 @@
+/* board.h: the histograms of a session. Any thread may add one, or read them all, at any time. */
+#pragma once
+
+#include "aggregate/reading.h"
+#include "record/session.h"
+
+struct board;
+
+/* `session` must outlive it. */
+struct board *board_new(struct session *session);
+void board_free(struct board *board);
+
+/* Gives a copy of `series` an id, and a name that no other has. NULL if there are too many. */
+const struct series *board_add(struct board *board, struct series series);
+
+/* Those that have been used or are shown empty. A view resets them by keeping one as its base. */
+struct snapshot {
+	uint64_t time_ns; /* since the session began */
+	uint32_t cpu_count;
+	GPtrArray *readings; /* in order of id */
+};
+
+/* NULL once the program has written over the shared memory. */
+struct snapshot *board_read(struct board *board);
+void snapshot_free(struct snapshot *snapshot);
+DEFINE_AUTO(snapshot)
+
+/* As reading_since(), for each of the later one's. */
+struct snapshot *snapshot_since(const struct snapshot *later, const struct snapshot *earlier);
+
+/* NULL if it has none, or is NULL. */
+const struct reading *snapshot_find(const struct snapshot *snapshot, const struct series *series);

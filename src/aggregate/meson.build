@@ -1,0 +1,12 @@
+aggregate_sources = files(
+  'aggregation.c',
+  'board.c',
+  'reading.c',
+  'rulebook.c',
+  'spec.c',
+  'upkeep.c',
+)
+aggregate = declare_dependency(
+  link_with: static_library('aggregate', aggregate_sources, dependencies: record),
+  dependencies: record,
+)

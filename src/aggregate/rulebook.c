@@ -1,0 +1,210 @@
+#include "aggregate/rulebook.h"
+
+#include "base/compare.h"
+#include "base/error.h"
+#include "binary/demangle.h"
+
+#define GAP_PREFIX "GAP-"
+
+static const struct spec every_function = {
+	.name = "*",
+	.bits = DEFAULT_BITS,
+	.start.text = "*",
+	.is_per_function = true,
+};
+
+/* 0 for the histogram if there are too many. */
+static struct series_pair add_series(struct rulebook *book, const struct spec *spec,
+                                     const char *name, const char *module)
+{
+	bool has_starts = spec->end.text || !spec->value;
+	struct series draft = {
+		.name = name,
+		.module = module,
+		.bits = spec->bits,
+		.is_time = !spec->value,
+		.has_starts = has_starts,
+		.is_shown_empty = !spec->is_per_function,
+	};
+	const struct series *series = board_add(book->board, draft);
+
+	if (!series || book->profiles || !has_starts)
+		return (struct series_pair){ series ? series->id : 0, 0 };
+
+	g_autofree char *gap_name = g_strconcat(GAP_PREFIX, series->name, NULL);
+	draft.name = gap_name;
+	draft.is_time = true;
+	draft.has_starts = false;
+	draft.shown_with = series->id;
+
+	const struct series *gaps = board_add(book->board, draft);
+	return gaps ? (struct series_pair){ series->id, gaps->id } : (struct series_pair){ 0 };
+}
+
+static void add_order(struct rulebook *book, const struct spec *spec)
+{
+	struct order order = { .spec = spec, .has_end = !spec->end.text };
+
+	if (spec->is_per_function)
+		order.by_family = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	else
+		order.series = add_series(book, spec, spec->name, NULL);
+	g_array_append_val(book->orders, order);
+}
+
+bool rulebook_init(struct rulebook *book, struct session *session, struct board *board,
+                   const GArray *specs, GError **error)
+{
+	uint64_t index = memory_reserve_post(session->memory, MAX_SOURCES * sizeof(uint32_t));
+
+	*book = (struct rulebook){ session, board, g_array_new(false, false, sizeof(struct order)),
+		                   !specs };
+	if (!index)
+		return fail(error, ERROR_FAILED,
+		            "there is no room for histograms; lift the limits on file size and "
+		            "address space");
+	session->memory->bulletin->terms.rule_index = index;
+	if (!specs)
+		add_order(book, &every_function);
+	for (guint i = 0; specs && i < specs->len; i++)
+		add_order(book, &g_array_index(specs, struct spec, i));
+	return true;
+}
+
+void rulebook_clear(struct rulebook *book)
+{
+	FOR_EACH_ORDER(order, book) {
+		g_clear_pointer(&order->by_family, g_hash_table_unref);
+	}
+	g_array_unref(book->orders);
+}
+
+static _Atomic uint32_t *index_entry(const struct rulebook *book, uint32_t source)
+{
+	struct memory *memory = book->session->memory;
+
+	return memory_post(memory, memory->bulletin->terms.rule_index + source * sizeof(uint32_t));
+}
+
+static int compare_kinds(const void *left, const void *right)
+{
+	return COMPARE(((const struct rule *)left)->kind, ((const struct rule *)right)->kind);
+}
+
+bool rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules)
+{
+	struct memory *memory = book->session->memory;
+	size_t size = rules->len * sizeof(struct rule);
+
+	if (!size)
+		return false;
+
+	uint64_t offset =
+		source < MAX_SOURCES ? memory_reserve_post(memory, sizeof(head) + size) : 0;
+	if (!offset) {
+		session_note(book->session, "there are too many functions to time; select fewer");
+		return false;
+	}
+
+	struct rule_list *list = memory_post(memory, offset);
+	g_array_sort(rules, compare_kinds);
+	*list = head;
+	list->count = rules->len;
+	memcpy(list->rules, rules->data, size);
+	*index_entry(book, source) = offset / 8;
+	return true;
+}
+
+/* A function's clones share its histogram. */
+static struct series_pair series_of(struct rulebook *book, struct order *order,
+                                    const struct function *function)
+{
+	const struct spec *spec = order->spec;
+	void *family = GUINT_TO_POINTER(function->family);
+	const struct series_pair *known =
+		order->by_family ? g_hash_table_lookup(order->by_family, family) : &order->series;
+
+	if (known)
+		return *known;
+
+	g_autofree char *plain = demangle(function->symbol, NAME_SHORT);
+	g_autofree char *name = g_str_equal(spec->name, spec->start.text)
+	                                ? g_strdup(plain)
+	                                : g_strconcat(spec->name, ":", plain, NULL);
+	struct series_pair series = add_series(book, spec, name, function->module->name);
+
+	g_hash_table_insert(order->by_family, family, g_memdup2(&series, sizeof(series)));
+	return series;
+}
+
+static void add_rule(GArray *rules, enum rule_kind kind, const struct order *order,
+                     struct series_pair series)
+{
+	struct rule rule = {
+		.histogram = series.histogram,
+		.gaps = series.gaps,
+		.kind = kind,
+		.bits = order->spec->bits,
+	};
+
+	if (series.histogram)
+		g_array_append_val(rules, rule);
+}
+
+static void apply_order(struct rulebook *book, struct order *order, const struct plan_probe *probe,
+                        const struct function *function, GArray *rules)
+{
+	const struct spec *spec = order->spec;
+	bool starts = book->profiles || function->globs & spec->start.glob;
+	bool ends = function->globs & spec->end.glob;
+
+	if (starts && spec_times_calls(spec)) {
+		if (probe->kind != PROBE_TIMED && !spec->is_per_function)
+			session_note(book->session,
+			             "%s is not timed: it must see its real return address",
+			             function->symbol);
+		add_rule(rules, RULE_CALL, order, series_of(book, order, function));
+		order->has_start = true;
+	} else if (!function->is_part) {
+		/* A part is mostly reached through the function's own entry. */
+		if (starts)
+			add_rule(rules, RULE_START, order, order->series);
+		if (ends)
+			add_rule(rules, RULE_END, order, order->series);
+		order->has_start |= starts;
+		order->has_end |= ends;
+	}
+}
+
+void rulebook_add_plan(struct rulebook *book, const struct plan *plan)
+{
+	g_autoptr(GArray) rules = g_array_new(false, false, sizeof(struct rule));
+
+	for (uint32_t i = 0; i < plan->probes.count; i++) {
+		const struct plan_probe *probe = PLAN_ITEMS(plan, struct plan_probe, probes) + i;
+		const struct function *function =
+			planner_function(book->session->planner, probe->function);
+
+		if (probe->kind == PROBE_GUARD ||
+		    (function->id < FIRST_TRACEPOINT_SOURCE && *index_entry(book, function->id)))
+			continue;
+		g_array_set_size(rules, 0);
+		FOR_EACH_ORDER(order, book) {
+			apply_order(book, order, probe, function, rules);
+		}
+		rulebook_post(book,
+		              function->id < FIRST_TRACEPOINT_SOURCE ? function->id : MAX_SOURCES,
+		              (struct rule_list){ .family = function->family,
+		                                  .is_part = function->is_part },
+		              rules);
+	}
+}
+
+bool rulebook_was_in_vain(const struct rulebook *book)
+{
+	FOR_EACH_ORDER(order, book) {
+		if (order->has_start && order->has_end)
+			return false;
+	}
+	return !book->profiles && book->orders->len;
+}
