@@ -14,6 +14,7 @@
 
 #pragma GCC system_header
 
+#include <probewire/hist.h>
 #include <probewire/macros.h>
 
 #ifdef __cplusplus

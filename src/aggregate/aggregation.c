@@ -3,7 +3,7 @@
 #include <sys/sysinfo.h>
 #include <sys/timerfd.h>
 
-#include "aggregate/rulebook.h"
+#include "aggregate/tracepoints.h"
 #include "aggregate/upkeep.h"
 #include "base/error.h"
 #include "base/fd.h"
@@ -126,10 +126,24 @@ static void add_plan(struct session *session, const struct module_plan *plan)
 	struct itimerspec deadline = { .it_value = { ns / 1000000000, ns % 1000000000 } };
 
 	rulebook_add_plan(&self->rulebook, plan->plan);
+	rulebook_add_events(&self->rulebook);
 	upkeep_measure_tick(&self->upkeep);
 	if (!self->has_begun)
 		timerfd_settime(session->done, 0, &deadline, NULL);
 	self->has_begun = true;
+}
+
+static bool add_event(struct session *session, uint32_t id)
+{
+	struct rulebook *book = &aggregation_of(session)->rulebook;
+
+	rulebook_add_events(book);
+	return rulebook_has(book, FIRST_TRACEPOINT_SOURCE + id);
+}
+
+static uint32_t add_histogram(struct session *session, struct bytes request)
+{
+	return rulebook_add_annotation(&aggregation_of(session)->rulebook, request);
 }
 
 static void stop(struct session *session, enum end_reason reason)
@@ -172,6 +186,8 @@ const struct session_kind aggregation_session = {
 	.start = start,
 	.note = note,
 	.add_plan = add_plan,
+	.add_event = add_event,
+	.add_histogram = add_histogram,
 	.stop = stop,
 	.finish = finish,
 	.report = report,

@@ -4,6 +4,7 @@ aggregate_sources = files(
   'reading.c',
   'rulebook.c',
   'spec.c',
+  'tracepoints.c',
   'upkeep.c',
 )
 aggregate = declare_dependency(

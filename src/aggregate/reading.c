@@ -31,12 +31,6 @@ static int compare_bins(const void *left, const void *right)
 	return COMPARE(a->slot, b->slot) ?: COMPARE(a->cpu, b->cpu);
 }
 
-static void add_values(struct wide_slot *to, struct wide_slot values)
-{
-	to->count += values.count;
-	to->sum += values.sum;
-}
-
 /* Takes the bins of single CPUs, in any order, some perhaps negated, and works out the rest. */
 static void sum_up(struct reading *reading)
 {

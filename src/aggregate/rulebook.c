@@ -57,8 +57,13 @@ bool rulebook_init(struct rulebook *book, struct session *session, struct board 
 {
 	uint64_t index = memory_reserve_post(session->memory, MAX_SOURCES * sizeof(uint32_t));
 
-	*book = (struct rulebook){ session, board, g_array_new(false, false, sizeof(struct order)),
-		                   !specs };
+	*book = (struct rulebook){
+		.session = session,
+		.board = board,
+		.orders = g_array_new(false, false, sizeof(struct order)),
+		.profiles = !specs,
+		.annotations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+	};
 	if (!index)
 		return fail(error, ERROR_FAILED,
 		            "there is no room for histograms; lift the limits on file size and "
@@ -77,6 +82,7 @@ void rulebook_clear(struct rulebook *book)
 		g_clear_pointer(&order->by_family, g_hash_table_unref);
 	}
 	g_array_unref(book->orders);
+	g_hash_table_unref(book->annotations);
 }
 
 static _Atomic uint32_t *index_entry(const struct rulebook *book, uint32_t source)
@@ -91,19 +97,24 @@ static int compare_kinds(const void *left, const void *right)
 	return COMPARE(((const struct rule *)left)->kind, ((const struct rule *)right)->kind);
 }
 
-bool rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules)
+bool rulebook_has(const struct rulebook *book, uint32_t source)
+{
+	return source < MAX_SOURCES && *index_entry(book, source);
+}
+
+void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules)
 {
 	struct memory *memory = book->session->memory;
 	size_t size = rules->len * sizeof(struct rule);
 
 	if (!size)
-		return false;
+		return;
 
 	uint64_t offset =
 		source < MAX_SOURCES ? memory_reserve_post(memory, sizeof(head) + size) : 0;
 	if (!offset) {
 		session_note(book->session, "there are too many functions to time; select fewer");
-		return false;
+		return;
 	}
 
 	struct rule_list *list = memory_post(memory, offset);
@@ -112,7 +123,6 @@ bool rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head
 	list->count = rules->len;
 	memcpy(list->rules, rules->data, size);
 	*index_entry(book, source) = offset / 8;
-	return true;
 }
 
 /* A function's clones share its histogram. */
@@ -137,15 +147,10 @@ static struct series_pair series_of(struct rulebook *book, struct order *order,
 	return series;
 }
 
-static void add_rule(GArray *rules, enum rule_kind kind, const struct order *order,
+static void add_rule(GArray *rules, enum measure kind, const struct order *order,
                      struct series_pair series)
 {
-	struct rule rule = {
-		.histogram = series.histogram,
-		.gaps = series.gaps,
-		.kind = kind,
-		.bits = order->spec->bits,
-	};
+	struct rule rule = rule_for(order, series, kind);
 
 	if (series.histogram)
 		g_array_append_val(rules, rule);
@@ -163,14 +168,14 @@ static void apply_order(struct rulebook *book, struct order *order, const struct
 			session_note(book->session,
 			             "%s is not timed: it must see its real return address",
 			             function->symbol);
-		add_rule(rules, RULE_CALL, order, series_of(book, order, function));
+		add_rule(rules, MEASURE_CALL, order, series_of(book, order, function));
 		order->has_start = true;
 	} else if (!function->is_part) {
 		/* A part is mostly reached through the function's own entry. */
 		if (starts)
-			add_rule(rules, RULE_START, order, order->series);
+			add_rule(rules, MEASURE_START, order, order->series);
 		if (ends)
-			add_rule(rules, RULE_END, order, order->series);
+			add_rule(rules, MEASURE_END, order, order->series);
 		order->has_start |= starts;
 		order->has_end |= ends;
 	}
@@ -184,19 +189,17 @@ void rulebook_add_plan(struct rulebook *book, const struct plan *plan)
 		const struct plan_probe *probe = PLAN_ITEMS(plan, struct plan_probe, probes) + i;
 		const struct function *function =
 			planner_function(book->session->planner, probe->function);
+		uint32_t source =
+			function->id < FIRST_TRACEPOINT_SOURCE ? function->id : MAX_SOURCES;
 
-		if (probe->kind == PROBE_GUARD ||
-		    (function->id < FIRST_TRACEPOINT_SOURCE && *index_entry(book, function->id)))
+		if (probe->kind == PROBE_GUARD || rulebook_has(book, source))
 			continue;
 		g_array_set_size(rules, 0);
 		FOR_EACH_ORDER(order, book) {
 			apply_order(book, order, probe, function, rules);
 		}
-		rulebook_post(book,
-		              function->id < FIRST_TRACEPOINT_SOURCE ? function->id : MAX_SOURCES,
-		              (struct rule_list){ .family = function->family,
-		                                  .is_part = function->is_part },
-		              rules);
+		rulebook_post(book, source,
+		              (struct rule_list){ 0, function->family, function->is_part }, rules);
 	}
 }
 
@@ -206,5 +209,5 @@ bool rulebook_was_in_vain(const struct rulebook *book)
 		if (order->has_start && order->has_end)
 			return false;
 	}
-	return !book->profiles && book->orders->len;
+	return !book->profiles && book->orders->len && !g_hash_table_size(book->annotations);
 }

@@ -24,7 +24,9 @@ struct rulebook {
 	struct session *session;
 	struct board *board;
 	GArray *orders;
-	bool profiles; /* its one order is for every function, with self times and no gaps */
+	bool profiles;        /* its one order is for every function, with self times and no gaps */
+	uint32_t event_count; /* that it has seen */
+	GHashTable *annotations; /* the series of the programs' own histograms */
 };
 
 /* With NULL for `specs`, it profiles. Clear it even if this fails. */
@@ -34,10 +36,21 @@ void rulebook_clear(struct rulebook *book);
 
 void rulebook_add_plan(struct rulebook *book, const struct plan *plan);
 
-/* Takes `rules` in any order. False if there are none, or no room for them. */
-bool rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules);
+static inline struct rule rule_for(const struct order *order, struct series_pair series,
+                                   enum measure kind)
+{
+	return (struct rule){ .histogram = series.histogram,
+		              .gaps = series.gaps,
+		              .kind = kind,
+		              .bits = order->spec->bits };
+}
 
-/* Whether there were specs, and none found all that it names. */
+bool rulebook_has(const struct rulebook *book, uint32_t source);
+
+/* Takes `rules` in any order. */
+void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules);
+
+/* Whether there were specs, and nothing that they or the programs asked for came up. */
 bool rulebook_was_in_vain(const struct rulebook *book);
 
 #define FOR_EACH_ORDER(order, book)                                                                \

@@ -124,6 +124,19 @@ static bool select_function(struct point *point, GPtrArray *globs, GError **erro
 	return true;
 }
 
+/* For the kernel's spelling the glob is too wide: point_is_tracepoint_named() decides. */
+static void select_tracepoint(const struct point *point, GStrvBuilder *globs)
+{
+	g_autoptr(GString) glob = g_string_new(point->text);
+
+	if (g_str_has_prefix(glob->str, KERNEL_PREFIX)) {
+		g_string_replace(glob, KERNEL_PREFIX, "*", 1);
+		g_string_replace(glob, "_", "?", 0);
+	}
+	if (point->is_tracepoint)
+		g_strv_builder_add(globs, glob->str);
+}
+
 static bool check_name(const GArray *specs, const struct spec *spec, GError **error)
 {
 	for (const struct spec *other = (void *)specs->data; other < spec; other++)
@@ -137,6 +150,7 @@ GArray *specs_parse(char **texts, struct selection *selection, GError **error)
 {
 	g_autoptr(GArray) specs = g_array_new(false, true, sizeof(struct spec));
 	g_autoptr(GPtrArray) globs = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GStrvBuilder) events = g_strv_builder_new();
 
 	g_array_set_clear_func(specs, clear_spec);
 	for (; texts && *texts; texts++) {
@@ -149,9 +163,12 @@ GArray *specs_parse(char **texts, struct selection *selection, GError **error)
 			g_prefix_error(error, "--trace '%s': ", *texts);
 			return NULL;
 		}
+		select_tracepoint(&spec->start, events);
+		select_tracepoint(&spec->end, events);
 	}
 	g_ptr_array_add(globs, NULL);
 	selection->functions = (char **)g_ptr_array_free(g_steal_pointer(&globs), false);
+	selection->events = g_strv_builder_end(events);
 	selection->option = "--trace";
 	return g_steal_pointer(&specs);
 }

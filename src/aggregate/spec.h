@@ -22,7 +22,7 @@ struct spec {
 	bool is_per_function;
 };
 
-/* An array of struct spec, from texts that may be NULL. Puts their functions into `selection`. */
+/* An array of struct spec, from texts that may be NULL. Puts their points into `selection`. */
 GArray *specs_parse(char **texts, struct selection *selection, GError **error);
 
 static inline bool spec_times_calls(const struct spec *spec)

@@ -28,9 +28,10 @@ static bool parse(struct options *options, char **words, struct launch *launch,
 	if (!*launch->command)
 		return fail(error, ERROR_USAGE,
 		            "name a program to watch, as in 'probewire top -- ./server'");
-	if (session->selection.wanted)
-		return fail(error, ERROR_USAGE,
-		            "--under needs a trace; use 'probewire record', or select with -f");
+	if (session->selection.wanted || session->selection.events)
+		return fail(
+			error, ERROR_USAGE,
+			"--under and -e need a trace; use 'probewire record', or select with -f");
 	watcher->dashboard.title = launch->command[0];
 	watcher->watcher.holds_screen = launch->takes_terminal = is_capable_terminal(STDOUT_FILENO);
 	return option_check_least(&watcher->interval_ns, MIN_INTERVAL_NS, MIN_INTERVAL_RULE, error);

@@ -1,5 +1,5 @@
 library_sources = [
-  files('error.c', 'lock.c', 'markers.c', 'modules.c', 'probes.c', 'readers.c', 'registry.c'),
+  files('error.c', 'hist.c', 'lock.c', 'markers.c', 'modules.c', 'probes.c', 'readers.c', 'registry.c'),
   patch_sources,
 ]
 

@@ -87,6 +87,12 @@ struct wide_slot {
 	unsigned __int128 sum;
 };
 
+static inline void add_values(struct wide_slot *to, struct wide_slot values)
+{
+	to->count += values.count;
+	to->sum += values.sum;
+}
+
 #ifdef ARCH_READS_PAIRS
 static inline struct wide_slot row_read(const struct row *row, unsigned bits, uint32_t place,
                                         unsigned pair)

@@ -17,11 +17,11 @@ enum {
 };
 
 /* A list has them in this order, so that one source can end a span and start the next. */
-enum rule_kind {
-	RULE_END,
-	RULE_START,
-	RULE_VALUE,
-	RULE_CALL, /* from entry to return */
+enum measure {
+	MEASURE_END,
+	MEASURE_START,
+	MEASURE_VALUE,
+	MEASURE_CALL, /* from entry to return */
 };
 
 struct rule {
@@ -29,13 +29,19 @@ struct rule {
 	uint32_t gaps; /* a histogram; a call without one gets PAIR_OUTERMOST and PAIR_SELF */
 	uint8_t kind;
 	uint8_t bits;
-	uint16_t field; /* 1 + the tracepoint's field that is the key or the value, or 0 */
+	uint8_t key, value; /* 1 + the index of a tracepoint's field, or 0 */
 };
 
 struct rule_list {
 	uint32_t count;
 	uint32_t family, is_part; /* as in struct function */
 	struct rule rules[];
+};
+
+/* For a histogram that a program makes through the library. */
+struct histogram_request {
+	uint32_t bits, is_time;
+	char name[256];
 };
 
 /* Part of the bulletin. */

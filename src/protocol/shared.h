@@ -53,6 +53,7 @@ enum mishap {
 	MISHAP_RUNTIME_UNREADABLE,
 	MISHAP_SANDBOX,
 	MISHAP_NO_HISTOGRAM_MEMORY,
+	MISHAP_NEGATIVE_VALUE,
 	MISHAP_COUNT
 };
 
@@ -148,6 +149,7 @@ enum request_type {
 	REQUEST_PLANS, /* loaded_module[], the executable first; answer: a plan_answer for each */
 	REQUEST_EXEC,  /* exec_request; answer: a library to load first or ""; none to let go */
 	REQUEST_TAPS,  /* descriptions of events; answer: a tap_answer for each */
+	REQUEST_HISTOGRAM, /* histogram_request; answer: its id as 32 bits, 0 for none */
 };
 
 struct request {

@@ -9,6 +9,8 @@
 #include <probewire/abi.h>
 #include <stdbool.h>
 
+#include "protocol/rules.h"
+
 enum {
 	MAX_LABELS = 1 << 16,
 	MAX_EVENT_TYPES = 1 << 16,
@@ -65,6 +67,9 @@ struct runtime_link {
 	void (*subscribe)(struct tap *const *taps, size_t count);
 	/* Tells the user of a site that could not be switched on, by its enum patch_result. */
 	void (*count_failure)(unsigned result);
+	/* NULL unless the session shows histograms. */
+	struct meter *(*open_histogram)(const struct histogram_request *request);
+	void (*record_value)(struct meter *meter, uint64_t value);
 };
 
 extern const struct runtime_link pwire_runtime_1 __attribute__((weak, visibility("default")));

@@ -137,6 +137,14 @@ static void answer_exec(struct session *session, struct task task, struct bytes 
 	}
 }
 
+static void answer_histogram(struct session *session, struct bytes body, GByteArray *reply)
+{
+	uint32_t id =
+		session->kind->add_histogram ? session->kind->add_histogram(session, body) : 0;
+
+	g_byte_array_append(reply, (const uint8_t *)&id, sizeof(id));
+}
+
 static void publish(struct requests *requests, uint32_t lane, const GByteArray *text, size_t quoted)
 {
 	struct memory *memory = requests->session->memory;
@@ -185,6 +193,8 @@ static void serve(struct requests *requests, uint32_t lane, uint32_t chunk_index
 			answer_plans(requests, task, body, reply);
 		else if (request->type == REQUEST_TAPS)
 			answer_taps(session, requests->enums, body, reply);
+		else if (request->type == REQUEST_HISTOGRAM)
+			answer_histogram(session, body, reply);
 		else
 			answer_exec(session, task, body, reply);
 	}

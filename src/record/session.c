@@ -25,6 +25,7 @@ static const struct {
 	[MISHAP_NO_HISTOGRAM_MEMORY] = { "samples, threads or functions left out for lack of "
 	                                 "memory",
 	                                 "select fewer functions" },
+	[MISHAP_NEGATIVE_VALUE] = { "negative values left out", "a histogram starts at 0" },
 	[MISHAP_SANDBOX] = { "processes whose own sandbox forbids tracing",
 	                     "their later events count as lost" },
 };

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/bytes.h"
 #include "plan/planner.h"
 #include "record/memory.h"
 #include "trace/format.h"
@@ -35,6 +36,8 @@ struct session_kind {
 	/* From the request thread, before any process has the answer. Each may be NULL. */
 	void (*add_program)(struct session *session, const struct module *program);
 	void (*add_plan)(struct session *session, const struct module_plan *plan);
+	bool (*add_event)(struct session *session, uint32_t id); /* false keeps it off */
+	uint32_t (*add_histogram)(struct session *session, struct bytes request);
 
 	/* May be NULL. */
 	void (*hear_exit)(struct session *session, pid_t pid, int status);

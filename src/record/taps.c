@@ -8,7 +8,9 @@ static struct tap_answer choose(struct session *session, struct event_type *type
 {
 	const struct event_entry *entry = event_table_offer(planner_events(session->planner), type);
 
-	return entry ? (struct tap_answer){ TAP_RECORD, entry->id } : (struct tap_answer){ 0 };
+	if (!entry || (session->kind->add_event && !session->kind->add_event(session, entry->id)))
+		return (struct tap_answer){ 0 };
+	return (struct tap_answer){ TAP_RECORD, entry->id };
 }
 
 void answer_taps(struct session *session, GHashTable *enums, struct bytes descriptions,

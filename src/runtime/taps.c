@@ -4,11 +4,12 @@
 
 #include "runtime/clock.h"
 #include "runtime/mailbox.h"
+#include "runtime/meters/meters.h"
 #include "runtime/patcher.h"
 #include "runtime/session.h"
 #include "runtime/writer.h"
 
-static struct pwire_bytes data_of(unsigned type, uint64_t value)
+struct pwire_bytes taps_data_of(unsigned type, uint64_t value)
 {
 	const char *text = (const char *)value;
 	size_t size = 0;
@@ -37,10 +38,14 @@ void taps_record(uint32_t id, const uint8_t *types, size_t count, const uint64_t
 
 	if (!session_is_live())
 		return;
+	if (bulletin->aggregates) {
+		meters_fire(id, types, values);
+		return;
+	}
 	for (size_t i = 0; i < count; i++) {
 		words[i] = values[i];
 		if (type_has_data(types[i])) {
-			struct pwire_bytes bytes = data_of(types[i], values[i]);
+			struct pwire_bytes bytes = taps_data_of(types[i], values[i]);
 
 			words[i] = word_for(bytes, MAX_FIELDS_SIZE - data_size);
 			data[i] = bytes.data;
@@ -89,7 +94,8 @@ static void obey(struct tap *tap, struct tap_answer answer)
 		has_data |= type_has_data(description->types[i]);
 	tap->id = answer.id;
 	tap->word = data_word(DATA_FIELDS, description->count * sizeof(uint64_t), answer.id);
-	__atomic_store_n(&tap->event.record, has_data ? record_fields : record_numbers,
+	__atomic_store_n(&tap->event.record,
+	                 has_data || bulletin->aggregates ? record_fields : record_numbers,
 	                 __ATOMIC_RELEASE);
 }
 
@@ -132,4 +138,5 @@ static void subscribe(struct tap *const *taps, size_t count)
 	writer_pause_since(start);
 }
 
-const struct runtime_link pwire_runtime_1 = { subscribe, patcher_count_failure };
+const struct runtime_link pwire_runtime_1 = { subscribe, patcher_count_failure, meters_open,
+	                                      meters_record };

@@ -5,3 +5,6 @@
 
 /* Every firing that is recorded passes here. `values` is as for a struct pwire_event. */
 void taps_record(uint32_t id, const uint8_t *types, size_t count, const uint64_t *values);
+
+/* What the value of a field points to, if its type has data. */
+struct pwire_bytes taps_data_of(unsigned type, uint64_t value);

@@ -70,6 +70,12 @@ arch_add_on_cpu(ptrdiff_t rseq, uint32_t cpu, struct slot_total *pair, uint64_t 
 	return !scratch;
 }
 
+/* The kernel reads the descriptor of the latest sequence until it is told to stop. */
+static inline void arch_forget_sequence(ptrdiff_t rseq)
+{
+	__asm__ volatile("movq $0, %%fs:8(%0)" : : "r"(rseq));
+}
+
 /* A locked compare-and-swap. On failure `*seen` becomes what the pair holds. */
 static inline bool arch_replace_pair(struct slot_total *pair, struct slot_total *seen,
                                      struct slot_total wanted)

@@ -40,11 +40,12 @@ static const struct binding *bind_rules(const struct rule_list *list)
 			.meter = meter_for(rule->histogram, rule->bits),
 			.gaps = rule->gaps ? meter_for(rule->gaps, rule->bits) : NULL,
 			.kind = rule->kind,
-			.field = rule->field,
+			.key = rule->key,
+			.value = rule->value,
 		};
 		if (!step->meter || (rule->gaps && !step->gaps))
 			return NULL;
-		binding->calls += rule->kind != RULE_CALL;
+		binding->calls += rule->kind != MEASURE_CALL;
 	}
 	return binding;
 }

@@ -5,7 +5,7 @@
 
 struct step {
 	struct meter *meter, *gaps;
-	uint32_t kind, field; /* as in struct rule */
+	uint8_t kind, key, value; /* as in struct rule */
 };
 
 struct binding {

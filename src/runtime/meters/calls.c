@@ -140,7 +140,7 @@ static bool enter_unusually(struct timekeeper *thread, const struct binding *bin
                             struct call *call, bool is_tail)
 {
 	for (const struct step *step = binding->steps; step < binding->calls; step++)
-		span_step(thread, step, 0);
+		span_step(thread, step, (struct fields){ 0 });
 	if (binding->is_part && continues(binding, is_tail ? call : thread->innermost))
 		return false;
 	if (call && !is_tail)

@@ -5,7 +5,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "protocol/rules.h"
 
 /* Call once, at start-up. */
 bool bindings_init(void);
@@ -15,6 +16,13 @@ uint32_t meters_tag(uint32_t function, unsigned kind);
 
 /* Takes what writer_emit() would. */
 void meters_hear(uint64_t word);
+
+/* Takes what taps_record() would. */
+void meters_fire(uint32_t event, const uint8_t *types, const uint64_t *values);
+
+/* See struct runtime_link. */
+struct meter *meters_open(const struct histogram_request *request);
+void meters_record(struct meter *meter, uint64_t value);
 
 /* See writer_lend(). */
 void meters_lend_thread(void);

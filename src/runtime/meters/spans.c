@@ -1,5 +1,8 @@
 #include "runtime/meters/spans.h"
 
+#include "runtime/meters/meters.h"
+#include "runtime/taps.h"
+
 enum {
 	KEY_BUCKET_BITS = 14,
 	KEY_WAYS = 16,
@@ -62,7 +65,7 @@ static uint64_t take_start(struct slot_total *bucket, uint64_t key)
 static void start_span(const struct timekeeper *thread, const struct step *step, struct mark *mark,
                        uint64_t key)
 {
-	struct slot_total *bucket = step->field ? bucket_for(step->meter, key) : NULL;
+	struct slot_total *bucket = step->key ? bucket_for(step->meter, key) : NULL;
 
 	/* A write, so that any page fault comes before the clock is read. */
 	if (bucket)
@@ -72,14 +75,25 @@ static void start_span(const struct timekeeper *thread, const struct step *step,
 	uint64_t now = close_gap(step->gaps, thread->cpus, atomic_exchange(&mark->last_end, 0));
 	if (bucket)
 		put_start(bucket, key, now);
-	else if (!step->field)
+	else if (!step->key)
 		atomic_store_explicit(&mark->start, now, memory_order_relaxed);
 }
 
-static void end_span(const struct timekeeper *thread, const struct step *step, struct mark *mark,
-                     uint64_t key)
+static void sample_field(const struct timekeeper *thread, const struct step *step,
+                         struct fields fields)
 {
-	struct slot_total *bucket = step->field ? bucket_for(step->meter, key) : NULL;
+	uint64_t value = fields.values[step->value - 1];
+
+	if (fields.types[step->value - 1] == PWIRE_TYPE_SIGNED && (int64_t)value < 0)
+		session_count(MISHAP_NEGATIVE_VALUE, 1);
+	else
+		meter_sample(step->meter, thread->cpus, value);
+}
+
+static void end_span(const struct timekeeper *thread, const struct step *step, struct mark *mark,
+                     uint64_t key, struct fields fields)
+{
+	struct slot_total *bucket = step->key ? bucket_for(step->meter, key) : NULL;
 	uint64_t start = bucket ? take_start(bucket, key) : atomic_exchange(&mark->start, 0);
 
 	if (!start)
@@ -87,18 +101,48 @@ static void end_span(const struct timekeeper *thread, const struct step *step, s
 
 	uint64_t now = ticks_now();
 	atomic_store_explicit(&mark->last_end, now, memory_order_relaxed);
-	meter_sample(step->meter, thread->cpus, ticks_to_ns(ticks_between(start, now)));
+	if (step->value)
+		sample_field(thread, step, fields);
+	else
+		meter_sample(step->meter, thread->cpus, ticks_to_ns(ticks_between(start, now)));
 }
 
-void span_step(const struct timekeeper *thread, const struct step *step, uint64_t field)
+/* A string goes by its FNV-1a hash. */
+static uint64_t key_of(unsigned type, uint64_t value)
+{
+	if (!type_has_data(type))
+		return value;
+
+	struct pwire_bytes bytes = taps_data_of(type, value);
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (size_t i = 0; bytes.data && i < bytes.size; i++)
+		hash = (hash ^ ((const uint8_t *)bytes.data)[i]) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
+void span_step(const struct timekeeper *thread, const struct step *step, struct fields fields)
 {
 	struct mark forgotten = { 0 };
 	struct mark *mark = thread->marks ? &thread->marks[step->meter->number] : &forgotten;
+	uint64_t key =
+		step->key ? key_of(fields.types[step->key - 1], fields.values[step->key - 1]) : 0;
 
-	if (step->kind == RULE_VALUE)
-		meter_sample(step->meter, thread->cpus, field);
-	else if (step->kind == RULE_START)
-		start_span(thread, step, mark, field);
+	if (step->kind == MEASURE_VALUE)
+		sample_field(thread, step, fields);
+	else if (step->kind == MEASURE_START)
+		start_span(thread, step, mark, key);
 	else
-		end_span(thread, step, mark, field);
+		end_span(thread, step, mark, key, fields);
+}
+
+void meters_fire(uint32_t event, const uint8_t *types, const uint64_t *values)
+{
+	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
+	const struct binding *binding = binding_for(FIRST_TRACEPOINT_SOURCE + event);
+
+	if (!thread || !binding)
+		return;
+	for (const struct step *step = binding->steps; step < binding->end; step++)
+		span_step(thread, step, (struct fields){ types, values });
 }

@@ -4,5 +4,10 @@
 #include "runtime/meters/binding.h"
 #include "runtime/meters/timekeeper.h"
 
-/* `field` is the value of the step's field, if it has one. */
-void span_step(const struct timekeeper *thread, const struct step *step, uint64_t field);
+/* A tracepoint's. A function has none. */
+struct fields {
+	const uint8_t *types;
+	const uint64_t *values;
+};
+
+void span_step(const struct timekeeper *thread, const struct step *step, struct fields fields);

@@ -1,0 +1,96 @@
+#include "aggregate/tracepoints.h"
+
+#include "events/table.h"
+
+static bool suits(const struct field *field, bool is_key)
+{
+	bool is_whole = field->type == PWIRE_TYPE_UNSIGNED || field->type == PWIRE_TYPE_SIGNED ||
+	                field->type == PWIRE_TYPE_BOOL || field->type == PWIRE_TYPE_POINTER;
+
+	return is_whole || (is_key && type_has_data(field->type));
+}
+
+/* `name` may be NULL, for no field. */
+static bool find_field(struct rulebook *book, const struct event_type *type, const char *name,
+                       bool is_key, uint8_t *found)
+{
+	int index = name ? event_type_find_field(type, name) : -1;
+
+	*found = index + 1;
+	if (!name || (index >= 0 && suits(&type->fields[index], is_key)))
+		return true;
+
+	g_autofree char *prototype = event_type_prototype(type);
+	session_note(book->session, "%s '%s' must be %s field of %s, which has (%s)",
+	             is_key ? "key" : "value", name, is_key ? "an integer or string" : "an integer",
+	             type->name, prototype);
+	return false;
+}
+
+static bool add_rule(struct rulebook *book, const struct order *order,
+                     const struct event_type *type, enum measure kind, GArray *rules)
+{
+	struct rule rule = rule_for(order, order->series, kind);
+
+	if (!find_field(book, type, order->spec->key, true, &rule.key) ||
+	    !find_field(book, type, kind == MEASURE_START ? NULL : order->spec->value, false,
+	                &rule.value))
+		return false;
+	g_array_append_val(rules, rule);
+	return true;
+}
+
+/* The two ends of a span have one name. */
+static void apply_order(struct rulebook *book, struct order *order, const struct event_type *type,
+                        GArray *rules)
+{
+	const struct spec *spec = order->spec;
+
+	if (type->kind != PWIRE_KIND_SPAN_END &&
+	    point_is_tracepoint_named(&spec->start, type->name))
+		order->has_start |= add_rule(book, order, type,
+		                             spec->end.text ? MEASURE_START : MEASURE_VALUE, rules);
+	if (type->kind != PWIRE_KIND_SPAN_BEGIN &&
+	    point_is_tracepoint_named(&spec->end, type->name))
+		order->has_end |= add_rule(book, order, type, MEASURE_END, rules);
+}
+
+void rulebook_add_events(struct rulebook *book)
+{
+	struct event_table *table = planner_events(book->session->planner);
+
+	for (const struct event_entry *entry; (entry = event_table_get(table, book->event_count));
+	     book->event_count++) {
+		g_autoptr(GArray) rules = g_array_new(false, false, sizeof(struct rule));
+
+		FOR_EACH_ORDER(order, book) {
+			apply_order(book, order, entry->type, rules);
+		}
+		rulebook_post(book, FIRST_TRACEPOINT_SOURCE + entry->id, (struct rule_list){ 0 },
+		              rules);
+	}
+}
+
+/* Histograms that are alike in all but their values are one, across processes too. */
+uint32_t rulebook_add_annotation(struct rulebook *book, struct bytes request)
+{
+	struct histogram_request asked;
+
+	if (book->profiles || bytes_left(&request) != sizeof(asked))
+		return 0;
+	memcpy(&asked, request.at, sizeof(asked));
+	asked.name[sizeof(asked.name) - 1] = '\0';
+
+	g_autofree char *key = g_strdup_printf("%u %u %s", asked.bits, !!asked.is_time, asked.name);
+	const struct series *series = g_hash_table_lookup(book->annotations, key);
+
+	if (series || asked.bits > SLOT_MAX_BITS)
+		return series ? series->id : 0;
+	series = board_add(book->board, (struct series){ .name = asked.name,
+	                                                 .bits = asked.bits,
+	                                                 .is_time = asked.is_time,
+	                                                 .is_shown_empty = true });
+	if (series)
+		g_hash_table_insert(book->annotations, g_steal_pointer(&key), (void *)series);
+	return series ? series->id : 0;
+}
