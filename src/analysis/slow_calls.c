@@ -69,10 +69,23 @@ static void pass_firing(void *view, const struct trace_thread *thread, struct ca
 	sieve->visitor->fire(sieve->view, thread, top, firing);
 }
 
+/* It is shown only inside a call that is already known to be slow, or outside all calls. */
+static void pass_heap(void *view, const struct trace_thread *thread, struct call *top,
+                      uint64_t time_ns, const struct heap_event *event)
+{
+	const struct sieve *sieve = view;
+
+	if (!sieve->visitor->heap || (top->depth > 0 && time_ns - top->entered_ns < sieve->min_ns))
+		return;
+	tell_entries(sieve, thread, top);
+	sieve->visitor->heap(sieve->view, thread, top, time_ns, event);
+}
+
 bool walk_slow_calls(struct cursor *cursor, uint64_t min_ns, const struct visitor *visitor,
                      void *view, GError **error)
 {
-	static const struct visitor sifter = { hold_entry, judge_call, pass_loss, pass_firing };
+	static const struct visitor sifter = { hold_entry, judge_call, pass_loss, pass_firing,
+		                               .heap = pass_heap };
 
 	if (min_ns == 0)
 		return cursor_walk(cursor, visitor, view, error);

@@ -6,6 +6,7 @@
 
 #include "arch/x86_64/abi.h"
 #include "base/bytes.h"
+#include "protocol/heap.h"
 #include "protocol/plan.h"
 
 enum flow {
@@ -87,6 +88,11 @@ void emit_probe(struct snippet *out, uint32_t probe, enum runtime_entry entry);
 void emit_entry_jump(struct snippet *out, enum runtime_entry entry);
 void emit_jump(struct snippet *out, uint32_t place);
 void emit_slot_jump(struct snippet *out, uint64_t slot);
+
+/* Goes to ENTRY_ALLOCATOR. `body` is a place, or BODY_FOLLOWS; `usable_size` an address, or 0. */
+#define BODY_FOLLOWS UINT32_MAX
+void emit_allocator_hook(struct snippet *out, uint32_t body, uint64_t usable_size,
+                         struct allocator_traits traits);
 
 /* For emit_moved(): the instruction goes wherever it went before. */
 #define PLACE_UNCHANGED UINT32_MAX

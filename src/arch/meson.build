@@ -14,6 +14,6 @@ arch = declare_dependency(
 
 # The runtime compiles these, with its own flags.
 arch_runtime_sources = files(
-  'x86_64/gates.S', 'x86_64/probes.S', 'x86_64/thunk.c', 'x86_64/thunks.S',
+  'x86_64/allocators.S', 'x86_64/gates.S', 'x86_64/probes.S', 'x86_64/thunk.c', 'x86_64/thunks.S',
   'x86_64/meter_probes.S',
 )

@@ -1,11 +1,10 @@
 #include "binary/sources.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <string.h>
 
+#include "binary/dies.h"
+
 enum {
-	MAX_NESTING = 256,
 	MAX_ORIGIN_LINKS = 8,
 };
 
@@ -36,51 +35,14 @@ static gboolean source_equal(const void *left, const void *right)
 	return a->name == b->name && a->file == b->file && a->line == b->line;
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) ? 0 : value;
-}
-
-/* dwarf_decl_file() takes file 0 for none, but in DWARF 5 it is the unit's own file. */
-static char *file_of(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
-	Dwarf_Word index;
-	Dwarf_Half version;
-	Dwarf_Die unit;
-
-	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
-	    !dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
-	    (index == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-		return NULL;
-
-	const char *file = dwarf_filesrc(files, index, NULL, NULL);
-	const char *folder = text_of(&unit, DW_AT_comp_dir);
-
-	if (file && (*file == '/' || (folder && *folder == '/')))
-		return g_canonicalize_filename(file, *file == '/' ? "/" : folder);
-	return g_strdup(file);
-}
-
 static struct source *describe(struct sources *sources, Dwarf_Die *die)
 {
-	const char *name = text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_name) ?: "";
-	g_autofree char *file = file_of(die);
+	const char *name = die_name(die);
+	g_autofree char *file = die_file(die, DW_AT_decl_file);
 	struct source key = {
 		.name = g_string_chunk_insert_const(sources->strings, name),
 		.file = file ? g_string_chunk_insert_const(sources->strings, file) : NULL,
-		.line = number_of(die, DW_AT_decl_line),
+		.line = die_number(die, DW_AT_decl_line),
 	};
 	struct source *source = g_hash_table_lookup(sources->all, &key);
 
@@ -123,9 +85,9 @@ static void add_inlined(struct walk *walk, Dwarf_Die *die)
 
 	/* gcc splits functions in two and may inline the tail again, "called" from the first line.
 	 */
-	if (source->line == number_of(die, DW_AT_call_line) &&
-	    number_of(die, DW_AT_decl_column) == number_of(die, DW_AT_call_column) &&
-	    number_of(die, DW_AT_decl_file) == number_of(die, DW_AT_call_file) &&
+	if (source->line == die_number(die, DW_AT_call_line) &&
+	    die_number(die, DW_AT_decl_column) == die_number(die, DW_AT_call_column) &&
+	    die_number(die, DW_AT_decl_file) == die_number(die, DW_AT_call_file) &&
 	    dwarf_hasattr(die, DW_AT_call_column))
 		return;
 	if (source->inlined++ == 0)
@@ -136,7 +98,7 @@ static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned depth)
 {
 	Dwarf_Die die;
 
-	if (depth == MAX_NESTING || dwarf_child(parent, &die) != 0)
+	if (depth == DIE_MAX_NESTING || dwarf_child(parent, &die) != 0)
 		return;
 	do {
 		int tag = dwarf_tag(&die);

@@ -121,6 +121,25 @@ void symbols_free(struct symbols *symbols)
 	g_free(symbols);
 }
 
+const struct symbol *symbols_function_before(const struct symbols *symbols, uint64_t address)
+{
+	const struct symbol *list = (const struct symbol *)symbols->list->data, *found = NULL;
+	size_t low = 0, high = symbols->list->len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (list[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low-- > 0 && (!found || list[low].address == found->address))
+		if (list[low].is_function)
+			found = &list[low];
+	return found;
+}
+
 const char *exported_name_at(const struct image *image, uint64_t address)
 {
 	struct dynamic dynamic = dynamic_of(image);

@@ -24,5 +24,8 @@ struct symbols {
 struct symbols *symbols_read(const struct image *image);
 void symbols_free(struct symbols *symbols);
 
+/* The last function that starts at or before `address`, by its best name; or NULL. */
+const struct symbol *symbols_function_before(const struct symbols *symbols, uint64_t address);
+
 /* The function that the image exports at `address`, by a linear search in any thread; or NULL. */
 const char *exported_name_at(const struct image *image, uint64_t address);

@@ -25,6 +25,7 @@ extern const struct command record_command;
 extern const struct command list_command;
 extern const struct command report_command;
 extern const struct command replay_command;
+extern const struct command heap_command;
 extern const struct command export_command;
 extern const struct command diff_command;
 extern const struct command info_command;

@@ -2,6 +2,7 @@ cli_sources = files(
   'check.c',
   'diff.c',
   'export.c',
+  'heap.c',
   'hist.c',
   'info.c',
   'list.c',

@@ -23,6 +23,8 @@ static bool parse(struct options *options, char **words, struct record_options *
 	options_add(options, (struct option_spec[]){
 				     { "output", 'o', OPTION_TEXT, &record->output, "FILE",
 	                               "Write the trace here (" DEFAULT_TRACE ")" },
+				     { "heap", 0, OPTION_FLAG, &record->selection.heap, NULL,
+	                               "Trace allocations, and only the functions that -f names" },
 				     { "depth", 0, OPTION_COUNT, &record->depth, "N",
 	                               "Keep the outermost N levels of calls" },
 				     { "min-time", 0, OPTION_TIME, &record->min_time_ns, "T",

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "base/units.h"
+#include "cli/heap.h"
 #include "cli/view.h"
 #include "present/event_table.h"
 #include "present/profile_table.h"
@@ -89,7 +90,11 @@ bool print_short_report(const char *path, GError **error)
 		.layout = { .sort = SORT_SELF, .max_rows = SHORT_REPORT_ROWS, .is_brief = true },
 	};
 
-	if (!view_open(view, path, STDERR_FILENO, error) || !print_report(&report, error))
+	if (!view_open(view, path, STDERR_FILENO, error))
+		return false;
+	if (view->trace->heap.is_traced)
+		return print_short_heap_report(view, error);
+	if (!print_report(&report, error))
 		return false;
 	if (report.rows_left_out)
 		fprintf(stderr, "and %s more\n", format_count(report.rows_left_out).text);

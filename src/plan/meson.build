@@ -1,4 +1,5 @@
 plan_sources = files(
+  'allocators.c',
   'builder.c',
   'classify.c',
   'code_map.c',

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "binary/demangle.h"
 #include "plan/special.h"
 
 #define MAX_LOCATION (UINT64_C(1) << 40)
@@ -80,6 +81,7 @@ void module_state_free(struct module_state *state)
 	g_clear_pointer(&state->sources, sources_free);
 	g_clear_pointer(&state->survey, survey_free);
 	g_clear_pointer(&state->imports, imports_free);
+	g_clear_pointer(&state->allocators, allocators_free);
 	g_clear_pointer(&state->symbols, symbols_free);
 	image_free(state->image);
 	g_free(state->note);
@@ -170,7 +172,7 @@ static struct survey *survey_all(struct module_state *state, const struct survey
 {
 	const char *name = state->module.name;
 
-	state->symbols = symbols_read(state->image);
+	state->symbols = state->symbols ?: symbols_read(state->image);
 	if (state->is_traced)
 		state->imports = imports_read(&state->dynamic);
 
@@ -188,6 +190,22 @@ static struct survey *survey_all(struct module_state *state, const struct survey
 	return survey_image(request, map);
 }
 
+static void mention_unhooked(struct module_state *state)
+{
+	const char *symbol = allocators_unhooked(state->allocators);
+
+	if (!symbol)
+		return;
+
+	g_autofree char *name = demangle(symbol, NAME_SHORT);
+
+	state->allocators->plan_flags |= PLAN_MISSES_ALLOCATOR;
+	g_free(state->note);
+	state->note = g_strdup_printf(
+		"%s in %s cannot be hooked, so its calls are missing and frees are not checked",
+		name, state->module.name);
+}
+
 void module_survey(struct planner *planner, struct module_state *state)
 {
 	if (state->is_surveyed)
@@ -196,9 +214,16 @@ void module_survey(struct planner *planner, struct module_state *state)
 	state->is_traced =
 		!state->is_off_limits && (selector_opens(planner->selector, &state->module) ||
 	                                  state->is_program || !state->is_system);
+	if (planner->traces_heap) {
+		state->is_traced &= !selector_is_empty(planner->selector);
+		state->symbols = symbols_read(state->image); /* to name the frames of stacks */
+		state->allocators = allocators_find(&state->dynamic);
+	}
 
-	struct survey_request request = { planner->functions, planner->selector, &state->module,
-		                          &state->dynamic, !state->is_traced };
+	struct survey_request request = {
+		planner->functions, planner->selector, &state->module,
+		&state->dynamic,    !state->is_traced, state->allocators
+	};
 	struct survey *survey = NULL;
 
 	if (state->is_traced ||
@@ -206,6 +231,11 @@ void module_survey(struct planner *planner, struct module_state *state)
 		survey = survey_all(state, &request);
 	if (!survey)
 		survey_standing_patches(&request, state->standing);
+	/* The whole module has room for a jump that a function alone may lack. */
+	if (!survey && allocators_unhooked(state->allocators) &&
+	    (survey = survey_all(state, &request)))
+		g_ptr_array_set_size(state->standing, 0);
+	mention_unhooked(state);
 
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
 

@@ -19,8 +19,9 @@ struct module_state {
 	bool is_traced; /* as a whole, rather than a few functions that were named */
 	struct symbols *symbols;
 	struct imports *imports;
-	struct survey *survey; /* of all its code, or NULL. Set under planner.lock. */
-	GPtrArray *standing;   /* without one, the surveys of its standing patches */
+	struct allocators *allocators; /* with --heap */
+	struct survey *survey;         /* of all its code, or NULL. Set under planner.lock. */
+	GPtrArray *standing;           /* without one, the surveys of its standing patches */
 	char *note;
 
 	struct sources *sources;
@@ -37,6 +38,7 @@ struct planner {
 	GHashTable *by_file;
 	uint64_t next_location;
 	uint32_t plan_count;
+	bool traces_heap;
 
 	GMutex lock;        /* between the planning thread and planner_locate() */
 	GPtrArray *modules; /* by id. Grows under the lock. */

@@ -16,6 +16,7 @@ struct planner *planner_new(const struct selection *selection)
 	                                         (GDestroyNotify)g_bytes_unref, NULL);
 	planner->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_state_free);
 	planner->next_location = 1;
+	planner->traces_heap = selection->heap;
 	return planner;
 }
 
@@ -74,8 +75,10 @@ static struct module_plan *make_plan(struct planner *planner, const struct modul
 	}
 	for (guint i = 0; i < state->standing->len; i++)
 		write_stubs(builder, state->standing->pdata[i], NULL);
-	plan->plan = builder_finish(builder, state->first_location,
-	                            has_libunwind(state) ? PLAN_HAS_LIBUNWIND : 0);
+	plan->plan =
+		builder_finish(builder, state->first_location,
+	                       (has_libunwind(state) ? PLAN_HAS_LIBUNWIND : 0) |
+	                               (state->allocators ? state->allocators->plan_flags : 0));
 	plan->id = planner->plan_count++;
 	plan->note = state->note;
 	return plan;

@@ -22,13 +22,14 @@ struct selection {
 	char **wanted;    /* --under: traced whatever `functions` says, and marked */
 	char **events;    /* -e */
 	bool no_libcalls;
+	bool heap;          /* --heap: hook the allocators */
 	const char *option; /* what the user typed for `functions`, if not -f */
 };
 
 /* With none of these, it takes every function and every event but USDT probes. */
 static inline bool selection_is_narrowed(const struct selection *selection)
 {
-	return selection->functions || selection->events;
+	return selection->functions || selection->events || selection->heap;
 }
 
 struct planner;
@@ -96,6 +97,14 @@ const struct function *planner_function(struct planner *planner, uint64_t id);
  * offset of that address in it. NULL if none does.
  */
 const struct function *planner_locate(struct planner *planner, uint64_t location, uint64_t *offset);
+
+struct source_frame;
+
+/* As lines_visit(), for return addresses at `locations`, which are in order. For the planning
+ * thread. */
+typedef void line_visitor(uint64_t location, const struct source_frame *frame, void *data);
+void planner_visit_lines(struct planner *planner, const GArray *locations, line_visitor *visit,
+                         void *data);
 
 struct function_source {
 	const char *file; /* NULL without debug information */

@@ -144,6 +144,11 @@ void selector_judge(struct selector *selector, const struct module *module, cons
 	}
 }
 
+bool selector_is_empty(const struct selector *selector)
+{
+	return !selector->selects_all && selector->globs->len == 0;
+}
+
 bool selector_opens(struct selector *selector, const struct module *module)
 {
 	bool is_named = false;

@@ -53,6 +53,9 @@ static inline bool verdict_selects(const struct verdict *verdict)
 	return verdict->is_included && !verdict->is_excluded;
 }
 
+/* Whether it can select no function at all. */
+bool selector_is_empty(const struct selector *selector);
+
 /* Whether --lib names the module. */
 bool selector_opens(struct selector *selector, const struct module *module);
 

@@ -5,8 +5,6 @@
 
 #include "arch/arch.h"
 
-#define LIBC "libc.so.6"
-
 const struct standing_patch standing_patches[] = {
 	{ ARCH_LOADER_NAME, "_dl_debug_state", HOOK_LOADER_EVENT },
 	{ LIBC, "__libc_sigaction", HOOK_SIGACTION },

@@ -5,6 +5,7 @@
 
 #include "protocol/plan.h"
 
+#define LIBC "libc.so.6"
 #define RUNTIME_LIBRARY_NAME "libprobewire-runtime.so"
 #define PUBLIC_LIBRARY_NAME "libprobewire.so"
 

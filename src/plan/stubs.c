@@ -162,7 +162,7 @@ static void write_function(const struct writer *writer, uint32_t index)
 			write_probe(builder, target->function, probe_kind_of(target),
 		                    builder_offset(builder, target->site.start));
 
-		if (!moves && !target->hook)
+		if (!moves && !target->hook && !target->allocator)
 			probe->body = rest;
 	}
 	if (target->hook) {
@@ -174,6 +174,13 @@ static void write_function(const struct writer *writer, uint32_t index)
 		struct plan_hook hook = { target->hook, moves ? builder_place(builder) : rest };
 
 		g_array_append_val(builder->hooks, hook);
+	}
+	if (target->allocator) {
+		struct snippet snippet = builder_snippet(builder);
+
+		emit_allocator_hook(&snippet, moves ? BODY_FOLLOWS : rest,
+		                    target->allocator->usable_size, target->allocator->traits);
+		builder_append(builder, &snippet, ORIGIN_NONE, false);
 	}
 	if (moves)
 		write_moved_code(writer, index);

@@ -43,7 +43,7 @@ static const char *reason_to_leave(const struct region *region)
 
 static bool awaits_site(const struct target *target)
 {
-	return (target->is_selected || target->is_guarded || target->hook) &&
+	return (target->is_selected || target->is_guarded || target->hook || target->allocator) &&
 	       !target_is_patched(target) && !target->site.reason;
 }
 
@@ -65,6 +65,10 @@ static void find_sites(struct survey *survey)
 
 		site_find_with_island(survey->map, index, &survey->targets[index].site);
 	}
+	for (uint32_t i = 0; i < survey->map->regions->len; i++)
+		if (survey->targets[i].allocator)
+			survey->targets[i].allocator->is_hooked =
+				target_is_patched(&survey->targets[i]);
 }
 
 static bool expose_caller(struct survey *survey, uint32_t from, uint64_t to)
@@ -141,6 +145,28 @@ static void honour_section(const struct region *region, struct target *target)
 		target->site.reason = "it is marked PWIRE_NOTRACE";
 }
 
+static struct allocator_entry *allocator_at(const struct survey_request *request, guint index)
+{
+	GArray *entries = request->allocators ? request->allocators->entries : NULL;
+
+	return entries && index < entries->len
+	               ? &g_array_index(entries, struct allocator_entry, index)
+	               : NULL;
+}
+
+static void add_allocators(const struct survey_request *request, struct survey *survey)
+{
+	struct allocator_entry *entry;
+
+	for (guint i = 0; (entry = allocator_at(request, i)); i++) {
+		uint32_t index = code_map_find(survey->map, entry->address);
+
+		entry->is_hooked = false;
+		if (index != NO_REGION && survey->targets[index].function)
+			survey->targets[index].allocator = entry;
+	}
+}
+
 struct survey *survey_image(const struct survey_request *request, struct code_map *map)
 {
 	struct survey *survey = survey_new(map);
@@ -160,6 +186,7 @@ struct survey *survey_image(const struct survey_request *request, struct code_ma
 		target->is_guarded = target->is_exposed && traces_any;
 	}
 	add_standing_patches(request, survey);
+	add_allocators(request, survey);
 
 	find_sites(survey);
 	for (int i = 0; traces_any && i < MAX_EXPOSURE_ROUNDS && expose_tail_callers(survey); i++)
@@ -168,29 +195,44 @@ struct survey *survey_image(const struct survey_request *request, struct code_ma
 	return survey;
 }
 
+/* Adds a survey of that function alone, and returns its target; or NULL. */
+static struct target *survey_function(const struct survey_request *request, GPtrArray *surveys,
+                                      const char *name, uint64_t address, uint64_t size)
+{
+	struct code_map *map = code_map_of_function(request->dynamic->image, address);
+	struct function function = {
+		.module = request->module, .symbol = name, .address = address, .size = size
+	};
+
+	if (!map)
+		return NULL;
+
+	struct survey *survey = survey_new(map);
+
+	survey->targets->function = function_table_add(request->functions, function, 0);
+	g_ptr_array_add(surveys, survey);
+	return survey->targets;
+}
+
 void survey_standing_patches(const struct survey_request *request, GPtrArray *surveys)
 {
-	const struct image *image = request->dynamic->image;
 	struct dynamic_symbol symbol;
+	struct allocator_entry *entry;
+	struct target *target;
 
-	for (const struct standing_patch *patch = standing_patches; patch->library; patch++) {
-		struct code_map *map = find_standing_patch(request, patch, &symbol)
-		                               ? code_map_of_function(image, symbol.address)
-		                               : NULL;
+	for (const struct standing_patch *patch = standing_patches; patch->library; patch++)
+		if (find_standing_patch(request, patch, &symbol) &&
+		    (target = survey_function(request, surveys, patch->function, symbol.address,
+		                              symbol.size)))
+			apply_standing_patch(target, patch);
+	for (guint i = 0; (entry = allocator_at(request, i)); i++)
+		if ((target = survey_function(request, surveys, entry->name, entry->address,
+		                              entry->size)))
+			target->allocator = entry;
+	for (guint i = 0; i < surveys->len; i++) {
+		struct survey *survey = surveys->pdata[i];
 
-		if (!map)
-			continue;
-
-		struct survey *survey = survey_new(map);
-		struct function function = { .module = request->module,
-			                     .symbol = patch->function,
-			                     .address = symbol.address,
-			                     .size = symbol.size };
-
-		survey->targets->function = function_table_add(request->functions, function, 0);
-		apply_standing_patch(survey->targets, patch);
 		find_sites(survey);
-		code_map_trim(map);
-		g_ptr_array_add(surveys, survey);
+		code_map_trim(survey->map);
 	}
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "plan/allocators.h"
 #include "plan/functions.h"
 #include "plan/selector.h"
 #include "plan/site.h"
@@ -11,7 +12,8 @@
 struct target {
 	const struct function *function; /* NULL unless the region is a function */
 	struct site site;
-	uint8_t hook; /* enum runtime_entry, or 0 */
+	struct allocator_entry *allocator; /* or NULL */
+	uint8_t hook;                      /* enum runtime_entry, or 0 */
 	bool is_selected;
 	bool is_named;   /* by a glob without wildcards */
 	bool is_exposed; /* it must see its real return address */
@@ -28,13 +30,14 @@ struct survey_request {
 	struct selector *selector;
 	const struct module *module;
 	const struct dynamic *dynamic;
-	bool is_system; /* only what is named is selected */
+	bool is_system;                /* only what is named is selected */
+	struct allocators *allocators; /* or NULL. The surveys note which of them they hook. */
 };
 
 /* Takes the map of a whole image. */
 struct survey *survey_image(const struct survey_request *request, struct code_map *map);
 
-/* Surveys, each of one function, that hold only the module's standing patches. */
+/* Surveys, each of one function, that hold only the module's standing patches and allocators. */
 void survey_standing_patches(const struct survey_request *request, GPtrArray *surveys);
 
 void survey_free(struct survey *survey);

@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "events/text.h"
 #include "present/deaths.h"
+#include "present/heap/frames.h"
 #include "present/names.h"
 #include "present/replay.h"
 #include "present/terminal.h"
@@ -293,6 +294,22 @@ static void print_firing(void *view, const struct trace_thread *thread, struct c
 	output_end_line(out);
 }
 
+static void print_heap(void *view, const struct trace_thread *thread, struct call *top,
+                       uint64_t time_ns, const struct heap_event *event)
+{
+	struct graph *graph = view;
+	struct output *out = graph->replay.out;
+
+	if (!heap_event_is_shown(event))
+		return;
+	release_entry(graph, NULL);
+	start_line(graph, (struct margin){ thread, time_ns, top->depth }, NO_DURATION);
+	output_text(out, "/* ");
+	append_heap_event(out->text, graph->replay.trace, event);
+	output_text(out, " */");
+	output_end_line(out);
+}
+
 static void print_heading(const struct replay *replay)
 {
 	output_style(replay->out, STYLE_HEADING);
@@ -308,7 +325,8 @@ static void print_heading(const struct replay *replay)
 
 bool print_call_graph(const struct replay *replay, GError **error)
 {
-	static const struct visitor visitor = { print_entry, print_end, print_loss, print_firing };
+	static const struct visitor visitor = { print_entry, print_end, print_loss, print_firing,
+		                                .heap = print_heap };
 	g_autofree struct names *names = names_new(replay->trace, append_printable);
 	g_autofree uint64_t *active_ns = g_new0(uint64_t, replay->trace->threads->len);
 	AUTO(last_stacks) last_stacks = last_stacks_new(replay->trace);

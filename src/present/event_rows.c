@@ -1,8 +1,10 @@
 #include <inttypes.h>
 
+#include "analysis/heap/summary.h"
 #include "analysis/slow_calls.h"
 #include "base/escape.h"
 #include "events/text.h"
+#include "present/heap/frames.h"
 #include "present/replay.h"
 
 struct event_rows {
@@ -114,9 +116,25 @@ static void print_firing(void *view, const struct trace_thread *thread, struct c
 	                                     top->depth, NULL_CELL, NULL, rows->fields->str });
 }
 
+static void print_heap(void *view, const struct trace_thread *thread, struct call *top,
+                       uint64_t time_ns, const struct heap_event *event)
+{
+	struct event_rows *rows = view;
+
+	if (!heap_event_is_shown(event))
+		return;
+
+	g_autofree char *name = g_strconcat("heap:", heap_call_name(event), NULL);
+
+	set_heap_fields(rows->fields, rows->replay.trace, event);
+	print_row(rows, &(struct event_row){ "event", name, thread, time_ns, top->depth, NULL_CELL,
+	                                     NULL, rows->fields->str });
+}
+
 bool print_event_rows(const struct replay *replay, struct document *document, GError **error)
 {
-	static const struct visitor visitor = { print_entry, print_end, print_loss, print_firing };
+	static const struct visitor visitor = { print_entry, print_end, print_loss, print_firing,
+		                                .heap = print_heap };
 	g_autoptr(GString) fields = g_string_new(NULL);
 	struct event_rows rows = { *replay, document, fields };
 

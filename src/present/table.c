@@ -62,17 +62,18 @@ static void start_json_member(struct document *document, const char *key)
 	print_json_key(document->out, key);
 }
 
-static void end_table(struct document *document)
+void document_end_table(struct document *document)
 {
 	if (document->format == FORMAT_JSON && document->headings && !document->is_json_lines)
 		output_text(document->out, document->rows ? "\n  ]" : "]");
 	g_clear_pointer(&document->grid, grid_end);
 	g_clear_pointer(&document->headings, g_free);
+	document->is_facts = false;
 }
 
 static void start_table(struct document *document, const struct heading *headings, size_t columns)
 {
-	end_table(document);
+	document_end_table(document);
 	document->headings = g_memdup2(headings, columns * sizeof(*headings));
 	document->is_facts = headings == fact_headings;
 	document->columns = columns;
@@ -170,7 +171,7 @@ void document_fact(struct document *document, const char *key, const char *title
 			start_table(document, fact_headings, G_N_ELEMENTS(fact_headings));
 		print_aligned_row(document, (struct cell[]){ TEXT_CELL(title), value });
 	} else if (document->format == FORMAT_JSON && key) {
-		end_table(document);
+		document_end_table(document);
 		start_json_member(document, key);
 		append_cell(document->out->text, &value, FORMAT_JSON);
 	} else if (document->format == FORMAT_CSV && key) {
@@ -180,9 +181,22 @@ void document_fact(struct document *document, const char *key, const char *title
 	}
 }
 
+void document_paragraph(struct document *document, const char *title)
+{
+	document_end_table(document);
+	if (document->parts++)
+		output_end_line(document->out);
+	if (!title)
+		return;
+	output_style(document->out, STYLE_HEADING);
+	output_text(document->out, title);
+	output_style(document->out, STYLE_PLAIN);
+	output_end_line(document->out);
+}
+
 bool document_finish(struct document *document, GError **error)
 {
-	end_table(document);
+	document_end_table(document);
 	if (document->format == FORMAT_JSON && !document->is_json_lines)
 		output_text(document->out, document->parts ? "\n}\n" : "{}\n");
 	if (document->format == FORMAT_CSV && document->parts == 0) {

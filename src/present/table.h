@@ -85,5 +85,9 @@ void document_table(struct document *document, const char *key, const struct hea
 /* Takes a cell for each column. */
 void document_row(struct document *document, const struct cell *cells);
 
+/* For people only. After either, whole lines may be written to the output. `title` may be NULL. */
+void document_end_table(struct document *document);
+void document_paragraph(struct document *document, const char *title);
+
 /* Ends the document, and then does output_finish(). */
 bool document_finish(struct document *document, GError **error);

@@ -74,6 +74,7 @@ static inline uint64_t event_value(uint64_t word)
 /* What an EVENT_DATA holds. Each type has its handler in record/source.c. */
 enum data_type {
 	DATA_FIELDS, /* see protocol/tracepoint.h. The value is the id of the event's type */
+	DATA_HEAP,   /* see protocol/heap.h */
 	DATA_TYPES
 };
 

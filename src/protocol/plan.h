@@ -24,6 +24,7 @@
 enum runtime_entry {
 	ENTRY_PROBE,
 	ENTRY_EXPOSED_PROBE, /* for a function that must see its real return address */
+	ENTRY_ALLOCATOR,     /* see protocol/heap.h */
 	ENTRY_FIRST_HOOK,
 	HOOK_LOADER_EVENT = ENTRY_FIRST_HOOK, /* _dl_debug_state */
 	HOOK_SIGACTION,                       /* __libc_sigaction */
@@ -145,6 +146,11 @@ struct plan_array {
 enum plan_flag {
 	/* nongnu libunwind, which takes the frame address for the stack pointer. */
 	PLAN_HAS_LIBUNWIND = 1,
+
+	PLAN_TRACES_HEAP = 1 << 8,       /* the next three count only with this */
+	PLAN_IS_ALLOCATOR = 1 << 9,      /* a library with malloc(): what it maps is its own */
+	PLAN_REPLACES_NEW = 1 << 10,     /* it has an operator new or delete that may be inlined */
+	PLAN_MISSES_ALLOCATOR = 1 << 11, /* one of its allocator's entries has no hook */
 };
 
 struct plan {

@@ -112,6 +112,13 @@ static uint64_t function_id(struct catalog *catalog, const struct function *func
 	return id;
 }
 
+uint64_t catalog_function_id(struct catalog *catalog, const struct function *function)
+{
+	LOCKED(&catalog->lock);
+
+	return function_id(catalog, function);
+}
+
 static struct site *define_site(struct catalog *catalog, uint64_t key)
 {
 	const struct function *callee =

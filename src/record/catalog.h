@@ -29,6 +29,9 @@ const struct site *catalog_site(struct catalog *catalog, uint64_t word);
 /* By event_site(): the entry_code() of a site that is known and needs no thought, or else 0. */
 const _Atomic uint32_t *catalog_plain_codes(const struct catalog *catalog);
 
+/* Writes its record first, if it has none yet. */
+uint64_t catalog_function_id(struct catalog *catalog, const struct function *function);
+
 struct process_entry {
 	uint32_t pid, parent_pid;
 	uint32_t program; /* as in struct lane */

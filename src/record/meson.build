@@ -5,6 +5,7 @@ record = declare_dependency(
     'busiest.c', 'catalog.c', 'door.c', 'drain.c', 'launch.c', 'memory.c', 'destination.c',
     'notices.c', 'pairing.c', 'parking.c', 'plain.c', 'program.c', 'recorder.c', 'recording.c', 'requests.c', 'roster.c', 'round.c',
     'scribe.c', 'source.c', 'stacks.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
+    'heap/places.c', 'heap/source.c',
     'session.c', 'tracing.c', 'witness.c',
     'fields.c', 'taps.c',
     # Both are relative to the command's folder.

@@ -1,8 +1,10 @@
 #include "record/source.h"
 
 #include "record/fields.h"
+#include "record/heap/source.h"
 
 static const struct event_source *const sources[DATA_TYPES] = {
+	[DATA_HEAP] = &heap_source,
 	[DATA_FIELDS] = &fields_source,
 };
 

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "binary/demangle.h"
 #include "record/destination.h"
+#include "record/heap/source.h"
 
 enum {
 	TINY_NS = 50
@@ -68,9 +69,23 @@ static char *next_step(const struct record_options *options)
 	if (!destination_is_regular(options->output))
 		return g_strdup("");
 	return g_strdup_printf("; next: probewire %s%s%s",
-	                       options->report_follows ? "replay" : "report",
+	                       options->selection.heap   ? "heap"
+	                       : options->report_follows ? "replay"
+	                                                 : "report",
 	                       g_str_equal(options->output, DEFAULT_TRACE) ? "" : " ",
 	                       g_str_equal(options->output, DEFAULT_TRACE) ? "" : quoted);
+}
+
+static char *describe_counts(const struct recording *recording, uint64_t calls)
+{
+	struct unit_text allocations = format_count(heap_source_allocations(recording));
+
+	if (!recording->options->selection.heap)
+		return g_strdup_printf("%s calls", format_count(calls).text);
+	if (!calls)
+		return g_strdup_printf("%s allocations", allocations.text);
+	return g_strdup_printf("%s calls, %s allocations", format_count(calls).text,
+	                       allocations.text);
 }
 
 bool summary_print(struct recording *recording, enum end_reason reason)
@@ -79,6 +94,7 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 	struct trace_totals totals = trace_writer_totals(recording->writer);
 	g_auto(GStrv) notes = catalog_notes(recording->catalog);
 	g_autofree char *next = next_step(options);
+	g_autofree char *counts = describe_counts(recording, totals.calls);
 	g_autofree char *fired =
 		g_strdup_printf(totals.fired ? "%s events, " : "", format_count(totals.fired).text);
 
@@ -93,7 +109,7 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 		say("%s; the trace is cut there", stop_messages[reason]);
 	if (recording->lost && options->overflow == OVERFLOW_DROP)
 		say("the buffers overflowed; raise --buffer, or use --overflow wait");
-	say("%s calls, %s%s, %s events lost%s", format_count(totals.calls).text, fired,
-	    format_size(totals.bytes).text, format_count(recording->lost).text, next);
+	say("%s, %s%s, %s events lost%s", counts, fired, format_size(totals.bytes).text,
+	    format_count(recording->lost).text, next);
 	return !totals.error;
 }

@@ -24,6 +24,7 @@ void hooks_fill_entries(uintptr_t entries[ENTRY_COUNT])
 {
 	entries[ENTRY_PROBE] = (uintptr_t)probes.enter;
 	entries[ENTRY_EXPOSED_PROBE] = (uintptr_t)arch_general_probes.enter;
+	entries[ENTRY_ALLOCATOR] = (uintptr_t)arch_allocator_entry;
 	entries[HOOK_LOADER_EVENT] = (uintptr_t)hook_loader_event;
 	entries[HOOK_SIGACTION] = (uintptr_t)hook_sigaction;
 	entries[HOOK_EXECVE] = (uintptr_t)hook_execve;

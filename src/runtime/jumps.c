@@ -1,4 +1,5 @@
 /* Tells the recorder when calls end without returning. */
+#include "runtime/heap/heap.h"
 #include "runtime/hooks.h"
 #include "runtime/slots.h"
 #include "runtime/writer.h"
@@ -32,6 +33,7 @@ _Unwind_Reason_Code jumps_personality(int version, _Unwind_Action actions,
 
 static void jump(enum runtime_entry entry, jmp_buf buffer, int value)
 {
+	heap_abandon();
 	writer_notice(NOTICE_JUMP, stack_position(arch_longjmp_abandons(buffer)));
 	ORIGINAL(entry, hook_longjmp)(buffer, value);
 }

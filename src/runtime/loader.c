@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include "runtime/clock.h"
+#include "runtime/heap/heap.h"
 #include "runtime/hooks.h"
 #include "runtime/mailbox.h"
 #include "runtime/patcher.h"
@@ -76,6 +77,7 @@ static size_t compare(struct loaded_module *list, size_t count)
 			next = (next + 1) % count;
 		if (tries == count) {
 			module->is_loaded = false;
+			heap_forget_code();
 			continue;
 		}
 		list[next].is_new = false;
@@ -117,7 +119,8 @@ static struct module *make_way(const struct plan *plan, uint64_t plan_offset, ui
 	return same ? same : vacant ? vacant : &modules[module_count++];
 }
 
-static void add_module(const struct loaded_module *loaded, const struct plan_answer *answer)
+static void add_module(const struct loaded_module *loaded, const struct plan_answer *answer,
+                       bool is_program)
 {
 	WITHOUT_SIGNALS();
 	const struct plan *plan =
@@ -136,6 +139,7 @@ static void add_module(const struct loaded_module *loaded, const struct plan_ans
 	module->is_loaded = true;
 	if (!plan)
 		return;
+	heap_add_module(plan, is_program);
 	if (plan->flags & PLAN_HAS_LIBUNWIND)
 		slots_avoid_skewed_bank();
 	if (module->stubs || patcher_install_stubs(module))
@@ -161,7 +165,7 @@ void loader_sync(void)
 		pool_set_program(letter.lane, answers[0].module);
 	for (size_t i = 0; i < count; i++)
 		if (list[i].is_new)
-			add_module(&list[i], &answers[i]);
+			add_module(&list[i], &answers[i], i == 0);
 	atomic_fetch_add(&shared->patch_ticks, clock_exact() - start);
 }
 

@@ -6,6 +6,7 @@ runtime = shared_module('probewire-runtime',
   'meters/binding.c', 'meters/calls.c', 'meters/meter.c', 'meters/shadow.c', 'meters/spans.c',
   'meters/annotations.c', 'meters/timekeeper.c',
   'taps.c',
+  'heap/calls.c', 'heap/pools.c', 'heap/rules.c', 'heap/stacks.c', 'heap/walk.c',
   arch_runtime_sources, patch_sources, unwind_sources,
   include_directories: src,
   c_args: [

@@ -1,7 +1,5 @@
 #include "runtime/modules.h"
 
-#include "unwind/eh_frame.h"
-
 struct module modules[MAX_MODULES];
 _Atomic size_t module_count;
 
@@ -65,24 +63,31 @@ static const struct plan_caller *listed_caller(const struct plan *plan, uint64_t
 	return NULL;
 }
 
-enum caller_needs module_caller_needs(const struct module *module, uintptr_t return_address)
+bool module_find_fde(const struct module *module, uintptr_t pc, struct fde *fde)
 {
 	const struct plan *plan = module->plan;
-	const struct plan_caller *listed = listed_caller(plan, return_address - 1 - module->start);
 	struct frame_tables tables = {
 		.data = (const uint8_t *)module->start,
 		.size = plan->span,
 		.address = module->start,
 		.header = module->start + plan->eh_frame_hdr,
 	};
+
+	return plan->eh_frame_hdr && eh_frame_find(&tables, pc, fde);
+}
+
+enum caller_needs module_caller_needs(const struct module *module, uintptr_t return_address)
+{
+	const struct plan *plan = module->plan;
+	const struct plan_caller *listed = listed_caller(plan, return_address - 1 - module->start);
 	struct fde fde;
 
 	if (listed)
 		return listed->kind == CALLER_PLAIN ? CALLER_NEEDS_NOTHING
 		                                    : CALLER_NEEDS_ITS_ADDRESS;
 	/* makecontext() makes up a return address that is the first byte of a function. */
-	if (!plan->eh_frame_hdr || (!eh_frame_find(&tables, return_address - 1, &fde) &&
-	                            !eh_frame_find(&tables, return_address, &fde)))
+	if (!module_find_fde(module, return_address - 1, &fde) &&
+	    !module_find_fde(module, return_address, &fde))
 		return CALLER_NEEDS_ITS_ADDRESS;
 	return fde.lsda ? CALLER_MAY_CATCH : CALLER_NEEDS_NOTHING;
 }

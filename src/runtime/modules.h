@@ -6,6 +6,7 @@
 
 #include "protocol/plan.h"
 #include "runtime/hot.h"
+#include "unwind/eh_frame.h"
 
 struct module {
 	_Atomic bool is_loaded;
@@ -36,6 +37,8 @@ static inline uintptr_t module_place(const struct module *module, uint32_t place
 	return (place & PLACE_IN_STUBS ? (uintptr_t)module->stubs : module->start) +
 	       (place & ~PLACE_IN_STUBS);
 }
+
+bool module_find_fde(const struct module *module, uintptr_t pc, struct fde *fde);
 
 enum caller_needs {
 	CALLER_NEEDS_ITS_ADDRESS, /* it is not code that we know, or looks its frames up itself */

@@ -5,6 +5,7 @@
  * Each handler function gets a gate of its own for good. The kernel then holds all the state of
  * which signal goes where, which keeps sigaction() atomic and vfork harmless.
  */
+#include "runtime/heap/heap.h"
 #include "runtime/hooks.h"
 #include "runtime/modules.h"
 #include "runtime/writer.h"
@@ -102,7 +103,11 @@ static void run_handler(signal_handler *handler, int signal, siginfo_t *info, uc
 
 	if (changed_stack)
 		writer_notice(NOTICE_HANDLER, stack_position((uintptr_t)context));
+	enum heap_mark mark = heap_mark;
+
+	heap_mark = MARK_OUTSIDE;
 	handler(signal, info, context);
+	heap_mark = mark;
 	if (changed_stack)
 		writer_notice(NOTICE_HANDLER_DONE, stack_position((uintptr_t)context));
 }

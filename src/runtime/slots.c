@@ -20,19 +20,6 @@ static atomic_bool thunks_written[BANKS][BANK_PAGES]; /* by the first page of ea
 
 static atomic_bool avoid_skewed_bank;
 
-static struct slot *slot_at(uintptr_t offset)
-{
-	return (struct slot *)(arch_thunks + THUNK_TO_SLOT + offset);
-}
-
-/* The slot whose thunk holds `address`, or NULL. */
-static const struct slot *slot_of_thunk(uintptr_t address)
-{
-	uintptr_t offset = address - (uintptr_t)arch_thunks;
-
-	return offset < THUNK_TO_SLOT ? slot_at(offset / SLOT_SIZE * SLOT_SIZE) : NULL;
-}
-
 static _Atomic uint32_t *bucket_of(uintptr_t return_address, uint32_t probe)
 {
 	return &slot_buckets[(((uint32_t)return_address >> SLOT_HASH_SHIFT) + probe) %

@@ -189,7 +189,7 @@ static bool begin_turn(struct cursor *cursor)
 		key = 2 * place->start_ns;
 		begin_block(cursor, place);
 	} else if (cursor->waiting.count > 0) {
-		cursor->running = turns_take(&cursor->waiting).lane;
+		cursor->running = turns_take(&cursor->waiting).owner;
 		lane_wake(cursor->running, &cursor->walk);
 	} else {
 		return false;

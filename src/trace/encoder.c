@@ -1,6 +1,7 @@
 #include "trace/encoder.h"
 
 #include "base/lock.h"
+#include "trace/heap/encode.h"
 
 enum {
 	SPARE_ENCODERS = 64
@@ -42,6 +43,7 @@ static void give_back(struct encoder *encoder)
 		g_byte_array_unref(encoder->stack);
 		g_free(encoder->start.ops);
 		g_free(encoder->fields);
+		g_free(encoder->heap);
 		g_free(encoder);
 		return;
 	}
@@ -59,7 +61,7 @@ void encoder_finish(struct encoder *encoder, struct trace_writer *writer,
                     struct block_header header)
 {
 	const struct pens *start = &encoder->start, *end = &encoder->pens;
-	const struct bytes columns[COLUMN_COUNT] = {
+	struct bytes columns[COLUMN_COUNT] = {
 		[COLUMN_OPS] = { .at = start->ops, .end = end->ops },
 		[COLUMN_FAR_SITES] = { .at = start->far_sites, .end = end->far_sites },
 		[COLUMN_DELTAS] = { .at = start->deltas, .end = end->deltas },
@@ -69,6 +71,8 @@ void encoder_finish(struct encoder *encoder, struct trace_writer *writer,
 		[COLUMN_STACK] = bytes_of(encoder->stack->data, encoder->stack->len),
 	};
 
+	if (encoder->heap)
+		heap_encoder_finish(encoder->heap, columns);
 	header.events = encoder_events(encoder);
 	trace_write_events(writer, header, columns, encoder->calls, encoder->fired);
 	give_back(encoder);

@@ -20,6 +20,7 @@ struct pens {
 struct encoder {
 	struct pens pens, start;
 	GByteArray *operands, *stack;
+	struct heap_encoder *heap; /* NULL until there is a heap event */
 	uint64_t calls;
 
 	uint8_t *fields, *field_pen; /* with room for one more event until it is full */

@@ -16,6 +16,8 @@ enum {
 	BLOCK_MAX_EVENTS = 1 << 18,
 	TRACE_MAX_SITES = 1 << 22,
 	TRACE_MAX_DEPTH = 1 << 22,
+	TRACE_MAX_STACKS = (1 << 24) - 1,
+	TRACE_MAX_POOLS = 1 << 12,
 };
 
 struct file_header {
@@ -61,11 +63,21 @@ enum column_id {
 	COLUMN_OPERANDS,    /* varints */
 	COLUMN_STACK,       /* open calls at start_ns, outermost first: site, age in ns */
 	COLUMN_FIELDS = 13, /* for each OP_EVENT: its type, and its values as in events/coding.h */
+
+	/* Of the OP_HEAP events: a byte each in the first two, and varints in the rest. */
+	COLUMN_HEAP_KINDS,
+	COLUMN_HEAP_AGES,
+	COLUMN_HEAP_ADDRESSES,
+	COLUMN_HEAP_STACKS,
+	COLUMN_HEAP_SIZES,
+	COLUMN_HEAP_SLACKS,
+	COLUMN_HEAP_EXTRAS,
 	COLUMN_COUNT
 };
 
 enum {
-	DELTA_LONG = 255
+	DELTA_LONG = 255,
+	HEAP_COLUMNS = COLUMN_HEAP_EXTRAS + 1 - COLUMN_HEAP_KINDS,
 };
 
 enum op {
@@ -82,6 +94,7 @@ enum op {
 	OP_FILTERED,   /* probes that fired during this delta and were filtered out */
 	OP_LOST,       /* events dropped here */
 	OP_EXTENDED,   /* type, count, and that many more operands; unknown types are skipped */
+	OP_HEAP,       /* the next event of the heap's columns */
 	OP_EVENT = 12, /* a tracepoint, marker or USDT probe fired */
 
 	OP_ENTER = 16,      /* plus the site */
@@ -110,6 +123,18 @@ enum record_type {
 	RECORD_NOTE,            /* a sentence for the user */
 	RECORD_END,             /* enum end_reason, end_ns, calls, lost events, blocks of events */
 	RECORD_EVENT_TYPE = 40, /* id, and the type as a string: see events/type.h */
+
+	RECORD_HEAP = 32, /* allocations were traced */
+	RECORD_PLACE,     /* id, 1 + function or 0, offset of the return in it or enum odd_place */
+	RECORD_STACK,     /* id, how many ids back its caller's stack is or 0, place */
+	RECORD_LINE,      /* place, inlined symbol or "", file, line; the innermost first */
+	RECORD_POOL,      /* id, name */
+	RECORD_NUMA_NODE, /* CPU, its node if that is not 0 */
+};
+
+enum odd_place {
+	PLACE_UNKNOWN,
+	PLACE_TOO_DEEP, /* stands for all the frames further out */
 };
 
 enum trace_clock {

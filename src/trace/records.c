@@ -1,64 +1,12 @@
 #include "trace/records.h"
 
+#include "trace/heap/records.h"
+
 enum {
 	MAX_IDS = 2 * TRACE_MAX_SITES, /* of any kind: a site brings two functions at most */
 	MAX_LIST = 1 << 20,            /* of arguments, and of notes */
 	MAX_PROBE_COST_PS = 1000000000,
 };
-
-struct record {
-	struct trace *trace;
-	struct bytes fields;
-	GArray *exits;
-	bool is_flawed;
-};
-
-static uint64_t take_below(struct record *record, uint64_t limit)
-{
-	uint64_t value = bytes_left(&record->fields) ? take_varint(&record->fields) : 0;
-
-	record->is_flawed |= value >= limit || record->fields.overrun;
-	return record->is_flawed ? 0 : value;
-}
-
-static uint64_t take_number(struct record *record)
-{
-	return take_below(record, UINT64_MAX);
-}
-
-static const char *take_string(struct record *record)
-{
-	struct bytes text = take_bytes(&record->fields, take_number(record));
-
-	record->is_flawed |= text.overrun;
-	if (!bytes_left(&text))
-		return "";
-	return g_string_chunk_insert_len(record->trace->strings, (const char *)text.at,
-	                                 bytes_left(&text));
-}
-
-/* Many functions have the same file. */
-static const char *take_shared_string(struct record *record)
-{
-	struct bytes text = take_bytes(&record->fields, take_number(record));
-	g_autofree char *copy = g_strndup((const char *)text.at, bytes_left(&text));
-
-	record->is_flawed |= text.overrun;
-	return g_string_chunk_insert_const(record->trace->strings, copy);
-}
-
-static void take_new_id(struct record *record, const GArray *known, uint32_t limit)
-{
-	bool is_next = take_below(record, limit) == known->len;
-
-	record->is_flawed |= !is_next;
-}
-
-static void define(const struct record *record, GArray *known, const void *thing)
-{
-	if (!record->is_flawed)
-		g_array_append_vals(known, thing, 1);
-}
 
 static void read_session(struct record *record, struct trace *trace)
 {
@@ -227,6 +175,12 @@ static void (*const readers[])(struct record *, struct trace *) = {
 	[RECORD_PATCHING] = read_patching,
 	[RECORD_NOTE] = read_note,
 	[RECORD_END] = read_end,
+	[RECORD_HEAP] = read_heap,
+	[RECORD_PLACE] = read_place,
+	[RECORD_STACK] = read_stack,
+	[RECORD_LINE] = read_line,
+	[RECORD_POOL] = read_pool,
+	[RECORD_NUMA_NODE] = read_numa_node,
 	[RECORD_EVENT_TYPE] = read_event_type,
 };
 

@@ -14,6 +14,7 @@
 #include "binary/demangle.h"
 #include "events/type.h"
 #include "trace/format.h"
+#include "trace/heap/tables.h"
 
 #define NO_FUNCTION UINT32_MAX
 #define TRACE_MAX_NS (UINT64_C(1) << 62)
@@ -90,6 +91,7 @@ struct trace {
 	GArray *modules, *functions, *sites, *processes, *threads;
 	GArray *blocks;         /* of struct block_place, by start_ns */
 	GPtrArray *event_types; /* of struct event_type */
+	struct trace_heap heap;
 	GPtrArray *notes;
 	GPtrArray *problems; /* the first few, as phrases */
 

@@ -1,5 +1,6 @@
 #include "trace/track.h"
 
+#include "trace/heap/decode.h"
 #include "trace/suspensions.h"
 
 enum {
@@ -64,6 +65,7 @@ void track_clear(struct track *track, struct walk *walk)
 	if (track->is_open)
 		give_up_is_open(track, walk);
 	walk->stack_bytes -= (track->last + 1 - track->root) * sizeof(struct call);
+	g_free(track->heap);
 	g_free(track->root);
 }
 
@@ -121,6 +123,10 @@ const char *track_begin_block(struct track *track, struct walk *walk, uint64_t s
 
 	track->event_ns = header->start_ns;
 	track->long_steps_taken = 0;
+	if (bytes_left(&track->block->columns[COLUMN_HEAP_KINDS])) {
+		track->heap = track->heap ?: g_new(struct heap_history, 1);
+		heap_decode_begin(track->heap, track->block->columns);
+	}
 	track->recent = (struct recent_values){ 0 };
 	if (restarts)
 		track->pace.now_ns = start_ns;
@@ -300,6 +306,19 @@ static const char *step_fire(struct track *track, struct walk *walk, uint64_t ns
 	return NULL;
 }
 
+static const char *step_heap(struct track *track, struct walk *walk, uint64_t ns)
+{
+	const struct visitor *visitor = audience(track, walk);
+	struct heap_event event;
+
+	if (!heap_decode(walk->trace, track->heap, track->block->columns, &event))
+		return HEAP_FLAW;
+	pace_advance(&track->pace, &walk->rules, ns, 0);
+	if (visitor->heap && (!walk->rules.roles || track->pace.top->is_shown))
+		visitor->heap(walk->view, track->thread, track->pace.top, ns, &event);
+	return NULL;
+}
+
 const char *track_step(struct track *track, struct walk *walk)
 {
 	struct bytes *columns = track->block->columns;
@@ -317,6 +336,8 @@ const char *track_step(struct track *track, struct walk *walk)
 		return step_resume(track, walk, &columns[COLUMN_OPERANDS], ns);
 	if (op == OP_EVENT)
 		return step_fire(track, walk, ns);
+	if (op == OP_HEAP)
+		return step_heap(track, walk, ns);
 	return step_aside(track, walk, op, ns);
 }
 
@@ -326,7 +347,7 @@ const char *track_end_block(struct track *track, struct walk *walk)
 
 	if (bytes_left(&block->columns[COLUMN_FAR_SITES]) ||
 	    bytes_left(&block->columns[COLUMN_FIELDS]) ||
-	    bytes_left(&block->columns[COLUMN_OPERANDS]))
+	    bytes_left(&block->columns[COLUMN_OPERANDS]) || !heap_decode_end(block->columns))
 		return "has columns that do not add up";
 	if (block->header.end_ns > track->pace.now_ns)
 		pace_advance(&track->pace, &walk->rules, block->header.end_ns, 0);

@@ -48,6 +48,7 @@ struct track {
 	struct block *block;      /* the columns are consumed as it is read */
 	uint64_t event_ns;        /* of the block's last event so far, or of its start */
 	uint32_t long_steps_taken;
+	struct heap_history *heap; /* NULL until a block has heap events */
 	struct recent_values recent;
 	bool is_visible; /* the view knows of its open calls */
 };

@@ -1,4 +1,4 @@
-/* turns.h: a binary heap of the threads that wait for their turn. Private to the cursor. */
+/* turns.h: a binary heap of the threads that wait for their turn. */
 #pragma once
 
 #include <stddef.h>
@@ -6,7 +6,7 @@
 
 struct turn {
 	uint64_t key; /* the least goes first */
-	struct lane *lane;
+	void *owner;
 };
 
 struct turns {

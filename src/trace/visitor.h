@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "trace/heap/codec.h"
 #include "trace/trace.h"
 
 enum call_origin {
@@ -81,4 +82,7 @@ struct visitor {
 	void (*lose)(void *view, const struct trace_thread *thread, struct call *top,
 	             uint64_t time_ns, uint64_t events);
 	firing_listener *fire;
+	/* Across threads these are only as well ordered as their times: see heap/merge.h. */
+	void (*heap)(void *view, const struct trace_thread *thread, struct call *top,
+	             uint64_t time_ns, const struct heap_event *event);
 };

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-static struct frame_rule rule_of(enum rule_kind kind, uint64_t base, int64_t offset)
+static struct frame_rule rule_of(enum frame_rule_kind kind, uint64_t base, int64_t offset)
 {
 	if (base > UINT8_MAX || offset != (int32_t)offset)
 		return (struct frame_rule){ .kind = RULE_UNKNOWN };

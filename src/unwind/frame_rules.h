@@ -7,7 +7,7 @@
 
 #include "unwind/eh_frame.h"
 
-enum rule_kind {
+enum frame_rule_kind {
 	RULE_UNCHANGED,   /* still in its register */
 	RULE_UNDEFINED,   /* of a return address: this frame is the outermost */
 	RULE_AT_CFA,      /* in memory at CFA + offset */
@@ -17,7 +17,7 @@ enum rule_kind {
 };
 
 struct frame_rule {
-	uint8_t kind; /* enum rule_kind */
+	uint8_t kind; /* enum frame_rule_kind */
 	uint8_t base; /* a DWARF register number */
 	int32_t offset;
 };

@@ -55,7 +55,7 @@ END_TEST
 
 #define PROGRAM(...) bytes_of((uint8_t[]){ __VA_ARGS__ }, sizeof((uint8_t[]){ __VA_ARGS__ }))
 
-static void assert_rule(struct frame_rule rule, enum rule_kind kind, int base, int offset)
+static void assert_rule(struct frame_rule rule, enum frame_rule_kind kind, int base, int offset)
 {
 	ck_assert_int_eq(rule.kind, kind);
 	ck_assert_int_eq(rule.base, base);

@@ -118,6 +118,35 @@ bool arch_commit(uint64_t time, uint64_t word, const void *payload, size_t size)
 /* SIGNAL_GATES handlers, each of which passes its own number on to signals_deliver(). */
 extern const uint8_t arch_signal_gates[];
 
+/* What an unwinder follows from frame to frame. */
+struct frame_state {
+	uintptr_t pc, sp, fp;
+};
+
+/* How far the caller's stack pointer is above that of a thread at `pc`, which lies in a thunk. */
+static inline uintptr_t arch_thunk_frame_size(uintptr_t pc)
+{
+	uintptr_t offset = pc % SLOT_SIZE;
+
+	return ((offset < 5) + (offset >= 17) + (offset >= 23)) * sizeof(uintptr_t);
+}
+
+/* Saves these two for heap_call(), and then returns to the caller with what the first holds. */
+void arch_allocator_entry(void);
+
+struct arch_call {
+	uintptr_t arguments[6], other, result;
+};
+
+struct arch_caller {
+	uintptr_t fp, other, pc;
+};
+
+static inline struct frame_state arch_caller_frame(const struct arch_caller *caller)
+{
+	return (struct frame_state){ caller->pc, (uintptr_t)(caller + 1), caller->fp };
+}
+
 /* Has the frame of any function's first instruction. Never run. */
 void arch_function_entry(void);
 

@@ -56,6 +56,20 @@ void emit_probe(struct snippet *out, uint32_t probe, enum runtime_entry entry)
 	emit_entry_jump(out, entry);
 }
 
+void emit_allocator_hook(struct snippet *out, uint32_t body, uint64_t usable_size,
+                         struct allocator_traits traits)
+{
+	PUT(out, 0x4c, 0x89, 0x5c, 0x24, 0xf8);    /* mov %r11, -8(%rsp) */
+	PUT(out, 0x4c, 0x8d, 0x1d, 0x06, 0, 0, 0); /* lea past the jump(%rip), %r11 */
+	emit_entry_jump(out, ENTRY_ALLOCATOR);
+
+	uint32_t end = out->at + out->size + sizeof(struct allocator_hook);
+
+	put_distance_to_place(out, body == BODY_FOLLOWS ? end | PLACE_IN_STUBS : body, 0);
+	put_distance_to_address(out, usable_size ?: out->module_start, 0);
+	put_bytes(out, &traits, sizeof(traits));
+}
+
 void emit_jump(struct snippet *out, uint32_t place)
 {
 	PUT(out, OPCODE_JUMP);

@@ -1,0 +1,103 @@
+/* ledger.h: the state of one pass over the heap events. Private to the files behind summary.h. */
+#pragma once
+
+#include "analysis/heap/blocks.h"
+#include "analysis/heap/summary.h"
+#include "trace/heap/merge.h"
+
+struct heap_process {
+	struct block_table blocks;
+	GTree *mappings; /* of struct heap_entry, whose key is their start; or NULL */
+	uint32_t threads_left;
+	uint64_t end_ns;
+	enum heap_fate fate; /* of what is live at its end */
+	bool is_whole;       /* it began with an empty heap */
+	bool is_blind, has_ended;
+};
+
+struct heap_thread {
+	struct heap_process *process; /* whose memory it runs in */
+	uint64_t last_key;            /* of its last allocation */
+	struct heap_entry resizing;   /* live from HEAP_RESIZE until the outcome */
+	struct heap_block backing;    /* if that was its last event */
+};
+
+struct ledger {
+	struct trace *trace;
+	const struct heap_query *query;
+	struct heap_summary *summary;
+	struct heap_process *processes;
+	struct heap_thread *threads;
+	uint32_t *rows; /* by stack: 1 + its row in the summary, or 0 */
+	struct heap_origin *origins;
+	bool *is_counted; /* by origin: the query asks for it */
+	GHashTable *errors;
+	uint64_t trusted_until_ns; /* later, some threads may have gone unrecorded */
+
+	uint64_t live_bytes, peaks;
+	struct heap_period *period;
+};
+
+static inline unsigned origin_of(unsigned family, uint64_t key)
+{
+	return family == FAMILY_POOL ? HEAP_FAMILIES + (key >> SPACE_SHIFT) - SPACE_FIRST_POOL
+	                             : family;
+}
+
+static inline uint64_t key_of(const struct heap_event *event)
+{
+	return block_key(event->block.address, event->family == FAMILY_POOL
+	                                               ? SPACE_FIRST_POOL + event->pool
+	                                               : event->family == FAMILY_REPLACED);
+}
+
+/* What it held at the last peak is noted only when that is about to change. */
+static inline struct heap_stack *ledger_row(const struct ledger *ledger, uint32_t index)
+{
+	struct heap_stack *row = &g_array_index(ledger->summary->stacks, struct heap_stack, index);
+
+	row->tally.peak_bytes =
+		row->peaks_seen == ledger->peaks ? row->tally.peak_bytes : row->live.bytes;
+	row->peaks_seen = ledger->peaks;
+	return row;
+}
+
+/* Takes a block out of what is live, with no free. Returns its row, or NULL if it is not counted.
+ */
+static inline struct heap_stack *ledger_drop(struct ledger *ledger, const struct heap_entry *entry)
+{
+	if (!ledger->is_counted[origin_of(entry->family, entry->key)])
+		return NULL;
+
+	struct heap_stack *row = ledger_row(ledger, entry->row);
+
+	row->live.blocks--;
+	row->live.bytes -= entry->requested;
+	ledger->live_bytes -= entry->requested;
+	return row;
+}
+
+/* accounts.c. The first takes any event of a block or mapping. */
+void ledger_take(struct ledger *ledger, const struct heap_item *items, size_t count);
+struct heap_entry ledger_open_block(struct ledger *ledger, const struct heap_item *item);
+void ledger_close_block(struct ledger *ledger, const struct heap_item *item,
+                        const struct heap_entry *entry);
+
+/* mappings.c */
+void ledger_take_mapping(struct ledger *ledger, const struct heap_item *item);
+void ledger_restore_mapping(struct ledger *ledger, const struct heap_item *item,
+                            const struct heap_entry *entry);
+
+/* errors.c. `entry` is the block's, or NULL. */
+void ledger_add_error(struct ledger *ledger, enum heap_error_kind kind,
+                      const struct heap_item *item, const struct heap_entry *entry);
+/* For a free that found no live block at its key: returns the one that it must mean, or NULL. */
+struct heap_entry *ledger_explain_free(struct ledger *ledger, const struct heap_item *item);
+GHashTable *error_set_new(void);
+void ledger_finish_errors(struct ledger *ledger);
+
+/* processes.c */
+void ledger_open_processes(struct ledger *ledger);
+void ledger_take_news(struct ledger *ledger, const struct heap_item *item);
+void ledger_end_process(struct ledger *ledger, struct heap_process *process, enum heap_fate fate);
+void ledger_end_resizing(struct ledger *ledger, struct heap_thread *thread);

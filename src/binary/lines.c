@@ -1,0 +1,126 @@
+#include "binary/lines.h"
+
+#include "binary/dies.h"
+
+struct search {
+	const uint64_t *addresses;
+	size_t count;
+	GArray **
+		inlined; /* by address: the Dwarf_Die of each call that holds it, outermost first */
+	bool *is_done;
+};
+
+/* How many addresses lie below `address`. */
+static size_t rank_of(const struct search *search, uint64_t address)
+{
+	size_t low = 0, high = search->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (search->addresses[middle] < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Appends the index of each address in the code of `die`. Discarded code is said to lie at 0. */
+static void find_held(const struct search *search, Dwarf_Die *die, GArray *held)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		for (size_t i = rank_of(search, start);
+		     start && i < search->count && search->addresses[i] < end; i++)
+			g_array_append_val(held, i);
+}
+
+static void note_scope(const struct search *search, Dwarf_Die *die, bool is_inlined)
+{
+	g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(size_t));
+
+	find_held(search, die, held);
+	for (guint i = 0; i < held->len; i++) {
+		GArray **calls = &search->inlined[g_array_index(held, size_t, i)];
+
+		if (!*calls)
+			*calls = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+		/* The linker points every copy of a merged function at the same code. */
+		if (!is_inlined)
+			g_array_set_size(*calls, 0);
+		else if ((*calls)->len < DIE_MAX_NESTING)
+			g_array_append_vals(*calls, die, 1);
+	}
+}
+
+static void note_scopes(const struct search *search, Dwarf_Die *parent, unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth == DIE_MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
+			note_scope(search, &die, tag == DW_TAG_inlined_subroutine);
+		note_scopes(search, &die, depth + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void visit_address(const struct search *search, Dwarf_Die *unit, size_t index,
+                          frame_visitor *visit, void *data)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, search->addresses[index]);
+	g_autofree char *file = row ? unit_path(unit, dwarf_linesrc(row, NULL, NULL)) : NULL;
+	const GArray *calls = search->inlined[index];
+	int line = 0;
+
+	if (row)
+		dwarf_lineno(row, &line);
+	for (guint i = calls ? calls->len : 0; i-- > 0;) {
+		Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
+
+		visit(index, &(struct source_frame){ die_name(call), file, line }, data);
+		g_free(file);
+		file = die_file(call, DW_AT_call_file);
+		line = die_number(call, DW_AT_call_line);
+	}
+	visit(index, &(struct source_frame){ NULL, file, line }, data);
+}
+
+void lines_visit(const struct image *image, const uint64_t *addresses, size_t count,
+                 frame_visitor *visit, void *data)
+{
+	struct search search = { addresses, count, g_new0(GArray *, count), g_new0(bool, count) };
+	Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die, split;
+	uint8_t type;
+
+	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0) {
+		g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(size_t));
+		bool is_read = false;
+
+		find_held(&search, &die, held);
+		for (guint i = 0; i < held->len; i++) {
+			size_t index = g_array_index(held, size_t, i);
+
+			if (search.is_done[index])
+				continue;
+			if (!is_read)
+				note_scopes(&search,
+				            type == DW_UT_skeleton && split.addr ? &split : &die,
+				            0);
+			is_read = search.is_done[index] = true;
+			visit_address(&search, &die, index, visit, data);
+		}
+	}
+	dwarf_end(dwarf);
+	for (size_t i = 0; i < count; i++)
+		g_clear_pointer(&search.inlined[i], g_array_unref);
+	g_free(search.inlined);
+	g_free(search.is_done);
+}

@@ -1,0 +1,203 @@
+#include "record/heap/source.h"
+
+#include <glob.h>
+#include <stdio.h>
+
+#include "base/lock.h"
+#include "record/heap/places.h"
+#include "trace/heap/encode.h"
+
+struct heap_source {
+	struct recording *recording;
+	struct places *places;
+	_Atomic uint64_t allocations; /* of the threads that have ended */
+	GMutex lock;
+	GHashTable *pools; /* from a name to 1 + its id */
+};
+
+struct frames {
+	uint64_t locations[MAX_STACK_FRAMES];
+	unsigned count;
+};
+
+struct heap_thread {
+	struct heap_source *source;
+	uint32_t stacks[STACK_SLOTS];
+	/* A signal handler fills the scratch slot while another is half filled. */
+	struct frames cached, scratch;
+	struct stack_trail trail;
+	char pool_name[POOL_NAME_SIZE];
+	uint32_t pool; /* 1 + the id of that name */
+	uint64_t allocations;
+};
+
+static void write_numa_nodes(struct trace_writer *writer)
+{
+	glob_t found = { 0 };
+	unsigned node, cpu;
+
+	glob("/sys/devices/system/node/node[1-9]*/cpu[0-9]*", 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		if (sscanf(found.gl_pathv[i], "/sys/devices/system/node/node%u/cpu%u", &node,
+		           &cpu) == 2 &&
+		    cpu < HEAP_CPUS)
+			trace_write_record(writer, RECORD_NUMA_NODE, "uu", (uint64_t)cpu,
+			                   (uint64_t)node);
+	globfree(&found);
+}
+
+static void *open_source(struct recording *recording)
+{
+	if (!recording->options->selection.heap)
+		return NULL;
+
+	struct heap_source *source = g_new0(struct heap_source, 1);
+
+	source->recording = recording;
+	source->places = places_new(recording);
+	source->pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	trace_write_record(recording->writer, RECORD_HEAP, "");
+	write_numa_nodes(recording->writer);
+	return source;
+}
+
+static bool take_frames(struct heap_thread *thread, struct heap_word word, struct bytes payload)
+{
+	struct frames *frames = word.slot == SCRATCH_SLOT ? &thread->scratch : &thread->cached;
+	size_t count = word.cpu >> FRAMES_COUNT_SHIFT;
+
+	if (word.cpu & FRAMES_FIRST)
+		frames->count = 0;
+	if (count * sizeof(uint64_t) > bytes_left(&payload) || word.slot == NO_SLOT)
+		return false;
+	count = MIN(count, MAX_STACK_FRAMES - frames->count);
+	for (size_t i = 0; i < count; i++)
+		frames->locations[frames->count++] =
+			((const volatile uint64_t *)payload.at)[i] & LOCATION_UNKNOWN;
+	if (word.cpu & FRAMES_LAST)
+		thread->stacks[word.slot] = places_intern(thread->source->places, &thread->trail,
+		                                          frames->locations, frames->count);
+	return true;
+}
+
+/* 1 + its id. Past the limit, all further pools share the last. */
+static uint32_t intern_pool(struct heap_source *source, const char *name)
+{
+	LOCKED(&source->lock);
+	uint64_t count = g_hash_table_size(source->pools);
+	uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(source->pools, name));
+
+	if (known || count == TRACE_MAX_POOLS)
+		return known ?: count;
+	trace_write_record(source->recording->writer, RECORD_POOL, "us", count,
+	                   count == TRACE_MAX_POOLS - 1 ? "(further pools)" : name);
+	g_hash_table_insert(source->pools, g_strdup(name), GUINT_TO_POINTER(count + 1));
+	return count + 1;
+}
+
+static void take_pool_block(struct heap_thread *thread, const void *payload,
+                            struct heap_event *event)
+{
+	struct heap_pool_block copy;
+
+	memcpy(&copy, payload, sizeof(copy));
+	copy.pool[POOL_NAME_SIZE - 1] = '\0';
+	if (!thread->pool || memcmp(copy.pool, thread->pool_name, POOL_NAME_SIZE) != 0) {
+		memcpy(thread->pool_name, copy.pool, POOL_NAME_SIZE);
+		thread->pool = intern_pool(thread->source, copy.pool);
+	}
+	event->block = copy.block;
+	event->pool = thread->pool - 1;
+}
+
+static bool take_block(struct heap_thread *thread, struct bytes payload, struct heap_event *event)
+{
+	const volatile struct heap_small_block *small = (const void *)payload.at;
+	size_t size = bytes_left(&payload);
+
+	if (event->family == FAMILY_POOL) {
+		if (size != sizeof(struct heap_pool_block))
+			return false;
+		take_pool_block(thread, payload.at, event);
+	} else if (size == sizeof(*small)) {
+		event->block = (struct heap_block){ small->address, small->requested,
+			                            small->allocated, 0 };
+		return true;
+	} else if (size == sizeof(event->block)) {
+		memcpy(&event->block, payload.at, size);
+	} else {
+		return false;
+	}
+	/* A pool may report any number, and so may a failed mremap(). */
+	event->block.requested = MIN(event->block.requested, HEAP_MAX_SIZE - 1);
+	event->block.allocated = MIN(event->block.allocated, HEAP_MAX_SIZE - 1);
+	return true;
+}
+
+static bool take(void *source, void **own, struct scribe *scribe, struct event raw,
+                 struct bytes payload)
+{
+	struct heap_word word = heap_word_unpack(event_value(raw.word));
+	struct heap_thread *thread = *own;
+
+	if (G_UNLIKELY(!thread)) {
+		if (!source)
+			return false;
+		*own = thread = g_new0(struct heap_thread, 1);
+		thread->source = source;
+	}
+	if (word.op == HEAP_FRAMES)
+		return take_frames(thread, word, payload);
+
+	struct heap_event event = { word.op, word.family, word.cpu,
+		                    .stack = thread->stacks[word.slot] };
+
+	if (word.op >= HEAP_OPS || word.family >= HEAP_FAMILIES ||
+	    !take_block(thread, payload, &event))
+		return false;
+
+	struct encoder *encoder = scribe_event(scribe, OP_HEAP, raw.time);
+
+	if (G_UNLIKELY(!encoder->heap))
+		encoder->heap = heap_encoder_new();
+	heap_encode(encoder->heap, &event, scribe->block_start);
+	thread->allocations += (word.op == HEAP_ALLOCATE || word.op == HEAP_RESIZED) &
+	                       (event.block.address != 0) & (word.family <= FAMILY_REPLACED);
+	return true;
+}
+
+static void free_thread(void *own)
+{
+	struct heap_thread *thread = own;
+
+	thread->source->allocations += thread->allocations;
+	g_free(thread);
+}
+
+static void finish(void *state)
+{
+	struct heap_source *source = state;
+
+	if (source)
+		places_write_lines(source->places);
+}
+
+static void free_source(void *state)
+{
+	struct heap_source *source = state;
+
+	if (!source)
+		return;
+	places_free(source->places);
+	g_hash_table_unref(source->pools);
+	g_free(source);
+}
+
+const struct event_source heap_source = { open_source, take, free_thread, finish, free_source };
+
+uint64_t heap_source_allocations(const struct recording *recording)
+{
+	const struct heap_source *source = recording->sources[DATA_HEAP];
+
+	return source ? source->allocations : 0;
+}

@@ -1,0 +1,73 @@
+/* decode.h: takes heap events out of a block's columns, which are untrusted. */
+#pragma once
+
+#include "trace/heap/codec.h"
+#include "trace/trace.h"
+
+#define HEAP_FLAW "has a heap event that makes no sense"
+
+static inline uint64_t take_short_varint(struct bytes *in)
+{
+	return G_LIKELY(in->at < in->end && *in->at < 0x80) ? *in->at++ : take_varint(in);
+}
+
+/* Starts on a block that has heap events. Returns the clock's reading at its start. */
+static inline uint64_t heap_decode_begin(struct heap_history *history, struct bytes *columns)
+{
+	*history = (struct heap_history){ 0 };
+	return take_varint(&columns[COLUMN_HEAP_EXTRAS]);
+}
+
+/* False if the event is missing or makes no sense. An overrun shows in heap_decode_end(). */
+static inline bool heap_decode(const struct trace *trace, struct heap_history *history,
+                               struct bytes *columns, struct heap_event *event)
+{
+	struct bytes *more = &columns[COLUMN_HEAP_EXTRAS];
+
+	if (!bytes_left(&columns[COLUMN_HEAP_KINDS]) || !bytes_left(&columns[COLUMN_HEAP_AGES]))
+		return false;
+
+	uint8_t kind = *columns[COLUMN_HEAP_KINDS].at++, age = *columns[COLUMN_HEAP_AGES].at++;
+	uint8_t op = kind % (1 << HEAP_FAMILY_SHIFT);
+	uint8_t family = (kind & ~HEAP_HAS_EXTRAS) >> HEAP_FAMILY_SHIFT;
+	bool frees = heap_op_frees(op);
+	uint64_t stack = take_short_varint(&columns[COLUMN_HEAP_STACKS]);
+	uint64_t requested =
+		take_short_varint(&columns[frees ? COLUMN_HEAP_SLACKS : COLUMN_HEAP_SIZES]);
+	uint64_t allocated =
+		frees ? 0 : requested + unzigzag(take_short_varint(&columns[COLUMN_HEAP_SLACKS]));
+	uint64_t pool = family == FAMILY_POOL ? take_varint(more) : 0;
+	uint64_t extras = kind & HEAP_HAS_EXTRAS ? take_varint(more) : 0;
+	uint8_t position = ++history->position;
+	uint64_t address = history->recent[(uint8_t)(position - age)];
+
+	if (!age) {
+		history->last[!frees] += unzigzag(take_varint(&columns[COLUMN_HEAP_ADDRESSES]));
+		address = history->last[!frees] << HEAP_ADDRESS_SHIFT |
+		          extras >> EXTRA_LOW_BITS_SHIFT;
+	}
+	history->recent[position] = address;
+	if (extras & EXTRA_CPU)
+		history->cpu = take_varint(more) % HEAP_CPUS;
+	*event = (struct heap_event){
+		.op = op,
+		.family = family,
+		.cpu = history->cpu,
+		.stack = stack,
+		.pool = pool,
+		.block = { address, requested, allocated,
+		           extras & EXTRA_ALIGNMENT ? take_varint(more) : 0 },
+	};
+	return family < HEAP_FAMILIES && stack <= trace->heap.stacks->len &&
+	       (family != FAMILY_POOL || pool < trace->heap.pools->len) &&
+	       (frees || (requested | allocated) < HEAP_MAX_SIZE);
+}
+
+/* Whether the events used the columns up exactly. */
+static inline bool heap_decode_end(const struct bytes *columns)
+{
+	for (int id = COLUMN_HEAP_KINDS; id < COLUMN_HEAP_KINDS + HEAP_COLUMNS; id++)
+		if (bytes_left(&columns[id]) || columns[id].overrun)
+			return false;
+	return true;
+}
