@@ -125,6 +125,11 @@ struct event_table *planner_events(struct planner *planner)
 	return planner->events;
 }
 
+bool planner_traces_heap(const struct planner *planner)
+{
+	return planner->traces_heap;
+}
+
 const struct function *planner_function(struct planner *planner, uint64_t id)
 {
 	return function_table_get(planner->functions, id);

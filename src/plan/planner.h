@@ -89,6 +89,8 @@ const struct module_plan *planner_plan(struct planner *planner, const struct mod
 /* The types of event that are selected: see events/table.h. */
 struct event_table *planner_events(struct planner *planner);
 
+bool planner_traces_heap(const struct planner *planner);
+
 /* NULL if there is no such function: the id may come from untrusted memory. */
 const struct function *planner_function(struct planner *planner, uint64_t id);
 

@@ -47,6 +47,8 @@ enum {
 enum tap_action {
 	TAP_IGNORE,
 	TAP_RECORD,
+	TAP_POOL_ALLOC, /* these two become heap events */
+	TAP_POOL_FREE,
 	TAP_ACTIONS
 };
 

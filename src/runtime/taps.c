@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/clock.h"
+#include "runtime/heap/heap.h"
 #include "runtime/mailbox.h"
 #include "runtime/meters/meters.h"
 #include "runtime/patcher.h"
@@ -88,6 +89,10 @@ static void obey(struct tap *tap, struct tap_answer answer)
 	const struct pwire_description *description = tap->description;
 	bool has_data = false;
 
+	if (answer.action == TAP_POOL_ALLOC || answer.action == TAP_POOL_FREE)
+		__atomic_store_n(&tap->event.record,
+		                 answer.action == TAP_POOL_ALLOC ? heap_pool_alloc : heap_pool_free,
+		                 __ATOMIC_RELEASE);
 	if (answer.action != TAP_RECORD)
 		return;
 	for (size_t i = 0; i < description->count; i++)

@@ -17,6 +17,8 @@ from harness import (COMPILERS, HAZARDS, KINDS, assert_declared_calls, build, he
 
 def cases():
     for source in sorted([*HAZARDS.glob("*.c"), *HAZARDS.glob("*.cc")]):
+        if not header(source)["calls"]:
+            continue  # It is for test_heap_hazards.py.
         for compiler in header(source)["compilers"] or COMPILERS:
             for kind in KINDS:
                 marks = [] if (compiler, kind) == ("gcc", "plain") else [pytest.mark.heavy]

@@ -123,6 +123,12 @@ struct frame_state {
 	uintptr_t pc, sp, fp;
 };
 
+/* That of the caller of the function that uses this. */
+#define ARCH_CALLER_FRAME()                                                                        \
+	((struct frame_state){ (uintptr_t)__builtin_return_address(0),                             \
+	                       (uintptr_t)__builtin_frame_address(0) + 2 * sizeof(uintptr_t),      \
+	                       *(const uintptr_t *)__builtin_frame_address(0) })
+
 /* How far the caller's stack pointer is above that of a thread at `pc`, which lies in a thunk. */
 static inline uintptr_t arch_thunk_frame_size(uintptr_t pc)
 {

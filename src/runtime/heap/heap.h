@@ -33,7 +33,7 @@ _Unwind_Reason_Code heap_personality(int version, _Unwind_Action actions,
                                      struct _Unwind_Exception *exception,
                                      struct _Unwind_Context *context);
 
-/* A report from the program's own pool. `site.pc` lies just past a byte of the reporting code. */
-void heap_pool_alloc(struct frame_state site, const char *pool, uintptr_t block, size_t requested,
-                     size_t allocated);
-void heap_pool_free(struct frame_state site, const char *pool, uintptr_t block);
+/* What the library's two tracepoints for pools lead to. */
+struct pwire_event;
+void heap_pool_alloc(const struct pwire_event *event, const uint64_t *values);
+void heap_pool_free(const struct pwire_event *event, const uint64_t *values);

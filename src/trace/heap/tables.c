@@ -37,9 +37,11 @@ static const struct trace_frame *named_frame(struct trace *trace, uint32_t id)
 	return frame;
 }
 
-static bool is_operator(const char *name)
+/* The last is the library's, between a pool and the runtime. */
+static bool is_part_of_the_call(const char *name)
 {
-	return strstr(name, "operator new") || strstr(name, "operator delete");
+	return strstr(name, "operator new") || strstr(name, "operator delete") ||
+	       g_str_has_prefix(name, "pwire_fire_");
 }
 
 const struct trace_frame *stack_frames_next(struct stack_frames *frames)
@@ -58,7 +60,7 @@ const struct trace_frame *stack_frames_next(struct stack_frames *frames)
 			frames->stack = stack->caller;
 			frames->index = 0;
 		}
-		frames->has_begun = frames->has_begun || !is_operator(frame->name);
+		frames->has_begun = frames->has_begun || !is_part_of_the_call(frame->name);
 		if (frames->has_begun)
 			return frame;
 	}
