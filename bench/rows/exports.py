@@ -38,11 +38,13 @@ def window() -> Iterator[Row]:
     clear_output()
     run(EXACT.record_workload(workload))
     info = json.loads(run([*EXACT.view("info"), "--format", "json"]))
-    middle = info["duration_ns"] // 2
-    options = ["--since", f"{middle}ns", "--until", f"{middle + 1_000_000}ns"]
-    calls = run(export("csv", *options)).count("\ncall,")
     if info["calls"] < workload.calls:
         raise Failure("probewire's trace is not whole")
+    # The program may have been off the CPU for the middle millisecond itself.
+    for start in range(info["duration_ns"] // 2, info["duration_ns"], 1_000_000):
+        options = ["--since", f"{start}ns", "--until", f"{start + 1_000_000}ns"]
+        if calls := run(export("csv", *options)).count("\ncall,"):
+            break
     yield at_most("export of 1 ms out of a billion calls",
                   wall_ns(export("perfetto", "-o", os.devnull, *options)) / 1e6, 200, "ms",
                   f"{calls} calls")
