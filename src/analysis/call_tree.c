@@ -6,6 +6,8 @@
 
 enum {
 	MAX_NODES = 4000000,
+	MAX_THINNED_NODES = 1000000,
+	MAX_THINNED_DEPTH = 300,
 	FIRST_INDEX_BITS = 12,
 };
 
@@ -35,11 +37,23 @@ uint32_t tree_builder_add_apart(struct tree_builder *builder, uint32_t parent, u
 	return g_array_append_val(nodes, node)->len - 1;
 }
 
-uint32_t tree_builder_add(struct tree_builder *builder, uint32_t parent, uint32_t function)
+static bool has_room(const struct tree_builder *builder, const struct call *call)
 {
-	uint32_t id = tree_builder_add_apart(builder, parent, function);
+	uint64_t used = (uint64_t)call->depth * (MAX_THINNED_NODES / MAX_THINNED_DEPTH);
 
-	*tree_builder_find(builder, parent, function) = id;
+	return call->tag != builder->sink && used + builder->tree->nodes->len < MAX_THINNED_NODES;
+}
+
+uint32_t tree_builder_add(struct tree_builder *builder, const struct call *call)
+{
+	if (builder->sink && !has_room(builder, call)) {
+		builder->tree->is_thinned = true;
+		return builder->sink;
+	}
+
+	uint32_t id = tree_builder_add_apart(builder, call->tag, call->function);
+
+	*tree_builder_find(builder, call->tag, call->function) = id;
 	/* A small index is kept sparse, as each collision is a mispredicted branch. */
 	if (id >> (builder->index_bits - (builder->index_bits < 20 ? 3 : 1)))
 		grow_index(builder);
@@ -48,13 +62,21 @@ uint32_t tree_builder_add(struct tree_builder *builder, uint32_t parent, uint32_
 
 struct tree_builder tree_builder_start(struct cursor *cursor)
 {
-	struct call_tree *tree = g_new(struct call_tree, 1);
+	struct call_tree *tree = g_new0(struct call_tree, 1);
 	struct tree_node root = { .function = NO_FUNCTION };
 
 	tree->nodes = g_array_new(false, false, sizeof(root));
 	g_array_append_val(tree->nodes, root);
 	return (struct tree_builder){ tree, cursor, g_new0(uint32_t, 1 << FIRST_INDEX_BITS),
-		                      FIRST_INDEX_BITS };
+		                      FIRST_INDEX_BITS, 0 };
+}
+
+struct tree_builder tree_builder_start_thinning(struct cursor *cursor)
+{
+	struct tree_builder builder = tree_builder_start(cursor);
+
+	builder.sink = tree_builder_add_apart(&builder, 0, NO_FUNCTION);
+	return builder;
 }
 
 struct call_tree *tree_builder_finish(struct tree_builder *builder, bool has_walked, GError **error)

@@ -9,8 +9,9 @@ struct tree_node {
 };
 
 struct call_tree {
-	GArray *nodes; /* a parent comes before its children; the first is the root, with no
-	                  function */
+	GArray *nodes;   /* a parent comes before its children; the first is the root, with no
+	                    function */
+	bool is_thinned; /* some paths are left out, and one more node has no function */
 };
 
 /* Fails if there are too many paths. */

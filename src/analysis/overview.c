@@ -117,7 +117,7 @@ struct overview *overview_new(struct trace *trace, const struct cursor_options *
 	AUTO(cursor) cursor = cursor_new(trace, selection);
 	g_autofree uint64_t *slow_floors = g_new0(uint64_t, trace->functions->len);
 	g_autoptr(GHashTable) late_starts = g_hash_table_new(NULL, NULL);
-	struct surveyor surveyor = { tree_builder_start(cursor),
+	struct surveyor surveyor = { tree_builder_start_thinning(cursor),
 		                     profiler_start(trace),
 		                     overview,
 		                     0,

@@ -51,7 +51,7 @@ static struct call_tree *read_window(struct trace *trace, struct cursor_options 
 	options.since_ns = (*first)->stint.start_ns;
 
 	AUTO(cursor) cursor = cursor_new(trace, &options);
-	struct window window = { tree_builder_start(cursor), first, end };
+	struct window window = { tree_builder_start_thinning(cursor), first, end };
 
 	return tree_builder_finish(&window.builder, cursor_walk(cursor, &visitor, &window, error),
 	                           error);
@@ -78,7 +78,8 @@ bool find_slow_trees(struct overview *overview, struct trace *trace,
 		const struct tree_node *node = call_tree_node(overview->tree, call->node);
 
 		/* The only call on its path, as main() is, has its tree already. */
-		if (node->calls == 1 && node->total_ns == call->duration_ns)
+		if (node->function != NO_FUNCTION && node->calls == 1 &&
+		    node->total_ns == call->duration_ns)
 			call->tree = overview->tree;
 		else
 			*end++ = call;

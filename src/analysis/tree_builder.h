@@ -9,9 +9,13 @@ struct tree_builder {
 	/* Open addressing, of node ids: a GHashTable would cost more than the rest of a call. */
 	uint32_t *index;
 	unsigned index_bits;
+	uint32_t sink; /* takes the calls that are left out; 0 if none may be */
 };
 
 struct tree_builder tree_builder_start(struct cursor *cursor);
+
+/* This one never fails for size: the fuller the tree, the shallower a new path has to be. */
+struct tree_builder tree_builder_start_thinning(struct cursor *cursor);
 
 /* NULL if the walk had failed, or if there were too many paths. */
 struct call_tree *tree_builder_finish(struct tree_builder *builder, bool has_walked,
@@ -21,7 +25,7 @@ struct call_tree *tree_builder_finish(struct tree_builder *builder, bool has_wal
 uint32_t tree_builder_add_apart(struct tree_builder *builder, uint32_t parent, uint32_t function);
 
 /* For tree_builder_enter(). */
-uint32_t tree_builder_add(struct tree_builder *builder, uint32_t parent, uint32_t function);
+uint32_t tree_builder_add(struct tree_builder *builder, const struct call *call);
 
 /* Where the node's id is, or the empty place where it belongs. */
 ALWAYS_INLINE uint32_t *tree_builder_find(const struct tree_builder *builder, uint32_t parent,
@@ -45,7 +49,7 @@ ALWAYS_INLINE void tree_builder_enter(void *builder,
 {
 	uint32_t id = *tree_builder_find(builder, call->tag, call->function);
 
-	call->tag = G_LIKELY(id) ? id : tree_builder_add(builder, call->tag, call->function);
+	call->tag = G_LIKELY(id) ? id : tree_builder_add(builder, call);
 }
 
 ALWAYS_INLINE void tree_builder_leave(void *builder,

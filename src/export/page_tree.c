@@ -69,7 +69,7 @@ const char *spell_tree(GString *json, const struct stacks *stacks, size_t max_no
 	g_autofree struct branch *branches = weigh_branches(stacks);
 	float cutoff = find_cutoff(branches, stacks->nodes->len, max_nodes);
 	uint32_t count = 0;
-	bool is_pruned = cutoff > 0;
+	bool is_pruned = cutoff > 0 || stacks->is_thinned;
 
 	g_string_assign(json, "{\"nodes\":[");
 	for (uint32_t id = 0; id < stacks->nodes->len; id++) {

@@ -42,14 +42,17 @@ struct stacks *stacks_of_tree(const struct export *job, const struct call_tree *
 	g_autofree uint32_t *places = g_new0(uint32_t, tree->nodes->len);
 	g_autofree uint64_t *below_ns = g_new0(uint64_t, tree->nodes->len);
 	g_autofree uint32_t *frames = g_new0(uint32_t, job->trace->functions->len); /* plus one */
+	bool hides_calls = job->selection.roles || tree->is_thinned;
 
+	stacks->is_thinned = tree->is_thinned;
 	for (uint32_t id = top + 1; id < tree->nodes->len; id++)
 		below_ns[call_tree_node(tree, id)->parent] += call_tree_node(tree, id)->total_ns;
 	for (uint32_t id = MAX(top, 1); id < tree->nodes->len; id++) {
 		const struct tree_node *from = call_tree_node(tree, id);
 		uint64_t rest_ns = from->total_ns - MIN(from->total_ns, below_ns[id]);
 
-		if (id != top && from->parent != top && !places[from->parent])
+		if (from->function == NO_FUNCTION ||
+		    (id != top && from->parent != top && !places[from->parent]))
 			continue;
 		if (!frames[from->function])
 			frames[from->function] =
@@ -59,7 +62,7 @@ struct stacks *stacks_of_tree(const struct export *job, const struct call_tree *
 			                   frames[from->function] - 1,
 			                   { 0 } };
 
-		node.weights[WEIGHT_TIME] = MAX(from->self_ns, job->selection.roles ? rest_ns : 0);
+		node.weights[WEIGHT_TIME] = MAX(from->self_ns, hides_calls ? rest_ns : 0);
 		node.weights[WEIGHT_CALLS] = from->calls;
 		places[id] = g_array_append_val(stacks->nodes, node)->len - 1;
 	}

@@ -27,6 +27,7 @@ struct stacks {
 	GArray *nodes; /* a parent comes before its children; the first is the root, with no frame
 	                */
 	enum weight first, end;
+	bool is_thinned; /* some are left out */
 };
 
 /* Those that have the job's measure. */

@@ -154,7 +154,8 @@ def test_stacks_too_deep_to_spell_out_are_refused_with_a_remedy():
     trace = write(thread)
     assert "--depth" in probewire("export", trace.path, "-o", "a.folded", status=1).stderr
     assert not Path("a.folded").exists()
-    assert page_data(trace)["flame"]["is_pruned"]
+    flame = page_data(trace)["flame"]
+    assert flame["is_pruned"] and flame["nodes"][0][3][0] == 29999
 
 
 @pytest.mark.parametrize("to", STREAMS)

@@ -35,7 +35,7 @@ def test_the_summary_and_the_table_agree_with_the_report(page):
 def test_the_flame_graph_zooms_and_is_searched(page):
     def share(name):
         return dict(page.each("#flame .frame", "[it.textContent, it.offsetWidth / "
-                              "it.parentNode.offsetWidth]"))[name]
+                              "it.parentNode.clientWidth]"))[name]
 
     page.open(export(eventful_trace(), "html", "--thread", "first"))
     assert share("fiber") == pytest.approx(100 / 2000, abs=0.002)
@@ -64,7 +64,7 @@ def test_a_row_opens_its_histogram_and_a_slow_call_its_tree_and_its_place(page):
 def test_hostile_names_are_shown_and_not_run(page):
     page.open(export(hostile_trace(), "html"))
     names = page.texts("#functions .name")
-    assert HOSTILE[0].decode() in names and "right\\u{202e}left" in names
+    assert HOSTILE[0].decode() in names and "right\\u202eleft" in names
     assert page.texts("#timeline b") == [HOSTILE[0].decode()]
     assert (page.texts("img"), len(page.texts("script"))) == ([], 2)
 

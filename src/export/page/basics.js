@@ -3,12 +3,10 @@
    colourOf, search, onTip, onResize, roundStep */
 'use strict';
 
-// Direction overrides and control characters would disguise a name.
-const visible = (text) => text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
-  (character) => `\\u{${character.codePointAt(0).toString(16)}}`);
-
-const data = JSON.parse(document.getElementById('data').textContent,
-  (key, value) => (typeof value === 'string' ? visible(value) : value));
+// Control characters and direction overrides would disguise a name. In the JSON they are \u escapes,
+// as are only '<' and U+FFFD besides, and a second backslash makes them plain to see.
+const data = JSON.parse(document.getElementById('data').textContent
+  .replace(/\\(?:u(?!003c|fffd)|\\)/g, (escape) => (escape === '\\u' ? '\\\\u' : escape)));
 
 // `kind` is a tag and its classes, as in "td.text"; an SVG tag starts with "svg:".
 function element(kind, attributes = {}, ...children) {
