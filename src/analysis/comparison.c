@@ -50,15 +50,21 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
 	g_ptr_array_add(comparison->entries, g_memdup2(&entry, sizeof(entry)));
 }
 
+static const char *module_name(const struct entry *entry)
+{
+	uint32_t module = entry->function.module;
+
+	return module == NO_MODULE ? "" : trace_module(entry->trace, module)->name;
+}
+
 /* A rebuilt program may have another name, and a library another version. */
 static char *module_trait(const struct entry *entry)
 {
-	const struct trace_module *module = trace_module(entry->trace, entry->function.module);
-	const char *suffix = strstr(module->name, ".so");
+	const char *name = module_name(entry), *suffix = strstr(name, ".so");
 
-	if (trace_module_is_program(entry->trace, entry->function.module))
+	if (*name && trace_module_is_program(entry->trace, entry->function.module))
 		return g_strdup("");
-	return suffix ? g_strndup(module->name, suffix - module->name) : g_strdup(module->name);
+	return suffix ? g_strndup(name, suffix - name) : g_strdup(name);
 }
 
 static char *trait_of(const struct entry *entry, enum trait trait)
@@ -84,7 +90,7 @@ static struct change *add_up(const GPtrArray *entries, bool shows_parameters)
 	}
 	change->name = demangle(last->function.symbol,
 	                        shows_parameters ? NAME_WITH_PARAMETERS : last->trace->name_style);
-	change->module = trace_module(last->trace, last->function.module)->name;
+	change->module = module_name(last);
 	change->file = last->function.file;
 	return change;
 }

@@ -1,22 +1,28 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/heap/sites.h"
 #include "analysis/profile.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/view.h"
 #include "present/change_table.h"
 #include "present/progress.h"
+#include "trace/program.h"
 
 /* In the order of RANKINGS. */
 enum ranking {
 	BY_SELF,
 	BY_TOTAL,
 	BY_CALLS,
+	BY_ALLOCATIONS, /* the first of allocation sites */
+	BY_BYTES,
+	BY_PEAK,
+	BY_LEAKS,
 	BY_DEFAULT
 };
 
-#define RANKINGS "self|total|calls"
+#define RANKINGS "self|total|calls|allocations|bytes|peak|leaks"
 
 enum {
 	MIN_NOISE_NS = 1000000,
@@ -27,7 +33,7 @@ struct diff {
 	struct view *view; /* of the old trace */
 	struct trace *traces[SIDES];
 	uint64_t lost_events[SIDES], traced_ns[SIDES];
-	struct comparison *functions;
+	struct comparison *functions, *sites;
 
 	enum ranking ranking;
 	uint64_t threshold, noise_ns, max_rows;
@@ -52,26 +58,59 @@ static bool add_functions(struct diff *diff, enum side side, const struct cursor
 	return profile;
 }
 
+static bool has_heaps(const struct diff *diff)
+{
+	return diff->traces[OLD]->heap.is_traced && diff->traces[NEW]->heap.is_traced;
+}
+
+static bool add_sites(struct diff *diff, enum side side, const struct cursor_options *selection,
+                      GError **error)
+{
+	struct trace *trace = diff->traces[side];
+	struct heap_query query = heap_query_of(trace, selection);
+	AUTO(heap_summary) summary = heap_summarise(trace, &query, error);
+	g_autoptr(GArray) sites = summary ? heap_sites(trace, summary, SITES_BY_OWNER) : NULL;
+
+	for (size_t i = 0; sites && i < sites->len; i++) {
+		const struct heap_site *site = &g_array_index(sites, struct heap_site, i);
+		const struct heap_tally *tally = &site->tally;
+		struct trace_function function = trace_frame_function(trace, site->owner);
+
+		comparison_add(diff->sites, side, trace, &function,
+		               (uint64_t[MAX_FIGURES]){
+				       tally->flow.allocations, tally->flow.requested_bytes,
+				       tally->peak_bytes, tally->left[LEFT_LEAKED].bytes });
+	}
+	return summary;
+}
+
+static bool ranks_sites(const struct diff *diff)
+{
+	return diff->ranking >= BY_ALLOCATIONS && diff->ranking != BY_DEFAULT;
+}
+
 static bool add_side(struct diff *diff, enum side side, GError **error)
 {
 	struct cursor_options selection = scope_options(&diff->view->scope, diff->traces[side]);
 
 	selection.on_progress = show_progress;
 
-	bool is_added = add_functions(diff, side, &selection, error);
+	bool needs_sites = ranks_sites(diff) || (diff->ranking == BY_DEFAULT && has_heaps(diff));
+	bool is_added = (ranks_sites(diff) || add_functions(diff, side, &selection, error)) &&
+	                (!needs_sites || add_sites(diff, side, &selection, error));
 
 	scope_options_clear(&selection);
 	return is_added;
 }
 
-static void print_functions(struct diff *diff)
+static void print_functions(struct diff *diff, GPtrArray *changes)
 {
 	static const struct figure_spec figures[MAX_FIGURES] = {
 		{ "self_ns", "self", CELL_TIME },
 		{ "total_ns", "total", CELL_TIME },
 		{ "calls", "calls", CELL_COUNT },
 	};
-	enum ranking ranking = diff->ranking == BY_DEFAULT ? BY_SELF : diff->ranking;
+	enum ranking ranking = diff->ranking < BY_ALLOCATIONS ? diff->ranking : BY_SELF;
 	uint64_t noise_ns = diff->noise_ns != UINT64_MAX
 	                            ? diff->noise_ns
 	                            : MAX(diff->traced_ns[OLD] / NOISE_PARTS, MIN_NOISE_NS);
@@ -85,7 +124,6 @@ static void print_functions(struct diff *diff)
 		.threshold = diff->threshold,
 		.noise = ranking == BY_CALLS ? 0 : noise_ns,
 	};
-	g_autoptr(GPtrArray) changes = comparison_changes(diff->functions);
 
 	if (changes->len > 0) {
 		document_fact(diff->view->document, "old_traced_ns", "Old time in calls",
@@ -103,16 +141,46 @@ static void print_functions(struct diff *diff)
 	                                                        diff->traced_ns[NEW], &layout);
 }
 
+static void print_sites(struct diff *diff, GPtrArray *changes)
+{
+	static const struct figure_spec figures[MAX_FIGURES] = {
+		{ "allocations", "allocations", CELL_COUNT },
+		{ "requested_bytes", "bytes", CELL_SIZE },
+		{ "peak_bytes", "peak", CELL_SIZE },
+		{ "leaked_bytes", "leaks", CELL_SIZE },
+	};
+	enum ranking ranking = ranks_sites(diff) ? diff->ranking : BY_BYTES;
+	const struct change_layout layout = {
+		.key = "sites",
+		.noun = "Allocation site",
+		.figures = figures,
+		.ranked = ranking - BY_ALLOCATIONS,
+		.beside = (ranking == BY_ALLOCATIONS ? BY_BYTES : BY_ALLOCATIONS) - BY_ALLOCATIONS,
+		.max_rows = diff->max_rows,
+		.threshold = diff->threshold,
+	};
+
+	diff->regressions += print_changes(diff->view->document, changes, &layout);
+}
+
 static bool print_diff(struct diff *diff, GError **error)
 {
 	struct document *document = diff->view->document;
 	bool is_complete =
 		trace_is_complete(diff->traces[OLD]) && trace_is_complete(diff->traces[NEW]);
 	uint64_t lost_events = diff->lost_events[OLD] + diff->lost_events[NEW];
+	g_autoptr(GPtrArray) functions = comparison_changes(diff->functions);
+	g_autoptr(GPtrArray) sites = comparison_changes(diff->sites);
 
 	document_fact(document, "complete", NULL, FLAG_CELL(is_complete));
 	document_fact(document, "lost_events", NULL, COUNT_CELL(lost_events));
-	print_functions(diff);
+
+	/* CSV holds only the first table, so that is not an empty one. */
+	if (functions->len == 0)
+		print_sites(diff, sites);
+	print_functions(diff, functions);
+	if (functions->len > 0)
+		print_sites(diff, sites);
 	document_fact(document, "regressions", NULL, COUNT_CELL(diff->regressions));
 	if (!view_finish(diff->view, lost_events, error))
 		return false;
@@ -139,6 +207,7 @@ static bool compare_files(struct diff *diff, char **paths, GError **error)
 
 	AUTO(trace) new = trace_open(paths[NEW], error);
 	AUTO(comparison) functions = comparison_new();
+	AUTO(comparison) sites = comparison_new();
 
 	if (!new)
 		return false;
@@ -146,6 +215,7 @@ static bool compare_files(struct diff *diff, char **paths, GError **error)
 	diff->traces[OLD] = diff->view->trace;
 	diff->traces[NEW] = new;
 	diff->functions = functions;
+	diff->sites = sites;
 	return add_side(diff, OLD, error) && add_side(diff, NEW, error) && print_diff(diff, error);
 }
 

@@ -16,7 +16,7 @@ enum format_trait {
 	IS_FOLDER = 8,
 };
 
-#define FORMATS "perfetto|chrome|folded|pprof|csv|ctf|html"
+#define FORMATS "perfetto|chrome|folded|pprof|csv|ctf|heaptrack|html"
 
 /* In the order of FORMATS. */
 static const struct format {
@@ -30,6 +30,7 @@ static const struct format {
 	{ export_pprof, IS_PROFILE | IS_BINARY, "\\.(pprof|pb\\.gz)$" },
 	{ export_csv, IS_TIMELINE, "\\.csv$" },
 	{ export_ctf, IS_TIMELINE | IS_FOLDER, "\\.ctf/?$" },
+	{ export_heaptrack, 0, "\\.heaptrack(\\.gz)?$" },
 	{ export_html, 0, "\\.html?$" },
 };
 
@@ -138,7 +139,8 @@ static int run_export(const struct command *command, char **words, GError **erro
 
 	job.trace = view->trace;
 	if (job.measure == WEIGHT_KINDS)
-		job.measure = WEIGHT_TIME;
+		job.measure = job.trace->heap.is_traced && !job.trace->sites->len ? WEIGHT_BYTES
+		                                                                  : WEIGHT_TIME;
 	return format && write_export(view, &job, format, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

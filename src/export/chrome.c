@@ -140,9 +140,9 @@ bool export_chrome(struct export *job, GError **error)
 	static const struct viewer viewer = { "a viewer of JSON", 512 << 20, 128, true,
 		                              ", and --to perfetto holds 20 times as much" };
 	g_autofree struct names *names = names_new(job->trace, append_json_string);
-	g_autofree bool *is_described = g_new0(bool, job->trace->threads->len);
+	g_autofree bool *is_described = g_new0(bool, timeline_threads(job->trace));
 	struct chrome chrome = {
-		.timeline = { job, put_entry, put_end, put_firing, NULL },
+		.timeline = { job, put_entry, put_end, put_firing, false, NULL },
 		.trace = job->trace,
 		.out = job->out,
 		.names = names,

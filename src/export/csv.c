@@ -68,7 +68,7 @@ bool export_csv(struct export *job, GError **error)
 {
 	g_autoptr(GString) fields = g_string_new(NULL);
 	AUTO(document) document = document_new(job->out, FORMAT_CSV);
-	struct csv csv = { { job, NULL, put_call, put_firing, NULL }, document, fields };
+	struct csv csv = { { job, NULL, put_call, put_firing, true, NULL }, document, fields };
 
 	document_table(document, NULL, headings, G_N_ELEMENTS(headings));
 	return timeline_walk(&csv.timeline, error);

@@ -263,7 +263,7 @@ bool export_ctf(struct export *job, GError **error)
 	g_autoptr(GString) metadata = g_string_new(NULL);
 	g_autoptr(GHashTable) classes = g_hash_table_new(NULL, NULL);
 	struct ctf ctf = {
-		.timeline = { job, put_entry, put_end, put_firing, NULL },
+		.timeline = { job, put_entry, put_end, put_firing, true, NULL },
 		.folder = folder,
 		.names = names,
 		.packet = packet,

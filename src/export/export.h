@@ -40,6 +40,7 @@ bool export_folded(struct export *job, GError **error);
 bool export_pprof(struct export *job, GError **error);
 bool export_csv(struct export *job, GError **error);
 bool export_ctf(struct export *job, GError **error); /* into the folder at `path` */
+bool export_heaptrack(struct export *job, GError **error);
 bool export_html(struct export *job, GError **error);
 
 struct period {

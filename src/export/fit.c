@@ -7,6 +7,7 @@
 #include "base/slots.h"
 #include "base/units.h"
 #include "events/text.h"
+#include "export/timeline.h"
 #include "present/names.h"
 
 enum {
@@ -145,6 +146,8 @@ void check_fit(const struct export *job, const struct viewer *viewer)
 	survey->min_ns = job->min_ns;
 	survey->since_ns = period.start_ns;
 	survey->period_shift = g_bit_storage((period.end_ns - period.start_ns) / PERIODS);
+	if (job->trace->heap.is_traced)
+		add_bytes(survey, 0, UINT64_MAX, 2 * HEAP_SIZE_STEPS * viewer->call_bytes);
 	if (cursor_walk(cursor, &visitor, survey, NULL) && survey->total > limit)
 		advise(job, survey, limit);
 }

@@ -27,7 +27,7 @@ static void put_stack(struct output *out, const struct stacks *stacks, uint32_t 
 
 bool export_folded(struct export *job, GError **error)
 {
-	AUTO(stacks) stacks = stacks_collect(job, error);
+	AUTO(stacks) stacks = stacks_collect(job, false, error);
 	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) path = g_ptr_array_new();
 

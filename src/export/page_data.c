@@ -5,13 +5,13 @@
 #include "analysis/overview.h"
 #include "base/compare.h"
 #include "base/escape.h"
+#include "export/page_heap.h"
 #include "export/page_tree.h"
 #include "present/deaths.h"
 #include "present/event_table.h"
 
 enum {
 	MAX_FUNCTIONS = 10000,
-	MAX_FLAME_NODES = 30000,
 	MAX_SLOW_NODES = 500,
 	LATENCY_BITS = 2,
 };
@@ -245,6 +245,8 @@ bool print_page_data(struct export *job, struct document *document, GError **err
 	print_slow_calls(&page);
 	print_threads(&page);
 	print_event_counts(document, overview->events);
+	if (job->trace->heap.is_traced && !print_page_heap(job, document, names, error))
+		return false;
 	print_texts(&page, "names", names->texts);
 	return true;
 }

@@ -4,6 +4,10 @@
 #include "export/stacks.h"
 #include "export/string_table.h"
 
+enum {
+	MAX_FLAME_NODES = 30000
+};
+
 /*
  * Replaces `json` with {"is_pruned", "nodes": [[parent, name, own weights, whole weights], ...]},
  * and returns its text. The root comes first, and a parent before its children.

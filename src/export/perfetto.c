@@ -144,13 +144,17 @@ static void put_defaults(GString *out, const struct trace_thread *thread,
 static void start_sequence(struct perfetto *perfetto, const struct trace_thread *thread)
 {
 	struct sequence *sequence = &perfetto->sequences[thread->id];
-	GString *details = g_string_new(NULL);
 
 	sequence->last_ns = perfetto->trace->start_ns;
 	sequence->is_interned = g_malloc0(perfetto->trace->functions->len / 8 + 1);
 	find_track(perfetto, g_strdup_printf("thread %u", thread->id), &sequence->track);
 	put_defaults(perfetto->out, thread, sequence);
 	process_track(perfetto, thread);
+	if (thread->id == perfetto->trace->threads->len)
+		return;
+
+	GString *details = g_string_new(NULL);
+
 	proto_number(details, THREAD_PID, thread->pid);
 	proto_number(details, THREAD_TID, thread->tid);
 	proto_text(details, THREAD_NAME, thread->name);
@@ -362,10 +366,11 @@ static void put_end(void *format, const struct trace_thread *thread, struct call
 bool export_perfetto(struct export *job, GError **error)
 {
 	static const struct viewer viewer = { "the Perfetto UI", UINT64_C(2) << 30, 28, false, "" };
-	g_autofree struct sequence *sequences = g_new0(struct sequence, job->trace->threads->len);
+	g_autofree struct sequence *sequences =
+		g_new0(struct sequence, timeline_threads(job->trace));
 	g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct perfetto perfetto = {
-		{ job, put_entry, put_end, put_firing, NULL },
+		{ job, put_entry, put_end, put_firing, false, NULL },
 		job->trace,
 		job->out->text,
 		sequences,
@@ -376,7 +381,7 @@ bool export_perfetto(struct export *job, GError **error)
 
 	bool has_walked = timeline_walk(&perfetto.timeline, error);
 
-	for (size_t id = 0; id < job->trace->threads->len; id++)
+	for (size_t id = 0; id < timeline_threads(job->trace); id++)
 		g_free(sequences[id].is_interned);
 	return has_walked;
 }

@@ -1,13 +1,8 @@
 /* pprof.c: a gzipped profile.proto, with every measure of its kind as a sample type. */
-#include <errno.h>
-#include <unistd.h>
-#include <zlib.h>
-
-#include "base/error.h"
+#include "export/gzip.h"
 #include "export/protobuf.h"
 #include "export/stacks.h"
 #include "export/string_table.h"
-#include "trace/program.h"
 
 /* Field numbers, by message, from pprof's profile.proto. */
 /* clang-format off */
@@ -38,21 +33,11 @@ static const struct {
 struct pprof {
 	GString *out;
 	struct string_table *strings;
-	gzFile file;
-	int error;
 };
 
 static void put_string(struct pprof *pprof, unsigned field, const char *text)
 {
 	proto_number(pprof->out, field, string_table_place(pprof->strings, text));
-}
-
-/* Only between the profile's own fields. */
-static void flush(struct pprof *pprof)
-{
-	if (pprof->out->len > 0 && !gzwrite(pprof->file, pprof->out->str, pprof->out->len))
-		pprof->error = pprof->error ?: errno;
-	g_string_truncate(pprof->out, 0);
 }
 
 static void put_facts(struct pprof *pprof, const struct export *job, const struct stacks *stacks)
@@ -106,7 +91,7 @@ static void put_frame(struct pprof *pprof, const struct stack_frame *frame, uint
 	proto_end(out, message);
 	message = proto_begin(out, PROFILE_LOCATION);
 	proto_number(out, LOCATION_ID, id);
-	proto_number(out, LOCATION_MAPPING, frame->module + 1);
+	proto_number(out, LOCATION_MAPPING, frame->module == NO_MODULE ? 0 : frame->module + 1);
 
 	size_t line = proto_begin(out, LOCATION_LINE);
 
@@ -138,27 +123,27 @@ static void put_sample(GString *out, const struct stacks *stacks, uint32_t id)
 
 bool export_pprof(struct export *job, GError **error)
 {
-	AUTO(stacks) stacks = stacks_collect(job, error);
+	AUTO(stacks) stacks = stacks_collect(job, true, error);
 
 	if (!stacks || !stacks_check_size(stacks, error))
 		return false;
 
 	AUTO(string_table) strings = string_table_new();
-	struct pprof pprof = { job->out->text, strings, gzdopen(dup(job->out->fd), "wb1"), 0 };
+	struct pprof pprof = { job->out->text, strings };
+	gzFile file = gzip_open(job->out, true, error);
 
-	if (!pprof.file)
-		return fail_errno(error, "cannot write the output");
+	if (!file)
+		return false;
 	put_facts(&pprof, job, stacks);
 	put_mappings(&pprof, job->trace);
 	for (uint32_t id = 0; id < stacks->frames->len; id++)
 		put_frame(&pprof, stacks_frame(stacks, id), id + 1);
-	for (uint32_t id = 1; id < stacks->nodes->len && !pprof.error; id++) {
+	for (uint32_t id = 1; id < stacks->nodes->len && !job->out->error; id++) {
 		put_sample(pprof.out, stacks, id);
-		flush(&pprof);
+		gzip_spill(file, job->out);
 	}
 	for (size_t i = 0; i < strings->texts->len; i++)
 		proto_text(pprof.out, PROFILE_STRING, strings->texts->pdata[i]);
-	flush(&pprof);
-	job->out->error = gzclose(pprof.file) == Z_OK ? pprof.error : errno;
+	gzip_close(file, job->out);
 	return true;
 }

@@ -2,12 +2,13 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "export/heap.h"
 
 enum {
 	MAX_SPELLED_FRAMES = 250000000
 };
 
-static struct stacks *stacks_new(enum weight first, enum weight end)
+struct stacks *stacks_new(enum weight first, enum weight end)
 {
 	struct stacks *stacks = g_new(struct stacks, 1);
 
@@ -69,8 +70,20 @@ struct stacks *stacks_of_tree(const struct export *job, const struct call_tree *
 	return stacks;
 }
 
-struct stacks *stacks_collect(struct export *job, GError **error)
+static struct stacks *collect_allocations(struct export *job, bool has_lines, GError **error)
 {
+	AUTO(heap_summary)
+	summary = check_heap_selection(job, error) ? export_heap_summary(job, NULL, NULL, error)
+	                                           : NULL;
+
+	return summary ? stacks_of_heap(job->trace, summary, has_lines) : NULL;
+}
+
+struct stacks *stacks_collect(struct export *job, bool has_lines, GError **error)
+{
+	if (job->measure >= WEIGHT_ALLOCATIONS)
+		return collect_allocations(job, has_lines, error);
+
 	AUTO(cursor) cursor = cursor_new(job->trace, &job->selection);
 	AUTO(call_tree) tree = call_tree_new(cursor, error);
 

@@ -6,6 +6,7 @@
 
 #include "analysis/call_tree.h"
 #include "export/export.h"
+#include "trace/program.h"
 
 enum {
 	MAX_WEIGHTS = WEIGHT_KINDS - WEIGHT_ALLOCATIONS
@@ -14,7 +15,8 @@ enum {
 struct stack_frame {
 	const char *name, *symbol;
 	const char *file; /* NULL if unknown */
-	uint32_t line, module;
+	uint32_t line;
+	uint32_t module; /* or NO_MODULE */
 };
 
 struct stack_node {
@@ -30,8 +32,11 @@ struct stacks {
 	bool is_thinned; /* some are left out */
 };
 
-/* Those that have the job's measure. */
-struct stacks *stacks_collect(struct export *job, GError **error);
+/* With only the root. */
+struct stacks *stacks_new(enum weight first, enum weight end);
+
+/* Those that have the job's measure. With `has_lines`, a heap's frames differ by their line too. */
+struct stacks *stacks_collect(struct export *job, bool has_lines, GError **error);
 
 /* The node `top` of `tree` and all below it. The time of hidden calls goes to their callers. */
 struct stacks *stacks_of_tree(const struct export *job, const struct call_tree *tree, uint32_t top);

@@ -1,6 +1,7 @@
 #include "export/timeline.h"
 
 #include "analysis/slow_calls.h"
+#include "export/heap_events.h"
 
 static void fire_loss(void *format, const struct trace_thread *thread, struct call *top,
                       uint64_t time_ns, uint64_t events)
@@ -32,7 +33,13 @@ bool timeline_walk(struct timeline *timeline, GError **error)
 		.leave = timeline->leave,
 		.lose = fire_loss,
 		.fire = timeline->fire,
+		.heap = timeline->shows_allocations ? fire_heap_event : NULL,
 	};
+	bool has_heap = job->trace->heap.is_traced && job->trace->threads->len > 0;
+
+	if (has_heap && !timeline->shows_allocations && !fire_heap_size(timeline, error))
+		return false;
+
 	AUTO(cursor) cursor = cursor_new(job->trace, &job->selection);
 
 	timeline->cursor = cursor;

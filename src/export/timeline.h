@@ -6,15 +6,26 @@
 
 #include "export/export.h"
 
+enum {
+	HEAP_SIZE_STEPS = 10000 /* each has up to two values */
+};
+
 /* The first member of a format's state, which is what each function is given. */
 struct timeline {
 	struct export *job;
 	typeof(((struct visitor *)0)->enter) enter; /* may be NULL */
 	typeof(((struct visitor *)0)->leave) leave;
-	firing_listener *fire; /* tell types apart by their address, not by their id */
+	firing_listener *fire;  /* tell types apart by their address, not by their id */
+	bool shows_allocations; /* each as an event; or else the size of the heap, as a counter */
 
 	struct cursor *cursor; /* during the walk */
 };
+
+/* Threads' ids are less: the size of the heap has a thread of its own, after the trace's. */
+static inline size_t timeline_threads(const struct trace *trace)
+{
+	return trace->threads->len + 1;
+}
 
 bool timeline_walk(struct timeline *timeline, GError **error);
 

@@ -3,7 +3,7 @@ import pytest
 
 from browser import chromium
 from exports import HOSTILE, eventful_trace, export, hostile_trace
-from harness import build, record
+from harness import build, record, run
 from synthetic import write
 
 pytestmark = pytest.mark.heavy
@@ -59,6 +59,24 @@ def test_a_row_opens_its_histogram_and_a_slow_call_its_tree_and_its_place(page):
     assert page.each(".lanes canvas", is_painted) == [False, False]
     page.click("#slowest button", "Show in the timeline")
     assert page.each(".lanes canvas", is_painted) == [True, False]
+
+
+def test_a_heap_has_its_sites_and_leaks(page):
+    page.open(export(record(build("hoarder"), 50, options=["--heap"]), "html"))
+    assert {"Peak48.8 KiB", "Leaked300 B", "Heap errors0"} <= set(page.texts(".figure"))
+    assert page.texts("#sites .name") == ["fill", "churn", "forget"]
+    assert page.texts("#leaks .stack .name")[:2] == ["forget", "main"]
+    page.click("#heap button", "Leaked")
+    assert page.texts("#heap .frame")[-2:] == ["main", "forget"]
+
+
+def test_a_heap_error_has_its_stacks(page):
+    source = "#include <stdlib.h>\nint *make() { return new int; } int main() { free(make()); }"
+    run("g++", "-w", "-xc++", "-", "-o", "wrong", input=source)
+    page.open(export(record("./wrong", options=["--heap"]), "html"))
+    assert page.texts("#errors td")[:4] == ["main", "mismatched free", "free", "1"]
+    lines = page.texts("#errors .detail p")
+    assert lines[:2] == ["free at", "main"] and lines[lines.index("Allocated at") + 1] == "make"
 
 
 def test_hostile_names_are_shown_and_not_run(page):

@@ -16,6 +16,22 @@ static uint32_t add_row(struct ledger *ledger, uint32_t stack)
 	return ledger->rows[stack] = ledger->summary->stacks->len;
 }
 
+INLINE void tell_listener(const struct ledger *ledger, const struct heap_item *item,
+                          const struct heap_entry *entry, bool is_free)
+{
+	const struct heap_change change = {
+		.time_ns = item->time_ns,
+		.allocated_ns = entry->time_ns,
+		.bytes = entry->requested,
+		.live_bytes = ledger->live_bytes,
+		.stack =
+			g_array_index(ledger->summary->stacks, struct heap_stack, entry->row).stack,
+		.is_free = is_free,
+	};
+
+	ledger->query->listener(ledger->query->listener_data, &change);
+}
+
 INLINE void count_allocation(struct ledger *ledger, const struct heap_item *item, uint32_t index)
 {
 	struct heap_summary *summary = ledger->summary;
@@ -68,6 +84,8 @@ INLINE struct heap_entry open_block(struct ledger *ledger, const struct heap_ite
 	if (G_LIKELY(ledger->is_counted[origin])) {
 		count_allocation(ledger, item, entry.row);
 		ledger->threads[item->thread].last_key = entry.key;
+		if (G_UNLIKELY(ledger->query->listener))
+			tell_listener(ledger, item, &entry, false);
 	}
 	if (G_UNLIKELY(event->block.allocated < event->block.requested))
 		ledger_add_error(ledger, HEAP_SHORT_BLOCK, item, NULL);
@@ -95,6 +113,8 @@ INLINE void close_block(struct ledger *ledger, const struct heap_item *item,
 	flow->cross_node_frees += nodes && nodes[entry->cpu] != nodes[item->event.cpu];
 	flow->lifetime_ns += (int64_t)lifetime_ns;
 	ledger->summary->lifetimes[heap_power(lifetime_ns)]++;
+	if (G_UNLIKELY(ledger->query->listener))
+		tell_listener(ledger, item, entry, true);
 }
 
 struct heap_entry ledger_open_block(struct ledger *ledger, const struct heap_item *item)

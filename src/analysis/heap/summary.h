@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "trace/cursor.h"
 #include "trace/heap/codec.h"
-#include "trace/trace.h"
 
 /* Pools lie inside blocks or mappings, so no two of these are ever added up. */
 enum heap_kind {
@@ -17,15 +17,37 @@ enum heap_kind {
 	KIND_POOLS,
 };
 
+/* A block that the query counts was allocated or freed. The end of a process frees none. */
+struct heap_change {
+	uint64_t time_ns, allocated_ns;
+	uint64_t bytes, live_bytes; /* its own, and of all blocks afterwards */
+	uint32_t stack;             /* that allocated it */
+	bool is_free;
+};
+
+typedef void heap_listener(void *data, const struct heap_change *change);
+
 struct heap_query {
 	enum heap_kind kind;
 	const char *pool;            /* for KIND_POOLS: one name, or NULL for all */
 	uint64_t since_ns, until_ns; /* from the start of the trace */
 	GStrv suppressions;          /* LeakSanitizer's patterns, or NULL */
 	void (*on_progress)(double share);
+	heap_listener *listener; /* or NULL. It hears of the time before since_ns too */
+	void *listener_data;
 };
 
 #define WHOLE_HEAP ((struct heap_query){ .until_ns = UINT64_MAX })
+
+/* For the time that a cursor would cover. */
+static inline struct heap_query heap_query_of(const struct trace *trace,
+                                              const struct cursor_options *options)
+{
+	return (struct heap_query){ .since_ns = options->since_ns -
+		                                MIN(options->since_ns, trace->start_ns),
+		                    .until_ns = options->until_ns - trace->start_ns,
+		                    .on_progress = options->on_progress };
+}
 
 struct amount {
 	uint64_t blocks, bytes;

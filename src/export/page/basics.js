@@ -65,7 +65,7 @@ function colourOf(name, firstHue = 8) {
   if (search.text) return search.matches(name) ? '#8fb4ff' : '#d9dce3';
   let hash = 7;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x9e3779b1) >>> 0;
-  return `hsl(${firstHue + (hash >>> 8) % 42}, 88%, ${68 + (hash >>> 20) % 12}%)`;
+  return `hsl(${firstHue + (hash >>> 8) % 42}, ${firstHue < 60 ? 88 : 55}%, ${68 + (hash >>> 20) % 12}%)`;
 }
 
 // `describe` takes a pointer's event, and returns the lines to show beside it, or nothing.

@@ -1,5 +1,6 @@
 // The summary, and then each part that the trace has.
-/* global data, element, figures, search, formatTime, formatCount, formatShare, showCalls, showEvents */
+/* global data, element, figures, search, formatTime, formatCount, formatShare, showCalls, showEvents,
+   heapHeadlines, showHeap */
 
 function headlines() {
   const busiest = data.functions.reduce((most, row) => (row.self_ns > most.self_ns ? row : most), data.functions[0]);
@@ -20,7 +21,7 @@ function showSummary() {
   const facts = [
     data.recorded_ms && `Recorded ${new Date(data.recorded_ms).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })}`,
     `${data.clock} clock`,
-    data.probe_cost_ps && `${(data.probe_cost_ps / 500).toFixed(1)} ns a call taken out for the probes`,
+    data.calls && data.probe_cost_ps && `${(data.probe_cost_ps / 500).toFixed(1)} ns a call taken out for the probes`,
     data.is_narrowed && 'only a chosen part of the trace is shown',
   ];
   const alerts = [
@@ -35,7 +36,8 @@ function showSummary() {
     data.notes.length && element('details.faint', {}, element('summary', {}, 'Notes from the recorder'),
       data.notes.map((note) => element('p', {}, note))),
     alerts.map((alert) => element('p.alert', {}, alert)),
-    figures(headlines())));
+    figures(data.heap && !data.calls ? [...headlines(), ...heapHeadlines()] : headlines()),
+    data.heap && data.calls && figures(heapHeadlines())));
 }
 
 function listenForSearches() {
@@ -54,4 +56,5 @@ function listenForSearches() {
 showSummary();
 if (data.functions.length) showCalls();
 if (data.events.length) showEvents();
+if (data.heap) showHeap();
 listenForSearches();

@@ -17,7 +17,7 @@ const shareColumn = (title, key, whole) => numberColumn(title, key, (part) => [
 ]);
 
 // A click on a row opens `detail(row)` below it. `opens(rows)` picks one to be open from the start.
-// The search looks at the first column.
+// The search looks at a row's name, if it has one.
 function sortableTable({ rows, columns, sortBy, detail, limit = 12, opens = () => false }) {
   let sorted = columns.find((column) => column.key === sortBy);
   let isAscending = false;
@@ -49,7 +49,7 @@ function sortableTable({ rows, columns, sortBy, detail, limit = 12, opens = () =
 
   function draw() {
     const { key } = sorted;
-    const shown = rows.filter((row) => search.matches(row[columns[0].key]))
+    const shown = rows.filter((row) => !('name' in row) || search.matches(row.name))
       .sort((a, b) => ((a[key] > b[key]) - (a[key] < b[key])) * (isAscending ? 1 : -1));
     heads.forEach((head) => head.removeAttribute('aria-sort'));
     heads[columns.indexOf(sorted)].setAttribute('aria-sort', isAscending ? 'ascending' : 'descending');
