@@ -13,6 +13,7 @@
 #define PWIRE_MAX_FIELDS 12
 
 #define PWIRE_SITE_SECTION_ "pwire_sites"
+#define PWIRE_ENUM_SECTION_ "pwire_enums"
 #define PWIRE_HELPER_SECTION_ "pwire_text"
 #define PWIRE_NOTRACE_SECTION_ "pwire_notrace"
 

@@ -184,7 +184,7 @@ PWIRE_INLINE_ void pwire_depart_(struct pwire_stay_ *stay)
 		  { PWIRE_TYPE_OF_(type), sizeof(type) } }, strings, { __VA_ARGS__ }               \
 	};                                                                                         \
 	static const void *pwire_enum_entry_##number                                               \
-		__attribute__((used, retain, section("pwire_enums"))) = &pwire_enum_##number;
+		__attribute__((used, retain, section(PWIRE_ENUM_SECTION_))) = &pwire_enum_##number;
 
 /* A marker has no function of its own to hold the nop. */
 #if !defined(__clang__) || __clang_major__ >= 17

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "protocol/heap.h"
 #include "protocol/plan.h"
+#include "protocol/usdt.h"
 
 enum flow {
 	FLOW_NEXT,
@@ -93,6 +94,12 @@ void emit_slot_jump(struct snippet *out, uint64_t slot);
 #define BODY_FOLLOWS UINT32_MAX
 void emit_allocator_hook(struct snippet *out, uint32_t body, uint64_t usable_size,
                          struct allocator_traits traits);
+
+/* Fires the USDT probe at module offset `origin`, whose record is at stub offset `record`. */
+void emit_usdt(struct snippet *out, uint32_t record, uint32_t origin);
+
+/* From a USDT note. It leaves the size alone, and any `symbol` that adds to the offset. */
+bool operand_parse(const char *text, struct operand *operand, struct bytes *symbol);
 
 /* For emit_moved(): the instruction goes wherever it went before. */
 #define PLACE_UNCHANGED UINT32_MAX

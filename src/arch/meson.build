@@ -3,6 +3,7 @@ zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
 arch_code_sources = files(
   'x86_64/decode.c',
   'x86_64/emit.c',
+  'x86_64/operand.c',
   'x86_64/registers.c',
   'x86_64/relocate.c',
 )
@@ -16,4 +17,5 @@ arch = declare_dependency(
 arch_runtime_sources = files(
   'x86_64/allocators.S', 'x86_64/gates.S', 'x86_64/probes.S', 'x86_64/thunk.c', 'x86_64/thunks.S',
   'x86_64/meter_probes.S',
+  'x86_64/usdt.S',
 )

@@ -52,6 +52,19 @@ static inline uint64_t take_uint(struct bytes *in, size_t size)
 	return value;
 }
 
+/* "" if no terminated string is there. */
+static inline const char *take_terminated(struct bytes *in)
+{
+	size_t length = 0;
+
+	while (length < bytes_left(in) && in->at[length])
+		length++;
+
+	struct bytes text = take_bytes(in, length + 1);
+
+	return text.overrun ? "" : (const char *)text.at;
+}
+
 static inline uint64_t take_varint(struct bytes *in)
 {
 	uint64_t value = 0;

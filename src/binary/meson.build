@@ -20,6 +20,7 @@ binary_sources = files(
   'program.c',
   'sources.c',
   'symbols.c',
+  'usdt.c',
 )
 
 binary = declare_dependency(

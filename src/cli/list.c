@@ -9,6 +9,7 @@
 #include "binary/program.h"
 #include "cli/selection_options.h"
 #include "cli/startup_modules.h"
+#include "plan/event_listing.h"
 #include "plan/listing.h"
 
 /* A shared library cannot be run, but it can be loaded into something that is traced. */
@@ -53,8 +54,36 @@ static void print_function(struct document *document, struct planner *planner,
 		     });
 }
 
-static bool print_list(struct planner *planner, const GArray *list, enum output_format format,
-                       GError **error)
+static void print_events(struct document *document, const GPtrArray *events)
+{
+	static const struct heading headings[] = {
+		{ "name", NULL },     { "module", "Module" }, { "kind", "Kind" },
+		{ "sites", "Sites" }, { "skipped", NULL },    { "fields", NULL },
+		{ "reason", NULL },   { NULL, "Event" },
+	};
+
+	document_table(document, "events", headings, G_N_ELEMENTS(headings));
+	for (guint i = 0; i < events->len; i++) {
+		const struct listed_event *event = events->pdata[i];
+		g_autofree char *remark = event->reason
+		                                  ? g_strdup_printf("  (%u skipped: %s)",
+		                                                    event->skipped, event->reason)
+		                                  : g_strdup("");
+		g_autofree char *label =
+			g_strdup_printf("%s(%s)%s", event->name, event->fields, remark);
+		const struct cell cells[] = {
+			TEXT_CELL(event->name),     TEXT_CELL(event->module->name),
+			TEXT_CELL(event->kind),     COUNT_CELL(event->sites),
+			COUNT_CELL(event->skipped), TEXT_CELL(event->fields),
+			TEXT_CELL(event->reason),   TEXT_CELL(label),
+		};
+
+		document_row(document, cells);
+	}
+}
+
+static bool print_list(struct planner *planner, const GArray *list, const GPtrArray *events,
+                       enum output_format format, GError **error)
 {
 	static const struct heading functions[] = {
 		{ "name", NULL },     { "module", "Module" }, { "method", "Method" },
@@ -63,7 +92,6 @@ static bool print_list(struct planner *planner, const GArray *list, enum output_
 		{ "line", NULL },     { "inlined", NULL },    { NULL, "Source" },
 		{ NULL, "Function" },
 	};
-	static const struct heading events[] = { { "name", "Event" } };
 	AUTO(output) out = output_new(STDOUT_FILENO);
 	AUTO(document) document = document_new(out, format);
 	uint64_t timed = 0, skipped = 0;
@@ -77,7 +105,7 @@ static bool print_list(struct planner *planner, const GArray *list, enum output_
 		timed += listed->is_timed;
 		skipped += !listed->method;
 	}
-	document_table(document, "events", events, G_N_ELEMENTS(events));
+	print_events(document, events);
 	document_fact(document, "timed", "Entry and return", COUNT_CELL(timed));
 	document_fact(document, "entry_only", "Entry only",
 	              COUNT_CELL(list->len - timed - skipped));
@@ -98,8 +126,10 @@ static bool list_program(const char *name, const struct selection *selection,
 
 	g_autoptr(GArray) list =
 		planner_list(planner, (const struct module *const *)modules->pdata, modules->len);
+	g_autoptr(GPtrArray) events = planner_list_events(
+		planner, (const struct module *const *)modules->pdata, modules->len);
 
-	if (!print_list(planner, list, format, error))
+	if (!print_list(planner, list, events, format, error))
 		return false;
 
 	g_auto(GStrv) remarks = planner_remarks(planner);
@@ -123,7 +153,7 @@ static int run_list(const struct command *command, char **words, GError **error)
 
 	char **operands = options_parse(options, words, error);
 
-	if (!operands)
+	if (!operands || !selection_check(&selection, error))
 		return 1;
 	if (g_strv_length(operands) != 1)
 		return !fail(error, ERROR_USAGE, "list takes one program or library");

@@ -3,6 +3,8 @@
 #include "base/units.h"
 #include "cli/report.h"
 #include "cli/selection_options.h"
+#include "cli/startup_modules.h"
+#include "plan/event_listing.h"
 #include "protocol/shared.h"
 #include "record/destination.h"
 #include "record/launch.h"
@@ -14,6 +16,21 @@
 enum {
 	MIN_MAX_SIZE = 1024
 };
+
+/* A filter that names no field is better refused before the program runs than after. */
+static bool check_filters(const struct record_options *record, GError **error)
+{
+	if (!selection_has_filters(&record->selection))
+		return true;
+
+	g_autofree char *path = find_program(record->command[0]);
+	AUTO(planner) planner = planner_new(&record->selection);
+	g_autoptr(GPtrArray) modules = startup_modules(planner, path, NULL);
+
+	return !modules ||
+	       planner_check_filters(planner, (const struct module *const *)modules->pdata,
+	                             modules->len, error);
+}
 
 static bool parse(struct options *options, char **words, struct record_options *record,
                   GError **error)
@@ -50,7 +67,8 @@ static bool parse(struct options *options, char **words, struct record_options *
 	if (record->buffer_size != ABSENT && record->buffer_size > MAX_BUFFER)
 		return fail(error, ERROR_USAGE, "--buffer can be at most %s",
 		            format_size(MAX_BUFFER).text);
-	return option_check_least(&record->depth, 1, "--depth must be 1 or more", error) &&
+	return selection_check(&record->selection, error) && check_filters(record, error) &&
+	       option_check_least(&record->depth, 1, "--depth must be 1 or more", error) &&
 	       option_check_least(&record->duration_ns, 1, "--duration must be more than 0",
 	                          error) &&
 	       option_check_least(&record->buffer_size, MIN_BUFFER, "--buffer must be 64k or more",

@@ -34,6 +34,17 @@ bool selection_check(const struct selection *selection, GError **error)
 	return true;
 }
 
+bool selection_has_filters(const struct selection *selection)
+{
+	for (char **text = selection->events; text && *text; text++) {
+		AUTO(choice) choice = choice_parse(*text, NULL);
+
+		if (choice && choice->filter)
+			return true;
+	}
+	return false;
+}
+
 void selection_clear(struct selection *selection)
 {
 	g_strfreev(selection->functions);

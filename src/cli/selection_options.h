@@ -9,6 +9,7 @@ void options_add_selection(struct options *options, struct selection *selection)
 
 /* After parsing: fails if an -e makes no sense. */
 bool selection_check(const struct selection *selection, GError **error);
+bool selection_has_filters(const struct selection *selection);
 
 /* Frees the lists that parsing made. */
 void selection_clear(struct selection *selection);

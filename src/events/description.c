@@ -8,14 +8,6 @@ GHashTable *enums_new(void)
 	                             (GDestroyNotify)event_type_free);
 }
 
-static const char *take_text(struct bytes *in)
-{
-	size_t length = bytes_left(in) ? strnlen((const char *)in->at, bytes_left(in)) : 0;
-	struct bytes text = take_bytes(in, length + 1);
-
-	return text.overrun ? "" : (const char *)text.at;
-}
-
 static const char *unqualified(const char *name)
 {
 	return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
@@ -24,9 +16,9 @@ static const char *unqualified(const char *name)
 /* An enum is kept as a type with one field. */
 static void add_enum(GHashTable *enums, const struct pwire_description *head, struct bytes text)
 {
-	struct event_type *type = event_type_new(head->kind, take_text(&text));
+	struct event_type *type = event_type_new(head->kind, take_terminated(&text));
 	struct field *field = event_type_add_field(type, head->types[0], NULL, "");
-	g_auto(GStrv) labels = g_strsplit(take_text(&text), ",", -1);
+	g_auto(GStrv) labels = g_strsplit(take_terminated(&text), ",", -1);
 	size_t size = CLAMP(head->types[1], 1, sizeof(uint64_t)), spare = 64 - 8 * size;
 
 	for (size_t i = 0; i < head->count && labels[i]; i++) {
@@ -43,7 +35,7 @@ static void add_enum(GHashTable *enums, const struct pwire_description *head, st
 static bool take_field(struct bytes *text, struct event_type *type, unsigned field_type,
                        GHashTable *enums)
 {
-	const char *declared_as = take_text(text), *name = take_text(text);
+	const char *declared_as = take_terminated(text), *name = take_terminated(text);
 	struct field *field = event_type_add_field(type, field_type, name, declared_as);
 	const struct event_type *known = g_hash_table_lookup(enums, unqualified(declared_as));
 	const GArray *labels =
@@ -67,8 +59,8 @@ static struct event_type *refuse_garbled(GError **error)
 
 static struct event_type *take_undeclared(uint8_t kind, struct bytes *text, GError **error)
 {
-	AUTO(event_type) type = event_type_new(kind, take_text(text));
-	const char *format = take_text(text);
+	AUTO(event_type) type = event_type_new(kind, take_terminated(text));
+	const char *format = take_terminated(text);
 	bool is_span = kind == PWIRE_KIND_SPAN_BEGIN || kind == PWIRE_KIND_SPAN_END;
 
 	if (text->overrun || !(kind == PWIRE_KIND_MARKER || (is_span && !*format) ||
@@ -106,7 +98,7 @@ struct event_type *take_description(struct bytes *in, GHashTable *enums, GError 
 	if (head.kind != PWIRE_KIND_TRACEPOINT)
 		return take_undeclared(head.kind, &text, error);
 
-	AUTO(event_type) type = event_type_new(head.kind, take_text(&text));
+	AUTO(event_type) type = event_type_new(head.kind, take_terminated(&text));
 
 	for (size_t i = 0; i < head.count; i++)
 		if (i == PWIRE_MAX_FIELDS || !take_field(&text, type, head.types[i], enums))

@@ -80,6 +80,11 @@ void event_table_remark(struct event_table *table, const char *format, ...)
 		g_ptr_array_add(table->remarks, g_steal_pointer(&remark));
 }
 
+bool event_table_has_choices(const struct event_table *table)
+{
+	return table->choices->len;
+}
+
 bool event_table_names(struct event_table *table, const char *name,
                        const struct event_type **fields)
 {

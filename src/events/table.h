@@ -19,6 +19,8 @@ struct event_table;
 struct event_table *event_table_new(char **choices, bool takes_all);
 void event_table_free(struct event_table *table);
 
+bool event_table_has_choices(const struct event_table *table);
+
 /* Whether -e names it. If so, `*fields` is what it says of a USDT probe's arguments, or NULL. */
 bool event_table_names(struct event_table *table, const char *name,
                        const struct event_type **fields);

@@ -3,6 +3,7 @@ plan_sources = files(
   'builder.c',
   'classify.c',
   'code_map.c',
+  'event_listing.c',
   'foreign.c',
   'frame_tracker.c',
   'functions.c',
@@ -24,6 +25,7 @@ plan_sources = files(
   'stubs.c',
   'survey.c',
   'tracepoints.c',
+  'usdt.c',
 )
 
 plan = declare_dependency(

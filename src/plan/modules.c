@@ -84,6 +84,7 @@ void module_state_free(struct module_state *state)
 	g_clear_pointer(&state->allocators, allocators_free);
 	g_clear_pointer(&state->symbols, symbols_free);
 	image_free(state->image);
+	g_clear_pointer(&state->usdt, g_array_unref);
 	g_free(state->note);
 	g_free(state);
 }
@@ -214,6 +215,8 @@ void module_survey(struct planner *planner, struct module_state *state)
 	state->is_traced =
 		!state->is_off_limits && (selector_opens(planner->selector, &state->module) ||
 	                                  state->is_program || !state->is_system);
+	if (!state->is_off_limits)
+		state->usdt = usdt_select(&state->dynamic, planner->events);
 	if (planner->traces_heap) {
 		state->is_traced &= !selector_is_empty(planner->selector);
 		state->symbols = symbols_read(state->image); /* to name the frames of stacks */
@@ -222,11 +225,11 @@ void module_survey(struct planner *planner, struct module_state *state)
 
 	struct survey_request request = {
 		planner->functions, planner->selector, &state->module,
-		&state->dynamic,    !state->is_traced, state->allocators
+		&state->dynamic,    !state->is_traced, state->allocators, state->usdt
 	};
 	struct survey *survey = NULL;
 
-	if (state->is_traced ||
+	if (state->is_traced || state->usdt ||
 	    (!state->is_off_limits && has_named_function(planner->selector, state)))
 		survey = survey_all(state, &request);
 	if (!survey)

@@ -23,6 +23,7 @@ struct module_state {
 	struct survey *survey;         /* of all its code, or NULL. Set under planner.lock. */
 	GPtrArray *standing;           /* without one, the surveys of its standing patches */
 	char *note;
+	GArray *usdt; /* its selected probes, or NULL */
 
 	struct sources *sources;
 	GHashTable *calls;            /* from a name that it defines to a struct library_call */

@@ -1,4 +1,5 @@
 /* remarks.c: tells the user where the selection did less than they meant it to. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "binary/demangle.h"
@@ -187,6 +188,18 @@ static char *remark_on_target(struct planner *planner, const struct target *targ
 	                       inlined, plural(inlined));
 }
 
+static void remark_on_usdt(struct planner *planner, const struct module_state *state)
+{
+	for (guint i = 0; state->usdt && i < state->usdt->len; i++) {
+		const struct usdt_probe *probe = usdt_at(state->usdt, i);
+
+		if (probe->reason)
+			event_table_remark(planner->events,
+			                   "%s at %s+0x%" PRIx64 " was skipped: %s", probe->name,
+			                   state->module.name, probe->address, probe->reason);
+	}
+}
+
 GStrv planner_remarks(struct planner *planner)
 {
 	GPtrArray *remarks = g_ptr_array_new();
@@ -195,6 +208,7 @@ GStrv planner_remarks(struct planner *planner)
 	for (guint i = 0; i < planner->modules->len; i++) {
 		const struct survey *survey = state_of(planner->modules->pdata[i])->survey;
 
+		remark_on_usdt(planner, planner->modules->pdata[i]);
 		for (guint j = 0; survey && j < survey->map->regions->len; j++) {
 			bool is_due = survey->targets[j].is_named &&
 			              remarks->len < MAX_REMARKS_ON_FUNCTIONS;

@@ -1,11 +1,14 @@
 #include "plan/site.h"
 
+#include <string.h>
+
 #define TOO_SHORT "too short for a jump, with no padding in reach"
 #define ENTERED "other code may jump into its first bytes"
 #define LOOPS "a loop that cannot be moved leads back into its first bytes"
 #define CALLS_EARLY "a call would return into its first bytes"
 #define UNMOVABLE "it starts with an instruction that cannot be moved"
 #define UNDECODABLE "it holds data or unknown instructions"
+#define HEMMED_IN "a call or the target of a jump lies too close on both sides of its nop"
 
 static bool refuse(struct site *site, const char *reason)
 {
@@ -69,6 +72,8 @@ struct move_check {
 	uint64_t overwritten_end;
 	int64_t frame;
 	bool follows_exit;
+	bool is_inside; /* in mid-function, where the branches that lead to it do not move with it
+	                 */
 };
 
 static const char *check_entries(const struct move_check *check, const struct instruction *next)
@@ -82,7 +87,7 @@ static const char *check_entries(const struct move_check *check, const struct in
 	/* What points to a call of the profiler is the list that -mrecord-mcount makes. */
 	if (at == check->site->start || code_map_calls_profiler_at(check->map, at))
 		return NULL;
-	if (marks & ~MARK_LOCAL)
+	if (marks & ~MARK_LOCAL || (marks && check->is_inside))
 		return ENTERED;
 	/* Code that nothing is seen to reach is reached in some way that we cannot see. */
 	if (check->follows_exit && !marks && !next->is_padding && at < check->overwritten_end)
@@ -158,8 +163,8 @@ static bool clear_room(struct code_map *map, uint32_t index, struct site *site, 
 	if (site->end - site->start > SITE_MAX_MOVED)
 		return refuse(site, LOOPS);
 
-	struct move_check check = { map,  function, site, overwritten_end, ARCH_ENTRY_FRAME_SIZE,
-		                    false };
+	struct move_check check = { map,   function, site, overwritten_end, ARCH_ENTRY_FRAME_SIZE,
+		                    false, false };
 	const char *problem = check_move(&check);
 
 	if (problem)
@@ -194,13 +199,67 @@ static struct region *find_island(const struct code_map *map, uint32_t index, ui
 	return NULL;
 }
 
-bool site_find_with_island(struct code_map *map, uint32_t function, struct site *site)
+static bool use_island(struct region *padding, struct site *site)
 {
-	struct region *padding = find_island(map, function, site->start + ARCH_SHORT_JUMP_SIZE);
-
-	if (!padding || !clear_room(map, function, site, ARCH_SHORT_JUMP_SIZE))
+	if (!padding)
 		return false;
 	site->island = padding->start;
 	padding->start += ARCH_JUMP_SIZE;
 	return settle_on(site, SITE_PROLOGUE);
+}
+
+bool site_find_with_island(struct code_map *map, uint32_t function, struct site *site)
+{
+	struct region *padding = find_island(map, function, site->start + ARCH_SHORT_JUMP_SIZE);
+
+	return padding && clear_room(map, function, site, ARCH_SHORT_JUMP_SIZE) &&
+	       use_island(padding, site);
+}
+
+/* Whether `size` bytes from `start` can be overwritten, moving the nop at `address` with them. */
+static bool clear_inside(const struct code_map *map, const struct region *region, uint64_t address,
+                         size_t size, struct site *site)
+{
+	struct move_check check = { map, region, site, site->start + size, INT32_MAX, false, true };
+	struct instruction instruction;
+
+	for (site->end = site->start; site->end < MAX(site->start + size, address + 1);
+	     site->end += instruction.size)
+		if (!region_decode(map, region, site->end, &instruction))
+			return false;
+	return !check_move(&check);
+}
+
+bool site_find_inside(struct code_map *map, uint32_t index, uint64_t address, uint64_t floor,
+                      struct site *site)
+{
+	const struct region *region = region_at(map, index);
+	uint64_t starts[ARCH_JUMP_SIZE] = { 0 }; /* of instructions, from the nop backwards */
+	struct instruction instruction = { 0 };
+
+	*site = (struct site){ 0 };
+	for (uint64_t at = site_start(map, region);
+	     at <= address && region_decode(map, region, at, &instruction);
+	     at += instruction.size) {
+		memmove(starts + 1, starts, sizeof(starts) - sizeof(*starts));
+		*starts = at;
+	}
+	if (region->is_undecodable)
+		return refuse(site, "its function holds data or unknown instructions");
+	if (*starts != address || !instruction.is_nop)
+		return refuse(site, "its note does not point to a nop");
+	for (size_t i = 0; i < ARCH_JUMP_SIZE && starts[i] && starts[i] >= floor; i++) {
+		site->start = starts[i];
+		if (clear_inside(map, region, address, ARCH_JUMP_SIZE, site))
+			return settle_on(site, SITE_PROLOGUE);
+	}
+	for (size_t i = 0; i < ARCH_SHORT_JUMP_SIZE && starts[i] && starts[i] >= floor; i++) {
+		site->start = starts[i];
+		if (clear_inside(map, region, address, ARCH_SHORT_JUMP_SIZE, site) &&
+		    use_island(find_island(map, index, site->start + ARCH_SHORT_JUMP_SIZE), site))
+			return true;
+	}
+	return refuse(site, region->computed_jump_frame
+	                            ? "its function jumps to labels that it computes"
+	                            : HEMMED_IN);
 }

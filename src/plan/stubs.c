@@ -9,6 +9,7 @@ struct writer {
 	const struct survey *survey;
 	const struct code_map *map;
 	uint32_t *import_stubs; /* stub offsets; 0 for an import that is left alone */
+	uint32_t *usdt_records; /* stub offsets, by probe */
 };
 
 /* The probe's body is whatever is written next, unless the caller changes that. */
@@ -47,6 +48,7 @@ struct move {
 	const struct writer *writer;
 	const struct region *function;
 	const struct site *site;
+	uint64_t first; /* a branch to here, or on into the site, stays in the copy */
 	uint32_t places[SITE_MAX_MOVED]; /* of the copies, by offset from the site */
 };
 
@@ -57,8 +59,8 @@ static uint32_t destination(const struct move *move, const struct instruction *i
 
 	if (use && move->writer->import_stubs[use->import])
 		return move->writer->import_stubs[use->import] | PLACE_IN_STUBS;
-	if (instruction->is_direct && instruction->flow != FLOW_CALL &&
-	    move->function->start <= target && target < move->site->end)
+	if (instruction->is_direct && instruction->flow != FLOW_CALL && move->first <= target &&
+	    target < move->site->end)
 		return move->places[MAX(target, move->site->start) - move->site->start];
 	return PLACE_UNCHANGED;
 }
@@ -70,6 +72,26 @@ static void redirect_tracepoint(const struct writer *writer, uint64_t address)
 
 	if (site)
 		builder_add_adjustment(writer->builder, site->record, ADJUST_MOVED_SITE);
+}
+
+/* Fires the probes at `address`, and returns the size of that code. */
+static uint32_t write_usdt_calls(const struct writer *writer, uint64_t address, bool is_rehearsal)
+{
+	const GArray *probes = writer->survey->usdt;
+	uint32_t origin = builder_offset(writer->builder, address), size = 0;
+
+	for (guint i = probes ? usdt_first_from(probes, address) : 0;
+	     probes && i < probes->len && usdt_at(probes, i)->address == address; i++) {
+		struct snippet snippet = builder_snippet(writer->builder);
+
+		if (usdt_at(probes, i)->reason)
+			continue;
+		emit_usdt(&snippet, writer->usdt_records[i], origin);
+		if (!is_rehearsal)
+			builder_append(writer->builder, &snippet, origin, true);
+		size += snippet.size;
+	}
+	return size;
 }
 
 /* Returns whether control runs off the end of the copy. A rehearsal only fills in the places. */
@@ -84,9 +106,11 @@ static bool copy_instructions(struct move *move, bool is_rehearsal)
 	for (uint64_t at = move->site->start;
 	     at < move->site->end && region_decode(map, move->function, at, &instruction);
 	     at += instruction.size) {
+		move->places[at - move->site->start] = next | PLACE_IN_STUBS;
+		next += write_usdt_calls(move->writer, at, is_rehearsal);
+
 		struct snippet snippet = builder_snippet(builder);
 
-		move->places[at - move->site->start] = next | PLACE_IN_STUBS;
 		if (instruction.flow == FLOW_CALL && code_map_calls_profiler_at(map, at)) {
 			runs_on = true;
 			continue;
@@ -103,14 +127,16 @@ static bool copy_instructions(struct move *move, bool is_rehearsal)
 	return runs_on;
 }
 
-static void write_moved_code(const struct writer *writer, uint32_t index)
+static void write_moved_code(const struct writer *writer, uint32_t index, const struct site *site)
 {
 	struct builder *builder = writer->builder;
 	struct move move;
 
 	move.writer = writer;
 	move.function = region_at(writer->map, index);
-	move.site = &writer->survey->targets[index].site;
+	move.site = site;
+	move.first =
+		site == &writer->survey->targets[index].site ? move.function->start : site->start;
 	memset(move.places, 0, (move.site->end - move.site->start) * sizeof(*move.places));
 	copy_instructions(&move, true);
 	if (copy_instructions(&move, false)) {
@@ -183,7 +209,7 @@ static void write_function(const struct writer *writer, uint32_t index)
 		builder_append(builder, &snippet, ORIGIN_NONE, false);
 	}
 	if (moves)
-		write_moved_code(writer, index);
+		write_moved_code(writer, index, &target->site);
 }
 
 static void patch_use(const struct writer *writer, const struct import_use *use)
@@ -195,7 +221,7 @@ static void patch_use(const struct writer *writer, const struct import_use *use)
 	struct instruction instruction;
 
 	if ((!stub && !is_profiler) || (region->is_foreign && region->kind != REGION_PLT) ||
-	    region->role == SECTION_LIBRARY ||
+	    region->role == SECTION_LIBRARY || usdt_has_moved(writer->survey->usdt, use->address) ||
 	    (target_is_patched(target) && use->address < target->site.end) ||
 	    !region_decode(writer->map, region, use->address, &instruction))
 		return;
@@ -224,13 +250,22 @@ static void describe_callers(struct builder *builder, const struct region *regio
 		builder_add_callers(builder, region->start, region->end, CALLER_PLAIN);
 }
 
+static void write_usdt_site(const struct writer *writer, const struct usdt_probe *probe)
+{
+	if (probe->site.method == SITE_NONE)
+		return;
+	patch_site(writer->builder, &probe->site, builder_begin_stub(writer->builder));
+	write_moved_code(writer, probe->region, &probe->site);
+}
+
 void write_stubs(struct builder *builder, const struct survey *survey,
                  const struct library_call *const *calls)
 {
 	const struct code_map *map = survey->map;
 	guint import_count = map->imports ? map->imports->list->len : 0;
 	g_autofree uint32_t *import_stubs = g_new0(uint32_t, import_count);
-	struct writer writer = { builder, survey, map, import_stubs };
+	g_autofree uint32_t *usdt_records = usdt_write_records(builder, survey->usdt);
+	struct writer writer = { builder, survey, map, import_stubs, usdt_records };
 
 	for (guint i = 0; calls && i < import_count; i++)
 		if (calls[i] && calls[i]->is_selected)
@@ -241,6 +276,8 @@ void write_stubs(struct builder *builder, const struct survey *survey,
 			write_function(&writer, i);
 		describe_callers(builder, region_at(map, i));
 	}
+	for (guint i = 0; survey->usdt && i < survey->usdt->len; i++)
+		write_usdt_site(&writer, usdt_at(survey->usdt, i));
 	for (guint i = 0; import_count && i < map->uses->len; i++)
 		patch_use(&writer, &g_array_index(map->uses, struct import_use, i));
 }

@@ -13,7 +13,7 @@ static struct survey *survey_new(struct code_map *map)
 {
 	struct survey *survey = g_new(struct survey, 1);
 
-	*survey = (struct survey){ map, g_new0(struct target, map->regions->len) };
+	*survey = (struct survey){ map, g_new0(struct target, map->regions->len), NULL };
 	return survey;
 }
 
@@ -134,6 +134,23 @@ static void add_standing_patches(const struct survey_request *request, struct su
 	}
 }
 
+static void find_usdt_sites(struct survey *survey, GArray *probes)
+{
+	survey->usdt = probes;
+	for (guint i = 0; probes && i < probes->len; i++) {
+		struct usdt_probe *probe = usdt_at(probes, i);
+
+		probe->region = code_map_find(survey->map, probe->address);
+		if (probe->region == NO_REGION)
+			probe->reason = "its note does not point into code";
+		if (!probe->reason)
+			probe->reason = reason_to_leave(region_at(survey->map, probe->region));
+		if (!probe->reason)
+			usdt_find_room(survey->map, probes, i,
+			               &survey->targets[probe->region].site);
+	}
+}
+
 static void honour_section(const struct region *region, struct target *target)
 {
 	if (region->role == SECTION_PLAIN)
@@ -191,6 +208,7 @@ struct survey *survey_image(const struct survey_request *request, struct code_ma
 	find_sites(survey);
 	for (int i = 0; traces_any && i < MAX_EXPOSURE_ROUNDS && expose_tail_callers(survey); i++)
 		find_sites(survey);
+	find_usdt_sites(survey, request->usdt);
 	code_map_trim(map);
 	return survey;
 }

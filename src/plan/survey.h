@@ -7,7 +7,7 @@
 #include "plan/allocators.h"
 #include "plan/functions.h"
 #include "plan/selector.h"
-#include "plan/site.h"
+#include "plan/usdt.h"
 
 struct target {
 	const struct function *function; /* NULL unless the region is a function */
@@ -23,6 +23,7 @@ struct target {
 struct survey {
 	struct code_map *map;
 	struct target *targets; /* one for each region */
+	const GArray *usdt;     /* or NULL */
 };
 
 struct survey_request {
@@ -32,6 +33,7 @@ struct survey_request {
 	const struct dynamic *dynamic;
 	bool is_system;                /* only what is named is selected */
 	struct allocators *allocators; /* or NULL. The surveys note which of them they hook. */
+	GArray *usdt;   /* the probes to find room for, which must outlive the survey; or NULL */
 };
 
 /* Takes the map of a whole image. */

@@ -5,15 +5,21 @@
 #include "base/compare.h"
 #include "events/description.h"
 
+/* Of size 0 if there is no such section. */
+static GElf_Shdr header_of(const struct image *image, const char *name)
+{
+	Elf_Scn *section = image_section(image, name);
+	GElf_Shdr header;
+
+	return section && gelf_getshdr(section, &header) ? header : (GElf_Shdr){ 0 };
+}
+
 GArray *tracepoint_sites_read(const struct image *image)
 {
 	GArray *sites = g_array_new(false, false, sizeof(struct tracepoint_site));
-	Elf_Scn *section = image_section(image, PWIRE_SITE_SECTION_);
+	GElf_Shdr header = header_of(image, PWIRE_SITE_SECTION_);
 	struct pwire_site raw;
-	GElf_Shdr header;
 
-	if (!section || !gelf_getshdr(section, &header))
-		return sites;
 	for (uint64_t at = header.sh_addr; at - header.sh_addr + sizeof(raw) <= header.sh_size &&
 	                                   image_read(image, at, &raw, sizeof(raw));
 	     at += sizeof(raw)) {
@@ -40,10 +46,45 @@ const struct tracepoint_site *tracepoint_site_at(const GArray *sites, uint64_t a
 	               compare_leading_u64);
 }
 
-struct event_type *tracepoint_site_type(const struct image *image,
-                                        const struct tracepoint_site *site)
+struct enum_search {
+	const struct image *image;
+	GElf_Shdr section;
+	GHashTable *enums;
+};
+
+static void read_enum(const struct enum_search *search, uint64_t address)
 {
-	g_autoptr(GHashTable) enums = enums_new();
+	struct bytes in = image_bytes(search->image, address);
+	G_GNUC_UNUSED AUTO(event_type) impostor = take_description(&in, search->enums, NULL);
+}
+
+static void follow_relocation(const struct relocation *relocation, void *data)
+{
+	const struct enum_search *search = data;
+
+	if (relocation->at - search->section.sh_addr < search->section.sh_size)
+		read_enum(search, relocation->addend);
+}
+
+GHashTable *tracepoint_enums_read(const struct dynamic *dynamic)
+{
+	const struct image *image = dynamic->image;
+	struct enum_search search = { image, header_of(image, PWIRE_ENUM_SECTION_), enums_new() };
+	uint64_t pointer;
+
+	if (search.section.sh_size && !image->is_position_dependent)
+		dynamic_visit_relocations(dynamic, follow_relocation, &search);
+	for (uint64_t at = 0;
+	     image->is_position_dependent && at < search.section.sh_size &&
+	     image_read(image, search.section.sh_addr + at, &pointer, sizeof(pointer));
+	     at += sizeof(pointer))
+		read_enum(&search, pointer);
+	return search.enums;
+}
+
+struct event_type *tracepoint_site_type(const struct image *image,
+                                        const struct tracepoint_site *site, GHashTable *enums)
+{
 	struct bytes in = image_bytes(image, site->subject);
 
 	if (!site->is_declared)
@@ -57,4 +98,11 @@ enum section_role section_role_of(const char *name)
 	if (g_str_has_prefix(name, PWIRE_NOTRACE_SECTION_))
 		return SECTION_NOTRACE;
 	return g_str_equal(name, PWIRE_HELPER_SECTION_) ? SECTION_LIBRARY : SECTION_PLAIN;
+}
+
+bool is_library_code(const struct image *image, uint64_t address)
+{
+	GElf_Shdr header = header_of(image, PWIRE_HELPER_SECTION_);
+
+	return address - header.sh_addr < header.sh_size;
 }

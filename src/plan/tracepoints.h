@@ -1,7 +1,7 @@
 /* tracepoints.h: what probewire's own header has compiled into a module. */
 #pragma once
 
-#include "binary/image.h"
+#include "binary/dynamic.h"
 #include "events/type.h"
 
 struct tracepoint_site {
@@ -17,9 +17,12 @@ GArray *tracepoint_sites_read(const struct image *image);
 /* The one whose nop is at `address`, or NULL. `sites` may be NULL. */
 const struct tracepoint_site *tracepoint_site_at(const GArray *sites, uint64_t address);
 
+/* As enums_new() in events/description.h. */
+GHashTable *tracepoint_enums_read(const struct dynamic *dynamic);
+
 /* NULL for a key, and for what cannot be recorded. */
 struct event_type *tracepoint_site_type(const struct image *image,
-                                        const struct tracepoint_site *site);
+                                        const struct tracepoint_site *site, GHashTable *enums);
 
 enum section_role {
 	SECTION_PLAIN,
@@ -28,3 +31,4 @@ enum section_role {
 };
 
 enum section_role section_role_of(const char *name);
+bool is_library_code(const struct image *image, uint64_t address);

@@ -25,6 +25,7 @@ enum runtime_entry {
 	ENTRY_PROBE,
 	ENTRY_EXPOSED_PROBE, /* for a function that must see its real return address */
 	ENTRY_ALLOCATOR,     /* see protocol/heap.h */
+	ENTRY_USDT,          /* see emit_usdt() */
 	ENTRY_FIRST_HOOK,
 	HOOK_LOADER_EVENT = ENTRY_FIRST_HOOK, /* _dl_debug_state */
 	HOOK_SIGACTION,                       /* __libc_sigaction */

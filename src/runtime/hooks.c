@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include "runtime/hot.h"
+#include "runtime/usdt.h"
 
 uintptr_t hook_originals[ENTRY_COUNT];
 
@@ -25,6 +26,7 @@ void hooks_fill_entries(uintptr_t entries[ENTRY_COUNT])
 	entries[ENTRY_PROBE] = (uintptr_t)probes.enter;
 	entries[ENTRY_EXPOSED_PROBE] = (uintptr_t)arch_general_probes.enter;
 	entries[ENTRY_ALLOCATOR] = (uintptr_t)arch_allocator_entry;
+	entries[ENTRY_USDT] = (uintptr_t)arch_usdt_gate;
 	entries[HOOK_LOADER_EVENT] = (uintptr_t)hook_loader_event;
 	entries[HOOK_SIGACTION] = (uintptr_t)hook_sigaction;
 	entries[HOOK_EXECVE] = (uintptr_t)hook_execve;

@@ -31,6 +31,7 @@ static uint8_t *map_within_reach(const struct module *module, size_t size)
 	return area;
 }
 
+typedef uint16_t __attribute__((may_alias, aligned(1))) unaligned16;
 typedef uint32_t __attribute__((may_alias, aligned(1))) unaligned32;
 typedef uint64_t __attribute__((may_alias, aligned(1))) unaligned64;
 
@@ -138,7 +139,7 @@ static void adjust(const struct module *module, const struct plan_adjustment *ad
 	uint8_t *at = (uint8_t *)module->start + adjustment->at;
 
 	if (adjustment->kind == ADJUST_SEMAPHORE)
-		++*(uint16_t *)at;
+		++*(unaligned16 *)at;
 	else
 		*(unaligned32 *)at = module->stubs + adjustment->stub - at;
 }

@@ -1,7 +1,7 @@
 """Tracepoints, markers, spans and counters: from the program to report and replay."""
 import pytest
 
-from harness import probewire, record, run
+from harness import probewire, probewire_json, record, run
 from library import build_with_library, counts, events
 
 EXPECTED = [
@@ -109,6 +109,36 @@ def test_filters_compare_exactly_and_add_up(program):
     assert counts(record(program, options=["-e", "types if narrow == 0.1 && flag == TRUE"]))
 
 
+@pytest.mark.parametrize("choice, complaint", [
+    ("net:send if bytes >> 4", "column 20: net:send if bytes >HERE --> > 4"),
+    ("net:send if (fd == 1", "expected ')', at column 21"),
+    ("net:send if fd == 1 bytes", "HERE --> bytes"),
+    ("net:send when fd", "expected 'if'"),
+    ("file:open if path ~ \"*.so", "closed, at column 21"),
+    ("net:send if " + "(" * 5000, "less nesting"),
+    ("net:s* if fd > 0 && size > 1", "net:s* if fd > 0 && HERE --> size > 1"),
+    ("net:send if size", "net:send has no field 'size' (it has fd, bytes)"),
+    ("file:open if path > 3", "'path' is text"),
+    ("file:open if color == PINK", "one of its enum's names"),
+], ids=range(10))
+def test_a_bad_filter_is_pointed_at_and_nothing_runs(program, choice, complaint):
+    result = probewire("record", "-e", choice, "--", program, status=125)
+    assert complaint in result.stderr and not result.stdout
+
+
 def test_a_glob_that_misses_is_reported(program):
     assert "-e 'net:sned' matched no event; did you mean 'net:send'?" in record(
         program, options=["-e", "net:sned"]).result.stderr
+
+
+def test_list_shows_the_events_and_the_notrace_function(program):
+    listing = probewire_json("list", program)
+    rows = {row["name"]: row for row in listing["events"]}
+    assert rows.keys() == {name for name, _ in EXPECTED}
+    assert rows["net:send"]["fields"] == "int fd, size_t bytes"
+    assert (rows["net:retry"]["kind"], rows["net:retry"]["fields"]) == (
+        "marker", "attempt %d on %s")
+    assert [row["reason"] for row in listing["functions"] if row["name"] == "unseen"] == [
+        "it is marked PWIRE_NOTRACE"]
+    listing = probewire_json("list", "-e", "net:s*", program)
+    assert [row["name"] for row in listing["events"] + listing["functions"]] == ["net:send"]

@@ -17,6 +17,7 @@ enum {
 
 	ARCH_DWARF_FRAME_POINTER = 6,
 	ARCH_DWARF_STACK_POINTER = 7,
+	ARCH_DWARF_PC = 16,
 	/* At a function's entry, the CFA is this far above the stack pointer and return address. */
 	ARCH_ENTRY_FRAME_SIZE = 8,
 

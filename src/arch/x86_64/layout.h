@@ -25,3 +25,6 @@
 #define SIGNAL_GATE_SIZE 16
 
 #define CALIBRATION_PROBE 1
+
+#define RED_ZONE 128
+#define USDT_NOP_SIZE 7

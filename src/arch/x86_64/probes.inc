@@ -6,7 +6,6 @@
 #define PROBE_ID -8(%rsp)
 #define FLAGS -4(%rsp)
 #define ONWARD -56(%rsp)
-#define RED_ZONE 128
 
 .macro SAVE
 	mov %rax, -16(%rsp)

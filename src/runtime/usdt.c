@@ -1,0 +1,88 @@
+#include "runtime/usdt.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "runtime/clock.h"
+#include "runtime/session.h"
+#include "runtime/sys.h"
+#include "runtime/taps.h"
+#include "runtime/writer.h"
+
+/* The kernel reads the new mask before it finds that the request makes no sense. */
+static bool is_readable(uintptr_t address)
+{
+	uintptr_t page = address & -(uintptr_t)ARCH_PAGE_SIZE;
+
+	return page && SYS(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+static uint64_t register_or_zero(const uint64_t *registers, uint8_t number)
+{
+	return number == NO_REGISTER ? 0 : registers[number];
+}
+
+/* Untraced, the program never reads a probe's arguments, so they may point anywhere. */
+static inline uint64_t evaluate(const struct operand *operand, const uint64_t *registers)
+{
+	uint64_t value = register_or_zero(registers, operand->base) +
+	                 register_or_zero(registers, operand->index) * operand->scale +
+	                 operand->offset;
+	unsigned spare = 64 - 8 * operand->size;
+
+	if (operand->kind != OPERAND_VALUE) {
+		uintptr_t first = value, last = first + operand->size - 1;
+
+		value = 0;
+		if (operand->kind == OPERAND_STATIC ||
+		    (is_readable(first) && ((first ^ last) < ARCH_PAGE_SIZE || is_readable(last))))
+			memcpy(&value, (const void *)first, operand->size);
+	}
+	value = value >> operand->shift << spare;
+	return operand->is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
+}
+
+/* As far as it can be read. */
+static struct pwire_bytes string_at(uintptr_t address)
+{
+	const char *text = (const char *)address;
+	size_t size = 0;
+
+	if (!is_readable(address))
+		return (struct pwire_bytes){ 0 };
+	while (size <= MAX_FIELD_SIZE && text[size])
+		if ((address + ++size) % ARCH_PAGE_SIZE == 0 && !is_readable(address + size))
+			break;
+	return (struct pwire_bytes){ text, size };
+}
+
+static void record_with_strings(const struct usdt_record *record, uint64_t *values)
+{
+	struct pwire_bytes texts[PWIRE_MAX_FIELDS];
+
+	for (size_t i = 0; i < record->count; i++) {
+		if (record->types[i] == PWIRE_TYPE_TEXT) {
+			texts[i] = string_at(values[i]);
+			values[i] = (uintptr_t)&texts[i];
+		}
+	}
+	taps_record(record->id, record->types, record->count, values);
+}
+
+void usdt_fire(const struct usdt_record *record, const uint64_t *registers)
+{
+	uint64_t values[PWIRE_MAX_FIELDS + 1];
+
+	if (!session_is_live())
+		return;
+	for (size_t i = 0; i < record->count; i++)
+		values[i] = evaluate(&record->operands[i], registers);
+	values[record->count] = 0;
+	if (record->has_strings)
+		record_with_strings(record, values);
+	else
+		writer_emit_data(
+			clock_now(),
+			data_word(DATA_FIELDS, record->count * sizeof(*values), record->id),
+			values);
+}
