@@ -28,4 +28,5 @@ subdir('src')
 
 probewire = executable('probewire', 'src/cli/main.c', dependencies: cli, install: true)
 
+subdir('examples')
 subdir('tests')

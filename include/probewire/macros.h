@@ -51,6 +51,7 @@
 #define PWIRE_TYPE_OF_(type) pwire_type_of_<std::remove_cv_t<type>>()
 #define PWIRE_EXACTLY_(type, value) static_cast<type>(value)
 #define PWIRE_COUNT_(type, ...) pwire_count_(__VA_ARGS__)
+#define PWIRE_CACHE_(name) struct pwire_event *&name = pwire_caches_<__COUNTER__>
 
 extern "C++" {
 template <typename T> constexpr uint8_t pwire_type_of_()
@@ -68,6 +69,9 @@ template <typename T> constexpr uint8_t pwire_type_of_()
 		       : std::is_same_v<T, double>             ? PWIRE_TYPE_DOUBLE
 		       : std::is_same_v<T, struct pwire_bytes> ? PWIRE_TYPE_BYTES : PWIRE_TYPE_NONE;
 }
+
+/* A static variable inside an inline function would keep its shared object from being unloaded. */
+template <int> static struct pwire_event *pwire_caches_;
 
 template <typename... T> constexpr size_t pwire_count_(T...)
 {
@@ -99,6 +103,7 @@ template <typename F> pwire_at_exit_(F) -> pwire_at_exit_<F>;
 	         ? PWIRE_TYPE_POINTER : PWIRE_TYPE_NONE)
 #define PWIRE_EXACTLY_(type, value) _Generic((value), type: (value))
 #define PWIRE_COUNT_(type, ...) (sizeof((type[]){ __VA_ARGS__ }) / sizeof(type))
+#define PWIRE_CACHE_(name) static struct pwire_event *name
 
 #endif
 
@@ -117,7 +122,8 @@ template <typename F> pwire_at_exit_(F) -> pwire_at_exit_<F>;
 
 #define PWIRE_STATEMENT_(...)                                                                      \
 	do {                                                                                       \
-		_Pragma("GCC diagnostic push") PWIRE_RULES_                                        \
+		_Pragma("GCC diagnostic push")                                                     \
+		_Pragma("GCC diagnostic error \"-Wformat\"") PWIRE_RULES_                          \
 		__VA_ARGS__                                                                        \
 		_Pragma("GCC diagnostic pop")                                                      \
 	} while (0)

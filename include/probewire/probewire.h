@@ -14,6 +14,7 @@
 
 #pragma GCC system_header
 
+#include <probewire/call.h>
 #include <probewire/hist.h>
 #include <probewire/macros.h>
 
@@ -84,10 +85,8 @@ PWIRE_INLINE_ struct pwire_bytes pwire_bytes_of(const void *data, size_t size)
 
 /* `format` must be a string literal. */
 #define pwire_mark(provider, name, format, ...)                                                    \
-	do {                                                                                       \
-		(void)sizeof(pwire_check_format_(format, ##__VA_ARGS__));                          \
-		PWIRE_MARK_("m" #provider ":" #name, format, ##__VA_ARGS__);                       \
-	} while (0)
+	PWIRE_STATEMENT_((void)sizeof(pwire_check_format_(format, ##__VA_ARGS__));                 \
+	                 PWIRE_MARK_("m" #provider ":" #name, format, ##__VA_ARGS__);)
 
 /* A span begins and ends on one thread. */
 #define pwire_span_begin(provider, name) PWIRE_MARK_("b" #provider ":" #name, "")

@@ -217,7 +217,7 @@ on:
 
 #define PWIRE_MARK_(subject, format, ...)                                                          \
 	PWIRE_STATEMENT_(                                                                          \
-		static struct pwire_event *pwire_cache;                                            \
+		PWIRE_CACHE_(pwire_cache);                                                         \
 		if (__builtin_expect(PWIRE_MARKER_IS_ON_(subject "\0" format), 0))                 \
 			pwire_mark_(&pwire_cache, &pwire_module_, subject "\0" format,             \
 			            ##__VA_ARGS__);)

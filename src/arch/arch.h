@@ -8,6 +8,7 @@
 #pragma once
 
 #include "arch/code.h"
+#include "arch/x86_64/callbacks.h"
 #include "arch/x86_64/cpu.h"
 #include "arch/x86_64/jump.h"
 #include "arch/x86_64/pairs.h"

@@ -19,3 +19,8 @@ arch_runtime_sources = files(
   'x86_64/meter_probes.S',
   'x86_64/usdt.S',
 )
+
+# And the library these.
+arch_library_sources = files(
+  'x86_64/callback_gates.S', 'x86_64/callbacks.c', 'x86_64/thunk.c', 'x86_64/thunks.S',
+)

@@ -48,7 +48,7 @@ int marker_intern(const char *subject, struct event **event)
 	return error;
 }
 
-/* A marker's static variable may be another module's, so its nop cannot name that. */
+/* A marker has no declaration that its nop could name, only a string. */
 static struct pwire_event *look_up(const struct pwire_module *module, const char *subject)
 {
 	for (const struct pwire_site *site = module->sites; site < module->sites_end; site++) {

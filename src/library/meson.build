@@ -1,6 +1,9 @@
 library_sources = [
-  files('error.c', 'hist.c', 'lock.c', 'markers.c', 'modules.c', 'probes.c', 'readers.c', 'registry.c'),
-  patch_sources,
+  files(
+    'calls.c', 'error.c', 'functions.c', 'hist.c', 'lock.c', 'markers.c', 'modules.c', 'probes.c',
+    'readers.c', 'registry.c',
+  ),
+  arch_library_sources, patch_sources, unwind_sources,
 ]
 
 # Programs are not built with our sanitizers, and link none of their runtimes.
@@ -8,7 +11,7 @@ uninstrumented = ['optimization=2', 'b_sanitize=none', 'b_coverage=false', 'b_lt
 
 library_objects = static_library('probewire-objects', library_sources,
   include_directories: src,
-  c_args: ['-fno-sanitize=all'],
+  c_args: ['-fno-sanitize=all', '-DIN_LIBRARY'],
   gnu_symbol_visibility: 'hidden',
   pic: true,
   override_options: uninstrumented,

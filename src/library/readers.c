@@ -1,14 +1,13 @@
 #include "library/readers.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 #include "library/api.h"
 #include "library/error.h"
 #include "patch/patch.h"
+#include "patch/sys.h"
 
 enum {
 	MAX_READERS = 1 << 16,
@@ -29,15 +28,13 @@ __thread struct pwire_reader *pwire_reader_;
 
 static uint64_t calling_thread(void)
 {
-	return (uint64_t)arch_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0) << 32 |
-	       arch_syscall(SYS_gettid, 0, 0, 0, 0, 0, 0);
+	return (uint64_t)SYS(SYS_getpid) << 32 | SYS(SYS_gettid);
 }
 
 /* A fork that ran no handlers leaves a living thread with its parent's ids. */
 static bool is_gone(uint64_t owner, uint64_t self)
 {
-	return owner >> 32 == self >> 32 &&
-	       arch_syscall(SYS_tgkill, owner >> 32, (uint32_t)owner, 0, 0, 0, 0) == -ESRCH;
+	return owner >> 32 == self >> 32 && SYS(SYS_tgkill, owner >> 32, (uint32_t)owner) == -ESRCH;
 }
 
 static bool take(struct seat *seat, uint64_t self)

@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <linux/membarrier.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
+
+#include "patch/sys.h"
 
 static long protect(struct code_pages pages, int more)
 {
-	return arch_syscall(SYS_mprotect, pages.start, pages.size, pages.protection | more, 0, 0,
-	                    0);
+	return SYS(SYS_mprotect, pages.start, pages.size, pages.protection | more);
 }
 
 enum patch_result patch_open(struct code_pages pages)
@@ -35,7 +34,7 @@ enum patch_result patch_write(uint8_t *at, const uint8_t *expected, size_t expec
 
 static bool membarrier(int command)
 {
-	return arch_syscall(SYS_membarrier, command, 0, 0, 0, 0, 0) == 0;
+	return SYS(SYS_membarrier, command) == 0;
 }
 
 bool patch_sync_threads(void)
@@ -47,14 +46,16 @@ bool patch_sync_threads(void)
 
 static enum patch_result switch_at_once(uint8_t *at, const uint8_t *from, const uint8_t *to)
 {
-	uint64_t *word = (uint64_t *)((uintptr_t)at & -sizeof(*word)), old = *word, new = old;
+	size_t offset = (uintptr_t)at % ARCH_FETCH_SIZE;
+	size_t lead = offset > ARCH_FETCH_SIZE - sizeof(uint64_t) ? offset % sizeof(uint64_t) : 0;
+	uint64_t *word = (uint64_t *)(at - lead), old = *word, new = old;
 
-	return patch_write((uint8_t *)&new + (uintptr_t)at % sizeof(*word), from, ARCH_JUMP_SIZE,
-	                   to, ARCH_JUMP_SIZE) == PATCH_DONE &&
-	                       __atomic_compare_exchange_n(word, &old, new, false, __ATOMIC_SEQ_CST,
-	                                                   __ATOMIC_SEQ_CST)
-	               ? PATCH_DONE
-	               : PATCH_UNEXPECTED;
+	if (patch_write((uint8_t *)&new + lead, from, ARCH_JUMP_SIZE, to, ARCH_JUMP_SIZE) !=
+	            PATCH_DONE ||
+	    !__atomic_compare_exchange_n(word, &old, new, false, __ATOMIC_SEQ_CST,
+	                                 __ATOMIC_SEQ_CST))
+		return PATCH_UNEXPECTED;
+	return PATCH_DONE;
 }
 
 /* No thread ever waits at the site, so none can be stranded there by a fork. */
@@ -84,7 +85,7 @@ enum patch_result patch_switch(uint8_t *at, const uint8_t from[ARCH_JUMP_SIZE],
 
 	if (result != PATCH_DONE)
 		return result;
-	if ((uintptr_t)at % sizeof(uint64_t) + ARCH_JUMP_SIZE <= sizeof(uint64_t))
+	if (patch_is_atomic(at))
 		result = switch_at_once(at, from, to);
 	else
 		result = switch_in_steps(at, from, to);

@@ -34,5 +34,11 @@ enum patch_result patch_write(uint8_t *at, const uint8_t *expected, size_t expec
 enum patch_result patch_switch(uint8_t *at, const uint8_t from[ARCH_JUMP_SIZE],
                                const uint8_t to[ARCH_JUMP_SIZE]);
 
+/* Whether patch_switch() takes one step there, and so can also turn one jump into another. */
+static inline bool patch_is_atomic(const uint8_t *at)
+{
+	return (uintptr_t)at % ARCH_FETCH_SIZE + ARCH_JUMP_SIZE <= ARCH_FETCH_SIZE;
+}
+
 /* Has every thread pass a memory barrier and fetch its code afresh. False if that is forbidden. */
 bool patch_sync_threads(void);

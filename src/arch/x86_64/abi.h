@@ -28,4 +28,5 @@ enum {
 	ARCH_TRAP_BYTE = 0xcc,
 	/* With any bytes after it, an instruction as long as a jump that changes only the flags. */
 	ARCH_SKIP_OPCODE = 0xa9,
+	ARCH_FETCH_SIZE = 16, /* an aligned block of code that a core sees all of at once */
 };

@@ -3,7 +3,11 @@
 
 /* Each thunk lies exactly BANKS * BANK_SIZE before its slot, so each can find the other. */
 #define SLOT_SIZE 32
+#ifdef IN_LIBRARY
+#define BANK_SLOTS (1 << 15)
+#else
 #define BANK_SLOTS (1 << 19)
+#endif
 #define BANK_SIZE (BANK_SLOTS * SLOT_SIZE)
 #define BANKS 2
 #define THUNK_TO_SLOT (BANKS * BANK_SIZE)

@@ -47,11 +47,13 @@
 	.type \name, @function
 \name:
 	.cfi_startproc
+#ifndef IN_LIBRARY
 	.if \skew
 	.cfi_personality INDIRECT | PCREL_SDATA4, arch_skewed_personality
 	.else
 	.cfi_personality PCREL_SDATA4, jumps_personality
 	.endif
+#endif
 	.cfi_escape CFA_def_cfa_expression, CALLER_SP_PLUS(\skew)
 	.cfi_escape CFA_expression, RIP, ADDRESS_OF_SLOT
 	.if \skew
@@ -62,10 +64,12 @@
 	.size \name, BANK_SIZE
 .endm
 
+#ifndef IN_LIBRARY
 	.data
 	.p2align 3
 	HIDDEN arch_skewed_personality
 	.quad jumps_personality
+#endif
 
 	.bss
 	.p2align 12

@@ -1,0 +1,175 @@
+#include "library/functions.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "library/error.h"
+#include "library/lock.h"
+#include "library/modules.h"
+#include "library/probes.h"
+
+static struct function *functions;
+
+struct name {
+	char text[sizeof("the function at 0x") + 2 * sizeof(void *)];
+};
+
+static struct name name_of(const void *address)
+{
+	struct name name;
+
+	snprintf(name.text, sizeof(name.text), "the function at %p", address);
+	return name;
+}
+
+static struct function *find(const void *address)
+{
+	struct function *function = functions;
+
+	while (function && function->address != address)
+		function = function->next;
+	return function;
+}
+
+static bool is_in_module(const void *address)
+{
+	struct dl_find_object module;
+
+	return _dl_find_object((void *)address, &module) == 0;
+}
+
+static enum patch_result make_stub(struct function *function, const uint8_t *sled)
+{
+	uintptr_t stub;
+
+	for (unsigned i = 0; (stub = arch_harmless_target((uintptr_t)sled, i)); i++) {
+		char *page = (char *)(stub & -(uintptr_t)ARCH_PAGE_SIZE);
+		size_t size = stub % ARCH_PAGE_SIZE + ARCH_CALLBACK_STUB_SIZE;
+
+		if (mmap(page, size, PROT_READ | PROT_WRITE,
+		         MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+			continue;
+		arch_write_callback_stub((uint8_t *)stub, function);
+		if (mprotect(page, size, PROT_READ | PROT_EXEC) != 0) {
+			munmap(page, size);
+			return PATCH_UNWRITABLE;
+		}
+		function->stub = (uint8_t *)stub;
+		break;
+	}
+	return PATCH_DONE;
+}
+
+/* Under `probewire record` the sled may lead to the runtime's stub, which then follows ours. */
+static uintptr_t body_of(const uint8_t *sled)
+{
+	uintptr_t target = arch_jump_target(sled);
+
+	if (arch_is_sled(sled))
+		return (uintptr_t)sled + ARCH_JUMP_SIZE;
+	return &pwire_runtime_1 && target && !is_in_module((void *)target) ? target : 0;
+}
+
+static int switch_on(struct function *function, const char *name)
+{
+	uint8_t *sled = arch_sled_of(function->address), jump[ARCH_JUMP_SIZE];
+
+	if (function->stub && arch_jump_target(sled) == (uintptr_t)function->stub)
+		return 0;
+	if (!body_of(sled))
+		return library_fail(ENOEXEC,
+		                    "%s has no sled; build it with "
+		                    "-fpatchable-function-entry=5",
+		                    name);
+	if (!arch_is_sled(sled) && !patch_is_atomic(sled))
+		return library_fail(EBUSY, "%s is being recorded; leave it out with --notrace",
+		                    name);
+
+	int error = function->stub ? 0 : explain_patch(make_stub(function, sled), name);
+
+	if (error || !function->stub)
+		return error
+		               ?: library_fail(ENOMEM, "no address near %s is free for its stub",
+		                               name);
+	function->body = body_of(sled);
+	memcpy(function->original, sled, sizeof(function->original));
+	arch_write_jump(jump, (uintptr_t)sled, (uintptr_t)function->stub);
+	error = explain_patch(patch_switch(sled, function->original, jump), name);
+	patch_sync_threads();
+	return error;
+}
+
+/* Its module may be gone. A site that stays on costs time and nothing else. */
+static void switch_off_if_idle(const struct function *function)
+{
+	if (function->entries || function->returns || !is_in_module(function->address))
+		return;
+
+	uint8_t *sled = arch_sled_of(function->address), jump[ARCH_JUMP_SIZE];
+
+	arch_write_jump(jump, (uintptr_t)sled, (uintptr_t)function->stub);
+	patch_switch(sled, jump, function->original);
+}
+
+static int add_probes(struct function *function, any_function *on_entry, any_function *on_return,
+                      void *data, const char *name)
+{
+	/* The return first, so that each entry which is seen has its return. */
+	int error = on_return ? probes_add(&function->returns, on_return, data, name) : 0;
+
+	if (error || !on_entry)
+		return error;
+	error = probes_add(&function->entries, on_entry, data, name);
+	if (error && on_return)
+		probes_remove(&function->returns, on_return, data, name);
+	return error;
+}
+
+int pwire_probe_function(void *address, pwire_call_probe *on_entry, pwire_call_probe *on_return,
+                         void *data)
+{
+	LOCKED();
+	struct function *function = find(address);
+	struct name name = name_of(address);
+
+	if (!on_entry && !on_return)
+		return library_fail(EINVAL, "both probes for %s are NULL", name.text);
+	if (!is_in_module(address))
+		return library_fail(EFAULT, "%s is in no loaded module", name.text);
+	if (!function && !arch_can_keep_vectors())
+		return library_fail(ENOTSUP, "probes on functions need a CPU with XSAVE");
+	if (!function) {
+		if (!(function = calloc(1, sizeof(*function))))
+			return library_fail(ENOMEM, "there is no memory for %s", name.text);
+		function->address = address;
+		function->next = functions;
+		functions = function;
+	}
+	return switch_on(function, name.text)
+	               ?: add_probes(function, (any_function *)on_entry, (any_function *)on_return,
+	                             data, name.text);
+}
+
+int pwire_unprobe_function(void *address, pwire_call_probe *on_entry, pwire_call_probe *on_return,
+                           void *data)
+{
+	LOCKED();
+	struct function *function = find(address);
+	struct name name = name_of(address);
+	int error = 0;
+
+	if (!function || !function->stub)
+		return library_fail(ENOENT, "%s has no probes", name.text);
+	if (on_entry)
+		error = probes_remove(&function->entries, (any_function *)on_entry, data,
+		                      name.text);
+	if (on_return && !error)
+		error = probes_remove(&function->returns, (any_function *)on_return, data,
+		                      name.text);
+	switch_off_if_idle(function);
+	return error;
+}

@@ -1,0 +1,58 @@
+#include "patch/thunks.h"
+
+#include "patch/sys.h"
+
+enum {
+	BANK_PAGES = BANK_SIZE / ARCH_PAGE_SIZE,
+	MAX_THUNK_BATCH = 16, /* pages */
+};
+
+/* Slot 0 is never used: it ends every chain. */
+static _Atomic uint32_t slots_taken[BANKS] = { [BANK_EXACT] = 1 };
+static atomic_bool thunks_written[BANKS][BANK_PAGES]; /* by the first page of each batch */
+
+uint32_t thunks_taken(enum bank bank)
+{
+	uint32_t taken = slots_taken[bank];
+
+	return taken < BANK_SLOTS ? taken : BANK_SLOTS;
+}
+
+/*
+ * Thunks are written aside, in growing batches, and moved into place in one step. Two threads that
+ * both do so put the same code there.
+ */
+static bool provide_thunk(enum bank bank, uint32_t index, void (*leave)(void))
+{
+	uint32_t page = index * SLOT_SIZE / ARCH_PAGE_SIZE;
+	uint32_t pages =
+		page < MAX_THUNK_BATCH ? 1U << (31 - __builtin_clz(page | 1)) : MAX_THUNK_BATCH;
+	uint32_t first = page / pages * pages, size = pages * ARCH_PAGE_SIZE;
+
+	if (thunks_written[bank][first])
+		return true;
+
+	uintptr_t place = (uintptr_t)arch_thunks + bank * BANK_SIZE + first * ARCH_PAGE_SIZE;
+	uint8_t *code = map_private(0, size, MAP_POPULATE);
+	if (!code)
+		return false;
+	for (uint32_t at = 0; at < size; at += SLOT_SIZE)
+		arch_write_thunk(code + at, place + at, leave);
+	if (SYS(SYS_mprotect, code, size, PROT_READ | PROT_EXEC) ||
+	    SYS(SYS_mremap, code, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) < 0) {
+		SYS(SYS_munmap, code, size);
+		slots_taken[bank] = BANK_SLOTS; /* Trying again at every call would not help. */
+		return false;
+	}
+	thunks_written[bank][first] = true;
+	return true;
+}
+
+uint32_t thunk_take(enum bank bank, void (*leave)(void))
+{
+	uint32_t index = thunks_taken(bank) < BANK_SLOTS ? slots_taken[bank]++ : BANK_SLOTS;
+
+	return index < BANK_SLOTS && provide_thunk(bank, index, leave)
+	               ? bank * BANK_SIZE + index * SLOT_SIZE
+	               : 0;
+}
