@@ -223,10 +223,9 @@ void module_survey(struct planner *planner, struct module_state *state)
 		state->allocators = allocators_find(&state->dynamic);
 	}
 
-	struct survey_request request = {
-		planner->functions, planner->selector, &state->module,
-		&state->dynamic,    !state->is_traced, state->allocators, state->usdt
-	};
+	struct survey_request request = { planner->functions, planner->selector, &state->module,
+		                          &state->dynamic,    !state->is_traced, state->allocators,
+		                          state->usdt };
 	struct survey *survey = NULL;
 
 	if (state->is_traced || state->usdt ||

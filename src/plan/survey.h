@@ -33,7 +33,7 @@ struct survey_request {
 	const struct dynamic *dynamic;
 	bool is_system;                /* only what is named is selected */
 	struct allocators *allocators; /* or NULL. The surveys note which of them they hook. */
-	GArray *usdt;   /* the probes to find room for, which must outlive the survey; or NULL */
+	GArray *usdt; /* the probes to find room for, which must outlive the survey; or NULL */
 };
 
 /* Takes the map of a whole image. */

@@ -4,19 +4,9 @@
 #include "runtime/meters/meters.h"
 #include "runtime/session.h"
 #include "runtime/sites.h"
-#include "runtime/sys.h"
 #include "runtime/writer.h"
 
-enum {
-	BANK_PAGES = BANK_SIZE / ARCH_PAGE_SIZE,
-	MAX_THUNK_BATCH = 16, /* pages */
-};
-
 _Atomic uint32_t slot_buckets[SLOT_BUCKETS];
-
-/* Slot 0 is never used: it ends every chain. */
-static _Atomic uint32_t slots_taken[BANKS] = { [BANK_EXACT] = 1 };
-static atomic_bool thunks_written[BANKS][BANK_PAGES]; /* by the first page of each batch */
 
 static atomic_bool avoid_skewed_bank;
 
@@ -37,52 +27,14 @@ static const struct slot *find(uintptr_t return_address, uint32_t probe)
 	return NULL;
 }
 
-static uint32_t slots_in(enum bank bank)
-{
-	uint32_t taken = slots_taken[bank];
-
-	return taken < BANK_SLOTS ? taken : BANK_SLOTS;
-}
-
-/*
- * Thunks are written aside, in growing batches, and moved into place in one step. Two threads that
- * both do so put the same code there.
- */
-static bool provide_thunk(enum bank bank, uint32_t index)
-{
-	uint32_t page = index * SLOT_SIZE / ARCH_PAGE_SIZE;
-	uint32_t pages =
-		page < MAX_THUNK_BATCH ? 1U << (31 - __builtin_clz(page | 1)) : MAX_THUNK_BATCH;
-	uint32_t first = page / pages * pages, size = pages * ARCH_PAGE_SIZE;
-
-	if (thunks_written[bank][first])
-		return true;
-
-	uintptr_t place = (uintptr_t)arch_thunks + bank * BANK_SIZE + first * ARCH_PAGE_SIZE;
-	uint8_t *code = map_private(0, size, MAP_POPULATE);
-	if (!code)
-		return false;
-	for (uint32_t at = 0; at < size; at += SLOT_SIZE)
-		arch_write_thunk(code + at, place + at, probes.leave);
-	if (SYS(SYS_mprotect, code, size, PROT_READ | PROT_EXEC) ||
-	    SYS(SYS_mremap, code, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) < 0) {
-		SYS(SYS_munmap, code, size);
-		slots_taken[bank] = BANK_SLOTS; /* Trying again at every call would not help. */
-		return false;
-	}
-	thunks_written[bank][first] = true;
-	return true;
-}
-
 /* If two threads publish the same key, the later slot hides the earlier, and both work. */
 static const struct slot *publish(const struct slot *draft, enum bank bank)
 {
-	uint32_t index = slots_in(bank) < BANK_SLOTS ? slots_taken[bank]++ : BANK_SLOTS;
+	uint32_t at = thunk_take(bank, probes.leave);
 
-	if (index >= BANK_SLOTS || !provide_thunk(bank, index))
+	if (!at)
 		return NULL;
 
-	uint32_t at = bank * BANK_SIZE + index * SLOT_SIZE;
 	_Atomic uint32_t *bucket = bucket_of(draft->return_address, draft->probe);
 	struct slot *slot = slot_at(at);
 
@@ -188,7 +140,7 @@ void slots_make_way_for_catcher(uintptr_t *return_address)
 void slots_forget(const struct module *module)
 {
 	for (int bank = 0; bank < BANKS; bank++) {
-		struct slot *slot = slot_at(bank * BANK_SIZE), *end = slot + slots_in(bank);
+		struct slot *slot = slot_at(bank * BANK_SIZE), *end = slot + thunks_taken(bank);
 
 		for (; slot < end; slot++)
 			if (slot->return_address - module->start < module->plan->span ||
@@ -200,6 +152,6 @@ void slots_forget(const struct module *module)
 void slots_avoid_skewed_bank(void)
 {
 	avoid_skewed_bank = true;
-	for (uint32_t i = 0; i < slots_in(BANK_SKEWED); i++)
+	for (uint32_t i = 0; i < thunks_taken(BANK_SKEWED); i++)
 		slot_at(BANK_SKEWED * BANK_SIZE)[i].probe = 0;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "patch/thunks.h"
 #include "runtime/modules.h"
 
 /*
@@ -17,15 +18,13 @@ void slots_make_way_for_catcher(uintptr_t *return_address);
 
 static inline struct slot *slot_at(uintptr_t offset)
 {
-	return (struct slot *)(arch_thunks + THUNK_TO_SLOT + offset);
+	return thunk_slot(offset);
 }
 
 /* The slot whose thunk holds `address`, or NULL. */
 static inline const struct slot *slot_of_thunk(uintptr_t address)
 {
-	uintptr_t offset = address - (uintptr_t)arch_thunks;
-
-	return offset < THUNK_TO_SLOT ? slot_at(offset / SLOT_SIZE * SLOT_SIZE) : NULL;
+	return thunk_slot_at(address);
 }
 
 /* Withdraws the slots of calls from and to a module whose addresses now hold something else. */
