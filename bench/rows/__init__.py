@@ -8,6 +8,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "cost": calls.cost,
     "floor": calls.floor,
     "tick": calls.tick,
+    "waits": calls.waits,
     "sled": calls.sled,
     "bytes": calls.size,
     "real": calls.real_programs,

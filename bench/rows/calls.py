@@ -33,6 +33,15 @@ def tick() -> Iterator[Row]:
                       {UFTRACE.name: UFTRACE.cost(workload).ns}, factor=12)
 
 
+def waits() -> Iterator[Row]:
+    workload = calls_workload(MILLIONS)
+    without_ns, with_ns = (
+        wall_ns(EXACT.record_with(["--no-libcalls", *options], workload.command()),
+                before=clear_output) for options in [[], ["--waits"]])
+    yield Row(f"added by --waits: {workload}", figure((with_ns - without_ns) / 1e6, "ms"),
+              beside=f"{figure(without_ns / 1e6, 'ms')} without")
+
+
 def sled() -> Iterator[Row]:
     workload = calls_workload(300)
     plain_ns = wall_ns(workload.command())

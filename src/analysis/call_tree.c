@@ -60,12 +60,21 @@ uint32_t tree_builder_add(struct tree_builder *builder, const struct call *call)
 	return id;
 }
 
+void tree_builder_add_waits(struct tree_builder *builder, uint32_t id, const struct waited *waited)
+{
+	GArray *sums = builder->tree->waited;
+
+	g_array_set_size(sums, MAX(sums->len, id + 1));
+	waited_add(&g_array_index(sums, struct waited, id), waited);
+}
+
 struct tree_builder tree_builder_start(struct cursor *cursor)
 {
 	struct call_tree *tree = g_new0(struct call_tree, 1);
 	struct tree_node root = { .function = NO_FUNCTION };
 
 	tree->nodes = g_array_new(false, false, sizeof(root));
+	tree->waited = g_array_new(false, true, sizeof(struct waited));
 	g_array_append_val(tree->nodes, root);
 	return (struct tree_builder){ tree, cursor, g_new0(uint32_t, 1 << FIRST_INDEX_BITS),
 		                      FIRST_INDEX_BITS, 0 };
@@ -105,5 +114,6 @@ struct call_tree *call_tree_new(struct cursor *cursor, GError **error)
 void call_tree_free(struct call_tree *tree)
 {
 	g_array_unref(tree->nodes);
+	g_array_unref(tree->waited);
 	g_free(tree);
 }

@@ -11,6 +11,7 @@ struct tree_node {
 struct call_tree {
 	GArray *nodes;   /* a parent comes before its children; the first is the root, with no
 	                    function */
+	GArray *waited;  /* by node, up to the last that has waited */
 	bool is_thinned; /* some paths are left out, and one more node has no function */
 };
 
@@ -18,6 +19,12 @@ struct call_tree {
 struct call_tree *call_tree_new(struct cursor *cursor, GError **error);
 void call_tree_free(struct call_tree *tree);
 DEFINE_AUTO(call_tree)
+
+/* NULL if the node's calls never waited. */
+static inline const struct waited *call_tree_waited(const struct call_tree *tree, uint32_t id)
+{
+	return id < tree->waited->len ? &g_array_index(tree->waited, struct waited, id) : NULL;
+}
 
 static inline struct tree_node *call_tree_node(const struct call_tree *tree, uint32_t id)
 {

@@ -41,18 +41,32 @@ static void thin_stints(struct surveyor *surveyor)
 	}
 }
 
+static void keep_stint(struct surveyor *surveyor, struct stint stint)
+{
+	if (stint.end_ns - stint.start_ns < surveyor->min_stint_ns)
+		return;
+	if (g_array_append_val(surveyor->overview->stints, stint)->len == MAX_STINTS)
+		thin_stints(surveyor);
+}
+
+static void survey_wait(void *view, const struct trace_thread *thread, struct call *top,
+                        const struct wait *wait)
+{
+	if (top->depth < MAX_STINT_DEPTH)
+		keep_stint(view, (struct stint){ wait->start_ns, wait->end_ns, thread->id,
+		                                 NO_FUNCTION, top->depth + 1, wait->state });
+}
+
 static void add_stint(struct surveyor *surveyor, const struct trace_thread *thread,
                       const struct call *call, uint64_t end_ns)
 {
-	struct stint stint = { call->entered_ns, end_ns, thread->id, call->function, call->depth };
+	struct stint stint = { call->entered_ns, end_ns,      thread->id,
+		               call->function,   call->depth, STATE_RUNNING };
 
 	if (call->origin != CALL_ENTERED)
 		stint.start_ns = GPOINTER_TO_SIZE(
 			g_hash_table_lookup(surveyor->late_starts, place_key(thread, call)));
-	if (end_ns - stint.start_ns < surveyor->min_stint_ns)
-		return;
-	if (g_array_append_val(surveyor->overview->stints, stint)->len == MAX_STINTS)
-		thin_stints(surveyor);
+	keep_stint(surveyor, stint);
 }
 
 /* Puts it in its place, and drops the last of its function or of all if they are too many. */
@@ -101,18 +115,20 @@ ALWAYS_INLINE void survey_end(void *view, const struct trace_thread *thread, str
 		add_stint(surveyor, thread, call, end.time_ns);
 	if (G_UNLIKELY(end.stint_ns > surveyor->slow_floors[call->function]) &&
 	    call->origin == CALL_ENTERED && call_is_timed(call, end))
-		add_slow_call(
-			surveyor,
-			&(struct slow_call){ .stint = { call->entered_ns, end.time_ns, thread->id,
-		                                        call->function, call->depth },
-		                             .duration_ns = end.stint_ns,
-		                             .node = call->tag });
+		add_slow_call(surveyor,
+		              &(struct slow_call){ .stint = { call->entered_ns, end.time_ns,
+		                                              thread->id, call->function,
+		                                              call->depth, STATE_RUNNING },
+		                                   .duration_ns = end.stint_ns,
+		                                   .node = call->tag });
 }
 
 struct overview *overview_new(struct trace *trace, const struct cursor_options *selection,
                               GError **error)
 {
-	static const struct visitor visitor = { .enter = survey_entry, .leave = survey_end };
+	static const struct visitor visitor = { .enter = survey_entry,
+		                                .leave = survey_end,
+		                                .wait = survey_wait };
 	AUTO(overview) overview = g_new0(struct overview, 1);
 	AUTO(cursor) cursor = cursor_new(trace, selection);
 	g_autofree uint64_t *slow_floors = g_new0(uint64_t, trace->functions->len);

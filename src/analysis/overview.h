@@ -12,6 +12,7 @@
 struct stint {
 	uint64_t start_ns, end_ns;
 	uint32_t thread, function, depth;
+	enum run_state state; /* unless STATE_RUNNING, this is a wait in the call above */
 };
 
 struct slow_call {

@@ -13,6 +13,7 @@ struct held_call {
 	bool is_held;
 	struct call call;
 	struct call_end end;
+	struct waited waited;
 };
 
 struct tally {
@@ -143,8 +144,11 @@ ALWAYS_INLINE void add_by_caller(void *view, const struct trace_thread *thread, 
 
 	if (held->is_held)
 		release_call(tally, held, end.fate == FATE_TAIL_RETURNED ? call : NULL);
-	if (tally->callees[call->function])
-		*held = (struct held_call){ true, *call, end };
+	if (!tally->callees[call->function])
+		return;
+	*held = (struct held_call){ true, *call, end,
+		                    end.waited ? *end.waited : (struct waited){ 0 } };
+	held->end.waited = &held->waited;
 }
 
 struct profile *profile_by_caller(const struct trace *trace, struct cursor *cursor,

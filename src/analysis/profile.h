@@ -6,6 +6,7 @@
 
 struct profile_row {
 	uint64_t calls, total_ns, self_ns;
+	struct waited waited;        /* of total_ns */
 	struct histogram *durations; /* of the calls whose entry and end were both seen */
 	uint32_t function;
 	uint32_t caller; /* NO_FUNCTION if unknown, and in a profile by function */

@@ -18,6 +18,8 @@ ALWAYS_INLINE void profile_row_add(struct profile_row *row, struct sampler *samp
 	row->calls += call->origin == CALL_ENTERED;
 	row->self_ns += call->self_ns;
 	row->total_ns += end.stint_ns * call->is_outermost;
+	if (G_UNLIKELY(end.waited) && call->is_outermost)
+		waited_add(&row->waited, end.waited);
 	if (G_LIKELY(call_is_timed(call, end)))
 		sampler_add(sampler, row->durations, call_duration(call, end));
 }

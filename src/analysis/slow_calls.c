@@ -81,11 +81,23 @@ static void pass_heap(void *view, const struct trace_thread *thread, struct call
 	sieve->visitor->heap(sieve->view, thread, top, time_ns, event);
 }
 
+/* The calls around a long wait are long too. */
+static void pass_wait(void *view, const struct trace_thread *thread, struct call *top,
+                      const struct wait *wait)
+{
+	const struct sieve *sieve = view;
+
+	if (!sieve->visitor->wait || wait->end_ns - wait->start_ns < sieve->min_ns)
+		return;
+	tell_entries(sieve, thread, top);
+	sieve->visitor->wait(sieve->view, thread, top, wait);
+}
+
 bool walk_slow_calls(struct cursor *cursor, uint64_t min_ns, const struct visitor *visitor,
                      void *view, GError **error)
 {
-	static const struct visitor sifter = { hold_entry, judge_call, pass_loss, pass_firing,
-		                               .heap = pass_heap };
+	static const struct visitor sifter = { hold_entry,  judge_call,        pass_loss,
+		                               pass_firing, .heap = pass_heap, .wait = pass_wait };
 
 	if (min_ns == 0)
 		return cursor_walk(cursor, visitor, view, error);

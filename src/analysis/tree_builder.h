@@ -27,6 +27,9 @@ uint32_t tree_builder_add_apart(struct tree_builder *builder, uint32_t parent, u
 /* For tree_builder_enter(). */
 uint32_t tree_builder_add(struct tree_builder *builder, const struct call *call);
 
+/* For tree_builder_leave(). */
+void tree_builder_add_waits(struct tree_builder *builder, uint32_t id, const struct waited *waited);
+
 /* Where the node's id is, or the empty place where it belongs. */
 ALWAYS_INLINE uint32_t *tree_builder_find(const struct tree_builder *builder, uint32_t parent,
                                           uint32_t function)
@@ -61,4 +64,6 @@ ALWAYS_INLINE void tree_builder_leave(void *builder,
 	node->calls += call->origin == CALL_ENTERED;
 	node->total_ns += end.stint_ns;
 	node->self_ns += call->self_ns;
+	if (G_UNLIKELY(end.waited))
+		tree_builder_add_waits(builder, call->tag, end.waited);
 }

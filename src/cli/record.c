@@ -56,6 +56,8 @@ static bool parse(struct options *options, char **words, struct record_options *
 	                               "Memory for events on their way to the file (16M or more)" },
 				     { "overflow", 0, OPTION_CHOICE, &record->overflow, "wait|drop",
 	                               "When that is full: wait (the default), or drop and count" },
+				     { "waits", 0, OPTION_FLAG, &record->records_waits, NULL,
+	                               "Record when threads are blocked or preempted" },
 				     { 0 },
 			     });
 	record->command = options_parse(options, words, error);
@@ -64,6 +66,10 @@ static bool parse(struct options *options, char **words, struct record_options *
 	if (!*record->command)
 		return fail(error, ERROR_USAGE,
 		            "name a program to trace, as in 'probewire record -- ls'");
+	if (record->records_waits && record->clock == TRACE_CLOCK_TICK)
+		return fail(error, ERROR_USAGE,
+		            "--clock tick is too coarse to tell which call waited; leave out that "
+		            "or --waits");
 	if (record->buffer_size != ABSENT && record->buffer_size > MAX_BUFFER)
 		return fail(error, ERROR_USAGE, "--buffer can be at most %s",
 		            format_size(MAX_BUFFER).text);

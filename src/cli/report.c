@@ -107,9 +107,15 @@ static bool settle_layout(struct report *report, GError **error)
 		report->layout.sort = report->is_tree || report->callees ? SORT_TOTAL : SORT_SELF;
 	if (report->is_tree && report->callees)
 		return fail(error, ERROR_USAGE, "--tree and --callers are two reports: choose one");
-	if (report->is_tree && report->layout.sort > SORT_NAME)
-		return fail(error, ERROR_USAGE,
-		            "a tree can be sorted by self, total, calls or name");
+	if (report->is_tree && report->layout.sort > SORT_PREEMPTED)
+		return fail(
+			error, ERROR_USAGE,
+			"a tree can be sorted by self, total, calls, name, blocked or preempted");
+	if ((report->layout.sort == SORT_BLOCKED || report->layout.sort == SORT_PREEMPTED) &&
+	    !report->view->trace->has_waits)
+		return fail(error, ERROR_FAILED,
+		            "%s holds no waits to sort by; record with --waits",
+		            report->view->trace->path);
 	return true;
 }
 

@@ -59,6 +59,17 @@ static void weigh_firing(void *view, G_GNUC_UNUSED const struct trace_thread *th
 	                  FIELD_BYTES * type->field_count);
 }
 
+static void weigh_wait(void *view, G_GNUC_UNUSED const struct trace_thread *thread,
+                       G_GNUC_UNUSED struct call *top, const struct wait *wait)
+{
+	struct survey *survey = view;
+	uint64_t ns = wait->end_ns - wait->start_ns;
+
+	if (ns >= survey->min_ns)
+		add_bytes(survey, wait->start_ns, ns,
+		          2 * (survey->viewer->call_bytes + 2 * strlen(wait_name(wait->state))));
+}
+
 ALWAYS_INLINE void weigh_call(void *view, G_GNUC_UNUSED const struct trace_thread *thread,
                               struct call *call, struct call_end end)
 {
@@ -92,7 +103,7 @@ static bool plainly_fits(const struct export *job, const struct viewer *viewer, 
 	}
 	for (size_t id = 0; id < trace->threads->len; id++)
 		events += straddling[id];
-	return events * (trace->event_types->len
+	return events * (trace->event_types->len || trace->has_waits
 	                         ? GUESSED_EVENT_BYTES
 	                         : viewer->call_bytes +
 	                                   viewer->repeats_names * GUESSED_NAME_BYTES) <=
@@ -126,9 +137,9 @@ static void advise(const struct export *job, const struct survey *survey, uint64
 
 void check_fit(const struct export *job, const struct viewer *viewer)
 {
-	static const struct visitor visitor = { .enter = clear_tag,
-		                                .leave = weigh_call,
-		                                .fire = weigh_firing };
+	static const struct visitor visitor = {
+		.enter = clear_tag, .leave = weigh_call, .fire = weigh_firing, .wait = weigh_wait
+	};
 	uint64_t limit = job->viewer_bytes ?: viewer->max_bytes;
 
 	if (plainly_fits(job, viewer, limit))

@@ -9,6 +9,7 @@
 #include "export/page_tree.h"
 #include "present/deaths.h"
 #include "present/event_table.h"
+#include "present/waits.h"
 
 enum {
 	MAX_FUNCTIONS = 10000,
@@ -122,10 +123,20 @@ static int compare_totals(const void *left, const void *right)
 
 static void print_function_rows(struct page *page)
 {
-	static const struct heading headings[] = {
-		{ "id", NULL },     { "name", NULL },   { "module", NULL },   { "file", NULL },
-		{ "line", NULL },   { "calls", NULL },  { "total_ns", NULL }, { "self_ns", NULL },
-		{ "p50_ns", NULL }, { "p99_ns", NULL }, { "max_ns", NULL },   { "latencies", NULL },
+	const struct heading headings[] = {
+		{ "id", NULL },
+		{ "name", NULL },
+		{ "module", NULL },
+		{ "file", NULL },
+		{ "line", NULL },
+		{ "calls", NULL },
+		{ "total_ns", NULL },
+		{ "self_ns", NULL },
+		{ "p50_ns", NULL },
+		{ "p99_ns", NULL },
+		{ "max_ns", NULL },
+		{ "latencies", NULL },
+		WAIT_HEADINGS(page->trace),
 	};
 	GPtrArray *rows = page->overview->profile->rows;
 
@@ -147,6 +158,7 @@ static void print_function_rows(struct page *page)
 			quantile_cell(row->durations, 990),
 			quantile_cell(row->durations, 1000),
 			JSON_CELL(spell_latencies(page->json, row->durations)),
+			WAIT_CELLS(&row->waited),
 		};
 
 		document_row(page->document, cells);
@@ -216,8 +228,11 @@ static void print_threads(struct page *page)
 			page->json, "%c[%" PRIu64 ",%" PRIu64 ",%u,%u]",
 			page->json->len ? ',' : '[', stint->start_ns - page->trace->start_ns,
 			stint->end_ns - stint->start_ns, stint->depth - 1,
-			string_table_place(page->names,
-		                           trace_function_name(page->trace, stint->function)));
+			string_table_place(
+				page->names,
+				stint->state == STATE_RUNNING
+					? trace_function_name(page->trace, stint->function)
+					: wait_name(stint->state)));
 		if (i + 1 < stints->len && stint[1].thread == stint->thread)
 			continue;
 		g_string_append_c(page->json, ']');

@@ -20,6 +20,28 @@ static void fire_loss(void *format, const struct trace_thread *thread, struct ca
 	                                 .values = { { .word = events } } });
 }
 
+/* clang-format off */
+#define WAIT_SPAN(label) { { .kind = PWIRE_KIND_SPAN_BEGIN, .name = (label) }, \
+	                   { .kind = PWIRE_KIND_SPAN_END, .name = (label) } }
+/* clang-format on */
+
+static void fire_wait(void *format, const struct trace_thread *thread, struct call *top,
+                      const struct wait *wait)
+{
+	static const struct event_type spans[][2] = {
+		[STATE_BLOCKED] = WAIT_SPAN(BLOCKED_NAME),
+		[STATE_PREEMPTED] = WAIT_SPAN(PREEMPTED_NAME),
+		[STATE_UNKNOWN] = WAIT_SPAN(UNKNOWN_STATE_NAME),
+	};
+	const struct timeline *timeline = format;
+
+	timeline->fire(
+		format, thread, top,
+		&(struct firing){ .type = &spans[wait->state][0], .time_ns = wait->start_ns });
+	timeline->fire(format, thread, top,
+	               &(struct firing){ .type = &spans[wait->state][1], .time_ns = wait->end_ns });
+}
+
 static void skip_entry(G_GNUC_UNUSED void *format, G_GNUC_UNUSED const struct trace_thread *thread,
                        G_GNUC_UNUSED struct call *call, G_GNUC_UNUSED uint64_t time_ns)
 {
@@ -34,6 +56,7 @@ bool timeline_walk(struct timeline *timeline, GError **error)
 		.lose = fire_loss,
 		.fire = timeline->fire,
 		.heap = timeline->shows_allocations ? fire_heap_event : NULL,
+		.wait = fire_wait,
 	};
 	bool has_heap = job->trace->heap.is_traced && job->trace->threads->len > 0;
 

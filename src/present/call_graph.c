@@ -7,6 +7,7 @@
 #include "present/names.h"
 #include "present/replay.h"
 #include "present/terminal.h"
+#include "present/waits.h"
 
 #define NO_DURATION UINT64_MAX
 
@@ -31,6 +32,7 @@ struct graph {
 	struct names *names;
 	struct last_stacks *last_stacks;
 	uint64_t *active_ns; /* by thread */
+	GString *remark;
 
 	/* An entry waits for the next event, which may show it to be a leaf. */
 	struct margin held; /* its thread is NULL if none does */
@@ -194,7 +196,7 @@ static void print_entry(void *view, const struct trace_thread *thread, struct ca
 		release_entry(graph, call->origin == CALL_RESUMED ? "resumed" : "began earlier");
 }
 
-static const char *remark_on(const struct call *call, struct call_end end)
+static const char *remark_on(struct graph *graph, const struct call *call, struct call_end end)
 {
 	static const char *const remarks[] = {
 		[FATE_UNWOUND] = "unwound",          [FATE_VANISHED] = "ended unseen",
@@ -202,7 +204,11 @@ static const char *remark_on(const struct call *call, struct call_end end)
 		[FATE_CUT] = "still open",
 	};
 
-	return remarks[end.fate] ?: call->is_whole ? NULL : "began earlier";
+	const char *remark = remarks[end.fate] ?: call->is_whole ? NULL : "began earlier";
+
+	if (G_UNLIKELY(end.waited) && call->origin == CALL_ENTERED)
+		return spell_waits(graph->remark, remark, end.waited);
+	return remark;
 }
 
 static void print_return(struct graph *graph, struct margin margin, const struct call *call,
@@ -231,7 +237,7 @@ static void print_return(struct graph *graph, struct margin margin, const struct
 		                                   call_duration(call, end)));
 		output_text(out, " ns)");
 	}
-	end_line(graph, remark_on(call, end));
+	end_line(graph, remark_on(graph, call, end));
 }
 
 static void print_end(void *view, const struct trace_thread *thread, struct call *call,
@@ -253,13 +259,13 @@ static void print_end(void *view, const struct trace_thread *thread, struct call
 		start_line(graph, graph->held, duration_ns);
 		print_callee(graph, call->function);
 		output_text(graph->replay.out, ";");
-		end_line(graph, remark_on(call, end));
+		end_line(graph, remark_on(graph, call, end));
 		graph->held.thread = NULL;
 	} else {
 		release_entry(graph, NULL);
 		start_line(graph, margin, duration_ns);
 		output_text(graph->replay.out, "}");
-		end_with_comment(graph, call->function, remark_on(call, end));
+		end_with_comment(graph, call->function, remark_on(graph, call, end));
 	}
 }
 
@@ -330,11 +336,13 @@ bool print_call_graph(const struct replay *replay, GError **error)
 	g_autofree struct names *names = names_new(replay->trace, append_printable);
 	g_autofree uint64_t *active_ns = g_new0(uint64_t, replay->trace->threads->len);
 	AUTO(last_stacks) last_stacks = last_stacks_new(replay->trace);
+	g_autoptr(GString) remark = g_string_new(NULL);
 	struct graph graph = {
 		.replay = *replay,
 		.names = names,
 		.last_stacks = last_stacks,
 		.active_ns = active_ns,
+		.remark = remark,
 	};
 
 	print_heading(replay);

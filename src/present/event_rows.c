@@ -6,17 +6,12 @@
 #include "events/text.h"
 #include "present/heap/frames.h"
 #include "present/replay.h"
+#include "present/waits.h"
 
 struct event_rows {
 	struct replay replay;
 	struct document *document;
 	GString *fields;
-};
-
-static const struct heading headings[] = {
-	{ "kind", NULL },        { "name", NULL },    { "pid", NULL },
-	{ "tid", NULL },         { "time_ns", NULL }, { "depth", NULL },
-	{ "duration_ns", NULL }, { "how", NULL },     { "fields", NULL },
 };
 
 struct event_row {
@@ -26,6 +21,7 @@ struct event_row {
 	uint32_t depth;
 	struct cell duration;
 	const char *how, *fields;
+	struct cell blocked, preempted;
 };
 
 static void print_row(struct event_rows *rows, const struct event_row *row)
@@ -40,6 +36,8 @@ static void print_row(struct event_rows *rows, const struct event_row *row)
 		row->duration,
 		TEXT_CELL(row->how),
 		JSON_CELL(row->fields ?: "{}"),
+		row->blocked,
+		row->preempted,
 	};
 
 	document_row(rows->document, cells);
@@ -92,6 +90,10 @@ static void print_end(void *rows, const struct trace_thread *thread, struct call
 		.how = hows[end.fate],
 	};
 
+	if (row.duration.kind != CELL_NULL && call->origin == CALL_ENTERED) {
+		row.blocked = wait_cell(end.waited, STATE_BLOCKED);
+		row.preempted = wait_cell(end.waited, STATE_PREEMPTED);
+	}
 	if (row.how || end.fate == FATE_SUSPENDED)
 		print_call(rows, &row, call, row.how ? NULL : "probewire:suspend");
 }
@@ -103,7 +105,7 @@ static void print_loss(void *view, const struct trace_thread *thread, struct cal
 
 	g_string_printf(rows->fields, "{\"count\": %" PRIu64 "}", events);
 	print_row(rows, &(struct event_row){ "event", "probewire:lost", thread, time_ns, top->depth,
-	                                     NULL_CELL, NULL, rows->fields->str });
+	                                     NULL_CELL, .fields = rows->fields->str });
 }
 
 static void print_firing(void *view, const struct trace_thread *thread, struct call *top,
@@ -113,7 +115,7 @@ static void print_firing(void *view, const struct trace_thread *thread, struct c
 
 	append_fields_json(g_string_truncate(rows->fields, 0), firing->type, firing->values);
 	print_row(rows, &(struct event_row){ "event", firing->type->name, thread, firing->time_ns,
-	                                     top->depth, NULL_CELL, NULL, rows->fields->str });
+	                                     top->depth, NULL_CELL, .fields = rows->fields->str });
 }
 
 static void print_heap(void *view, const struct trace_thread *thread, struct call *top,
@@ -128,13 +130,20 @@ static void print_heap(void *view, const struct trace_thread *thread, struct cal
 
 	set_heap_fields(rows->fields, rows->replay.trace, event);
 	print_row(rows, &(struct event_row){ "event", name, thread, time_ns, top->depth, NULL_CELL,
-	                                     NULL, rows->fields->str });
+	                                     .fields = rows->fields->str });
 }
 
 bool print_event_rows(const struct replay *replay, struct document *document, GError **error)
 {
 	static const struct visitor visitor = { print_entry, print_end, print_loss, print_firing,
 		                                .heap = print_heap };
+	const struct heading headings[] = {
+		{ "kind", NULL },        { "name", NULL },
+		{ "pid", NULL },         { "tid", NULL },
+		{ "time_ns", NULL },     { "depth", NULL },
+		{ "duration_ns", NULL }, { "how", NULL },
+		{ "fields", NULL },      WAIT_HEADINGS(replay->trace),
+	};
 	g_autoptr(GString) fields = g_string_new(NULL);
 	struct event_rows rows = { *replay, document, fields };
 

@@ -18,6 +18,7 @@ present_sources = files(
   'table.c',
   'terminal.c',
   'tree_table.c',
+  'waits.c',
 )
 present_needs = [analysis]
 present = declare_dependency(

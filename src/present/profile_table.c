@@ -1,6 +1,7 @@
 #include "present/profile_table.h"
 
 #include "base/compare.h"
+#include "present/waits.h"
 
 struct ranked_row {
 	uint64_t rank;
@@ -20,6 +21,9 @@ static struct cell figure(const struct profile_row *row, enum sort_key key)
 		return TIME_CELL(key == SORT_SELF ? row->self_ns : row->total_ns);
 	if (key == SORT_CALLS)
 		return COUNT_CELL(row->calls);
+	if (key == SORT_BLOCKED || key == SORT_PREEMPTED)
+		return wait_cell(&row->waited,
+		                 key == SORT_BLOCKED ? STATE_BLOCKED : STATE_PREEMPTED);
 
 	struct slot_total timed = histogram_total(row->durations);
 
@@ -89,6 +93,7 @@ static void print_function(struct document *document, const struct profile_row *
 		figure(row, SORT_TOTAL),
 		figure(row, SORT_SELF),
 		share_cell(row->self_ns, layout->whole_ns),
+		WAIT_CELLS(&row->waited),
 		figure(row, SORT_MIN),
 		figure(row, SORT_MEAN),
 		figure(row, SORT_P50),
@@ -117,6 +122,7 @@ size_t print_functions(struct document *document, const struct profile *profile,
 		{ "total_ns", "Total" },
 		{ "self_ns", "Self" },
 		{ NULL, "Self %" },
+		WAIT_HEADINGS(layout->trace),
 		{ "min_ns", is_brief ? NULL : "Min" },
 		{ "mean_ns", layout->sort == SORT_MEAN ? "Mean" : NULL },
 		{ "p50_ns", is_brief ? NULL : "p50" },
@@ -150,6 +156,7 @@ static void print_caller(struct document *document, const struct profile_row *ro
 		COUNT_CELL(histogram_total(row->durations).count),
 		figure(row, SORT_TOTAL),
 		figure(row, SORT_SELF),
+		WAIT_CELLS(&row->waited),
 		figure(row, SORT_MIN),
 		figure(row, SORT_MEAN),
 		figure(row, SORT_P50),
@@ -167,12 +174,23 @@ static void print_caller(struct document *document, const struct profile_row *ro
 size_t print_callers(struct document *document, const struct profile *profile,
                      const struct report_layout *layout)
 {
-	static const struct heading headings[] = {
-		{ "name", NULL },         { "module", NULL },        { "calls", "Calls" },
-		{ "timed_calls", NULL },  { "total_ns", "Total" },   { "self_ns", "Self" },
-		{ "min_ns", NULL },       { "mean_ns", "Mean" },     { "p50_ns", NULL },
-		{ "p90_ns", NULL },       { "p99_ns", NULL },        { "max_ns", "Max" },
-		{ "callee", "Function" }, { "callee_module", NULL }, { NULL, "Called from" },
+	const struct heading headings[] = {
+		{ "name", NULL },
+		{ "module", NULL },
+		{ "calls", "Calls" },
+		{ "timed_calls", NULL },
+		{ "total_ns", "Total" },
+		{ "self_ns", "Self" },
+		WAIT_HEADINGS(layout->trace),
+		{ "min_ns", NULL },
+		{ "mean_ns", "Mean" },
+		{ "p50_ns", NULL },
+		{ "p90_ns", NULL },
+		{ "p99_ns", NULL },
+		{ "max_ns", "Max" },
+		{ "callee", "Function" },
+		{ "callee_module", NULL },
+		{ NULL, "Called from" },
 	};
 	size_t left_out;
 	g_autoptr(GArray) ranked = rank_rows(profile, layout, &left_out);

@@ -5,12 +5,14 @@
 #include "analysis/profile.h"
 #include "present/table.h"
 
-/* In the order of SORT_KEYS. A tree can be sorted by those up to SORT_NAME. */
+/* In the order of SORT_KEYS. A tree can be sorted by those up to SORT_PREEMPTED. */
 enum sort_key {
 	SORT_SELF,
 	SORT_TOTAL,
 	SORT_CALLS,
 	SORT_NAME,
+	SORT_BLOCKED,
+	SORT_PREEMPTED,
 	SORT_MIN,
 	SORT_MEAN,
 	SORT_P50,
@@ -19,7 +21,7 @@ enum sort_key {
 	SORT_MAX,
 };
 
-#define SORT_KEYS "self|total|calls|name|min|mean|p50|p90|p99|max"
+#define SORT_KEYS "self|total|calls|name|blocked|preempted|min|mean|p50|p90|p99|max"
 
 struct report_layout {
 	struct trace *trace;

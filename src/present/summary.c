@@ -139,6 +139,9 @@ void print_summary(struct document *document, const struct trace *trace,
 	document_fact(document, "complete", "Complete", FLAG_CELL(trace_is_complete(trace)));
 	document_fact(document, "calls", "Calls", COUNT_CELL(census->calls));
 	document_fact(document, "lost_events", "Lost events", COUNT_CELL(census->lost_events));
+	if (trace->has_waits)
+		document_fact(document, "lost_switches", "Lost switches",
+		              COUNT_CELL(trace->lost_switches));
 	document_fact(document, "functions_called", "Functions called",
 	              COUNT_CELL(census->functions_called));
 	print_patching(document, &trace->patching);

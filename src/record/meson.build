@@ -8,6 +8,7 @@ record = declare_dependency(
     'heap/places.c', 'heap/source.c',
     'session.c', 'tracing.c', 'witness.c',
     'fields.c', 'taps.c',
+    'waits/rings.c', 'waits/schedule.c', 'waits/switches.c',
     # Both are relative to the command's folder.
     c_args: [
       '-DRUNTIME_IN_BUILD="@0@"'.format('src/runtime' / runtime_name),

@@ -18,6 +18,7 @@ struct record_options {
 	enum overflow overflow;
 	uint64_t depth, min_time_ns, duration_ns;
 	uint64_t buffer_size, max_size;
+	bool records_waits;
 	bool report_follows;
 };
 

@@ -29,9 +29,22 @@ static bool may_cut_short(const struct scribe *scribe, uint64_t deadline)
 	       stack_depth(&scribe->stack) + PLAIN_RUN < TRACE_MAX_DEPTH;
 }
 
+static uint64_t next_wait(struct scribe *scribe)
+{
+	uint64_t end;
+
+	return schedule_at(&scribe->waits->schedule, scribe->written, &end) == STATE_RUNNING ? end
+	                                                                                     : 0;
+}
+
 size_t take_plain_events(struct scribe *scribe, const struct event *events, size_t count,
                          uint64_t deadline)
 {
+	if (scribe->waits) {
+		uint64_t wait = next_wait(scribe);
+
+		deadline = MIN(deadline, wait);
+	}
 	if (event_kind(events->word) > EVENT_EXIT || !may_cut_short(scribe, deadline))
 		return 0;
 	stack_reserve(&scribe->stack, PLAIN_RUN);

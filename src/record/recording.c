@@ -2,6 +2,18 @@
 
 #include <unistd.h>
 
+/* The recorder's parent is the launcher, which has yet to start the program. */
+static void follow_switches(struct recording *recording)
+{
+	g_autoptr(GError) error = NULL;
+
+	recording->switches = switches_open(getppid(), recording->timebase.clock, &error);
+	if (recording->switches)
+		trace_write_record(recording->writer, RECORD_WAITS, "u", UINT64_C(0));
+	else
+		catalog_note(recording->catalog, "--waits records nothing: %s", error->message);
+}
+
 bool recording_open(struct recording *recording, const struct record_options *options, int trace,
                     GError **error)
 {
@@ -27,11 +39,14 @@ bool recording_open(struct recording *recording, const struct record_options *op
 	trace_write_record(recording->writer, RECORD_SESSION, "suuuv", PROBEWIRE_VERSION,
 	                   (uint64_t)options->clock, recording->timebase.now.ns,
 	                   (uint64_t)g_get_real_time() * 1000, options->command);
+	if (options->records_waits)
+		follow_switches(recording);
 	return true;
 }
 
 void recording_close(struct recording *recording)
 {
+	g_clear_pointer(&recording->switches, switches_close);
 	if (recording->planner) {
 		busiest_free(recording->busiest);
 		catalog_free(recording->catalog);

@@ -6,6 +6,7 @@
 #include "record/memory.h"
 #include "record/options.h"
 #include "record/timebase.h"
+#include "record/waits/switches.h"
 
 struct recording {
 	const struct record_options *options;
@@ -14,6 +15,7 @@ struct recording {
 	struct trace_writer *writer;
 	struct catalog *catalog;
 	struct busiest *busiest;
+	struct switches *switches; /* NULL unless waits are recorded */
 	void *sources[DATA_TYPES]; /* see source.h */
 	uint64_t start_ticks;
 

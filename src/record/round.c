@@ -163,6 +163,8 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 	}
 	if (kind == ROUND_SWEEP) {
 		roster_bury(roster);
+		if (recording->switches)
+			switches_forget(recording->switches, rounds->until);
 		trace_writer_flush(recording->writer);
 	}
 	return result;

@@ -21,6 +21,7 @@ void scribe_clear(struct scribe *scribe)
 {
 	scribe_flush(scribe);
 	g_free(scribe->stack.frames);
+	g_clear_pointer(&scribe->waits, thread_waits_free);
 }
 
 static const struct site *site_of(const struct scribe *scribe, const struct frame *frame)
@@ -103,7 +104,7 @@ static void put_with(struct scribe *scribe, enum op op, uint64_t time, uint64_t 
 }
 
 /* Accounts for the tracer's own time between the last event written and one at `time`. */
-static void put_overhead(struct scribe *scribe, struct overhead total, uint64_t time)
+static void put_own_time(struct scribe *scribe, struct overhead total, uint64_t time)
 {
 	struct overhead *done = &scribe->overhead_written;
 
@@ -118,6 +119,52 @@ static void put_overhead(struct scribe *scribe, struct overhead total, uint64_t 
 		put_with(scribe, OP_FILTERED, time, total.filtered_probes - done->filtered_probes);
 		done->filtered_probes = total.filtered_probes;
 	}
+}
+
+static uint64_t part_way(uint64_t from, uint64_t to, double share)
+{
+	return to > from ? from + (uint64_t)((to - from) * share) : from;
+}
+
+/* The tracer's own time has no exact place, so it is spread over the time that the thread ran. */
+static void put_waits(struct scribe *scribe, struct overhead total, uint64_t time)
+{
+	struct schedule *schedule = &scribe->waits->schedule;
+	const struct overhead *done = &scribe->overhead_written;
+	uint64_t running = 0;
+
+	for (uint64_t start = scribe->written, end; start < time; start = end) {
+		enum run_state state = schedule_at(schedule, start, &end);
+
+		if (state == STATE_RUNNING)
+			continue;
+
+		uint64_t ran = start - scribe->written;
+
+		if (ran) {
+			running = running ?: ran + schedule_running(schedule, start, time);
+
+			double share = (double)ran / running;
+			struct overhead part = {
+				part_way(done->paused_ticks, total.paused_ticks, share),
+				part_way(done->filtered_probes, total.filtered_probes, share),
+			};
+
+			put_own_time(scribe, part, start);
+			running -= MIN(ran, running);
+		}
+		if (scribe->written < start)
+			put_with(scribe, OP_WAIT, start, STATE_RUNNING);
+		put_with(scribe, OP_WAIT, MIN(end, time), state);
+	}
+}
+
+/* Accounts for all the time before an event at `time` that the program did not get. */
+static void put_overhead(struct scribe *scribe, struct overhead total, uint64_t time)
+{
+	if (scribe->waits)
+		put_waits(scribe, total, time);
+	put_own_time(scribe, total, time);
 }
 
 static void put_resume(struct scribe *scribe, struct frame *frame, uint64_t suspended,
@@ -248,6 +295,8 @@ struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time)
 void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time)
 {
 	scribe->overhead.paused_ticks += ticks;
+	if (scribe->waits)
+		schedule_excuse(&scribe->waits->schedule, time - ticks, time);
 	/* The fast path writes events without looking at what is owed. */
 	if (scribe->keeps_all && stack_depth(&scribe->stack) > 0)
 		put_overhead(scribe, scribe->overhead, time);

@@ -15,6 +15,7 @@ struct scribe {
 	bool keeps_all;   /* there is no filter */
 	uint64_t written; /* the time of the last event written */
 	struct overhead overhead, overhead_written;
+	struct thread_waits *waits; /* its own; NULL unless waits are recorded */
 
 	/* With a filter: the calls on the stack that are not hidden, and the wanted ones among
 	 * them. */

@@ -80,6 +80,9 @@ static void start(struct stream *stream, uint64_t time)
 
 	pairing_init(&stream->pairing, stream->recording, &stream->image->parking, thread, time);
 	stream->pairing.own_stack = stream->lane->stack;
+	if (stream->recording->switches)
+		stream->pairing.scribe.waits =
+			thread_waits_new(stream->recording->switches, stream->task.tid, time);
 	stream->is_started = true;
 }
 
@@ -95,6 +98,8 @@ void stream_read(struct stream *stream, uint64_t until, uint64_t deadline)
 			return;
 		if (!stream->is_started)
 			start(stream, time);
+		if (stream->pairing.scribe.waits)
+			thread_waits_update(stream->pairing.scribe.waits);
 
 		size_t taken = pairing_take(&stream->pairing, events, count, deadline);
 		if (!stream->pairing.has_data)
@@ -143,6 +148,8 @@ void stream_close(struct stream *stream, uint64_t time)
 	uint64_t lost = stream->recording->scribbled ? 0 : atomic_exchange(&stream->lane->lost, 0);
 
 	if (stream->is_started) {
+		if (stream->pairing.scribe.waits)
+			thread_waits_finish(stream->pairing.scribe.waits);
 		if (lost)
 			pairing_lose(&stream->pairing, lost);
 		pairing_finish(&stream->pairing, time);

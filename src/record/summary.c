@@ -17,6 +17,19 @@ static const char *const stop_messages[] = {
 	[END_SCRIBBLED] = "tracing stopped because the program wrote over probewire's buffers",
 };
 
+static void write_lost_switches(struct recording *recording)
+{
+	uint64_t lost = recording->switches ? switches_lost(recording->switches) : 0;
+
+	if (!lost)
+		return;
+	trace_write_record(recording->writer, RECORD_WAITS, "u", lost);
+	catalog_note(recording->catalog,
+	             "%s records of context switches were lost, so the waits of the calls around "
+	             "them are unknown",
+	             format_count(lost).text);
+}
+
 void summary_write(struct session *session, struct recording *recording, struct patching patching)
 {
 	uint64_t unreadable = session_mishaps(session, MISHAP_UNREADABLE);
@@ -26,6 +39,7 @@ void summary_write(struct session *session, struct recording *recording, struct 
 	uint64_t ticks = recording->scribbled ? 0 : recording->memory.shared->patch_ticks;
 
 	session_note_outcome(session);
+	write_lost_switches(recording);
 	trace_write_record(recording->writer, RECORD_PATCHING, "uuuuuuu", patching.found,
 	                   patching.traced - failed, patching.skipped, unreadable, unexpected,
 	                   unwritable, timebase_span_ns(&recording->timebase, ticks));

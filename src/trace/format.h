@@ -96,6 +96,7 @@ enum op {
 	OP_EXTENDED,   /* type, count, and that many more operands; unknown types are skipped */
 	OP_HEAP,       /* the next event of the heap's columns */
 	OP_EVENT = 12, /* a tracepoint, marker or USDT probe fired */
+	OP_WAIT = 15,  /* the enum run_state that the thread was in for all of this delta */
 
 	OP_ENTER = 16,      /* plus the site */
 	OP_ENTER_FAR = 192, /* plus the site's bits above the low 16 */
@@ -130,11 +131,20 @@ enum record_type {
 	RECORD_LINE,      /* place, inlined symbol or "", file, line; the innermost first */
 	RECORD_POOL,      /* id, name */
 	RECORD_NUMA_NODE, /* CPU, its node if that is not 0 */
+
+	RECORD_WAITS = 48, /* the trace has waits; the context switches lost so far */
 };
 
 enum odd_place {
 	PLACE_UNKNOWN,
 	PLACE_TOO_DEEP, /* stands for all the frames further out */
+};
+
+enum run_state {
+	STATE_RUNNING,
+	STATE_BLOCKED,
+	STATE_PREEMPTED,
+	STATE_UNKNOWN,
 };
 
 enum trace_clock {

@@ -15,6 +15,7 @@ trace_sources = files(
   'suspensions.c',
   'trace.c',
   'track.c',
+  'waits.c',
   'writer.c',
 )
 trace_needs = [base, binary, events, dependency('libzstd'), dependency('libxxhash')]

@@ -150,6 +150,12 @@ static void read_event_type(struct record *record, struct trace *trace)
 		g_ptr_array_add(trace->event_types, g_steal_pointer(&type));
 }
 
+static void read_waits(struct record *record, struct trace *trace)
+{
+	trace->has_waits = true;
+	trace->lost_switches = take_number(record);
+}
+
 static void read_end(struct record *record, struct trace *trace)
 {
 	trace->end.reason = take_number(record);
@@ -181,6 +187,7 @@ static void (*const readers[])(struct record *, struct trace *) = {
 	[RECORD_LINE] = read_line,
 	[RECORD_POOL] = read_pool,
 	[RECORD_NUMA_NODE] = read_numa_node,
+	[RECORD_WAITS] = read_waits,
 	[RECORD_EVENT_TYPE] = read_event_type,
 };
 

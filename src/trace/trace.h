@@ -85,6 +85,8 @@ struct trace {
 	uint64_t start_ns, end_ns; /* they enclose every event */
 	uint64_t start_epoch_ns;
 	uint64_t probe_cost_ps; /* 0 if it was not measured */
+	bool has_waits;
+	uint64_t lost_switches;
 	struct trace_patching patching;
 	struct trace_end end;
 

@@ -2,6 +2,7 @@
 
 #include "trace/heap/decode.h"
 #include "trace/suspensions.h"
+#include "trace/waits.h"
 
 enum {
 	FIRST_STACK_SIZE = 32,
@@ -67,6 +68,7 @@ void track_clear(struct track *track, struct walk *walk)
 	walk->stack_bytes -= (track->last + 1 - track->root) * sizeof(struct call);
 	g_free(track->heap);
 	g_free(track->root);
+	g_clear_pointer(&track->waited, g_array_unref);
 }
 
 /* NULL if the site is unknown or the stack is at its limit. */
@@ -270,12 +272,15 @@ static const char *step_aside(struct track *track, struct walk *walk, uint8_t op
 	} else if (op == OP_EXTENDED) {
 		for (uint64_t left = take_varint(operands); left > 0 && !operands->overrun; left--)
 			take_varint(operands);
-	} else if (op != OP_LOST) {
+	} else if (op != OP_LOST && op != OP_WAIT) {
 		return "has an event of an unknown kind";
 	}
 	if (operands->overrun)
 		return "lacks the operands of an event";
-	pace_advance(pace, &walk->rules, ns, cost);
+	if (op == OP_WAIT)
+		track_wait(track, walk, MIN(operand, STATE_UNKNOWN), ns);
+	else
+		pace_advance(pace, &walk->rules, ns, cost);
 	if (op == OP_LOST)
 		step_lost(track, walk, operand);
 	return NULL;
@@ -373,7 +378,7 @@ void track_reveal(struct track *track, struct walk *walk, uint64_t ns)
 void track_cut(struct track *track, struct walk *walk, uint64_t ns)
 {
 	if (ns > track->pace.now_ns)
-		pace_advance(&track->pace, &walk->rules, ns, 0);
+		track_wait(track, walk, track_next_state(track), ns);
 	while (track->pace.top > track->root)
 		pace_pop(&track->pace, track, FATE_CUT, audience(track, walk), walk->view);
 	if (track->is_visible)

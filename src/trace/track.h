@@ -45,6 +45,7 @@ struct track {
 	struct pace pace;
 	struct call *root, *last; /* the bounds of the stack */
 	bool *is_open;            /* by function: whether a shown call of it is */
+	GArray *waited;           /* by place on the stack, for the calls that have waited */
 	struct block *block;      /* the columns are consumed as it is read */
 	uint64_t event_ns;        /* of the block's last event so far, or of its start */
 	uint32_t long_steps_taken;
@@ -90,6 +91,7 @@ ALWAYS_INLINE struct call *pace_push(struct pace *pace, const struct track_rules
 	call->tag = caller->tag;
 	call->origin = CALL_ENTERED;
 	call->is_whole = call->is_shown = call->is_under = true;
+	call->has_waited = false;
 	if (G_UNLIKELY(rules->roles)) {
 		call->is_under = caller->is_under || rules->roles[function] & ROLE_ROOT;
 		if (!call->is_under || !(rules->roles[function] & ROLE_SHOWN) ||
@@ -111,12 +113,17 @@ ALWAYS_INLINE void track_tell_enter(const struct track *track, struct call *call
 		visitor->enter(view, track->thread, call, time_ns);
 }
 
-ALWAYS_INLINE void pace_pop(struct pace *pace, const struct track *track, enum call_fate fate,
+/* What `call`, which is ending, has waited. That is added to its caller's. */
+__attribute__((cold)) const struct waited *track_end_waits(struct track *track, struct call *call);
+
+ALWAYS_INLINE void pace_pop(struct pace *pace, struct track *track, enum call_fate fate,
                             const struct visitor *visitor, void *view)
 {
 	struct call *call = pace->top--;
-	struct call_end end = { fate, pace->now_ns, pace->clock - call->start_clock };
+	struct call_end end = { fate, pace->now_ns, pace->clock - call->start_clock, NULL };
 
+	if (G_UNLIKELY(call->has_waited))
+		end.waited = track_end_waits(track, call);
 	if (G_UNLIKELY(!call->is_shown))
 		return;
 	track->is_open[call->function] = !call->is_outermost;

@@ -30,6 +30,7 @@ struct call {
 	bool is_whole;     /* its entry was seen, and all of it since */
 	bool is_shown;     /* the view hears of no other calls */
 	bool is_under;     /* it, or a call above it, has ROLE_ROOT */
+	bool has_waited;   /* the cursor's */
 	bool is_outermost; /* no shown call above it is of the same function */
 };
 
@@ -43,10 +44,25 @@ enum call_fate {
 	FATE_CUT, /* by damage, or by the end of the file or of the time range */
 };
 
+/* The time that a thread was off the CPU in a call, and in all below it. */
+struct waited {
+	uint64_t blocked_ns, preempted_ns;
+	bool is_unknown; /* for some of the time, so the figures are not to be shown */
+};
+
+static inline void waited_add(struct waited *sum, const struct waited *part)
+{
+	sum->blocked_ns += part->blocked_ns;
+	sum->preempted_ns += part->preempted_ns;
+	sum->is_unknown |= part->is_unknown;
+}
+
 struct call_end {
 	enum call_fate fate;
 	uint64_t time_ns;
 	uint64_t stint_ns; /* since its entry, or else since it was last suspended */
+	/* Since it came onto the stack; NULL if it never waited. It lasts while `leave` runs. */
+	const struct waited *waited;
 };
 
 static inline bool call_is_timed(const struct call *call, struct call_end end)
@@ -72,6 +88,23 @@ struct firing {
 typedef void firing_listener(void *view, const struct trace_thread *thread, struct call *top,
                              const struct firing *firing);
 
+/* A stretch in which a thread was not known to run. None of its events lies inside. */
+struct wait {
+	enum run_state state;
+	uint64_t start_ns, end_ns;
+};
+
+#define BLOCKED_NAME "probewire:blocked"
+#define PREEMPTED_NAME "probewire:preempted"
+#define UNKNOWN_STATE_NAME "probewire:unknown"
+
+static inline const char *wait_name(enum run_state state)
+{
+	if (state == STATE_UNKNOWN)
+		return UNKNOWN_STATE_NAME;
+	return state == STATE_BLOCKED ? BLOCKED_NAME : PREEMPTED_NAME;
+}
+
 /* Any member may be NULL. */
 struct visitor {
 	void (*enter)(void *view, const struct trace_thread *thread, struct call *call,
@@ -85,4 +118,6 @@ struct visitor {
 	/* Across threads these are only as well ordered as their times: see heap/merge.h. */
 	void (*heap)(void *view, const struct trace_thread *thread, struct call *top,
 	             uint64_t time_ns, const struct heap_event *event);
+	void (*wait)(void *view, const struct trace_thread *thread, struct call *top,
+	             const struct wait *wait);
 };

@@ -78,10 +78,11 @@ class Stepper:
 
 
 @contextlib.contextmanager
-def recording(*options, **popen):
+def recording(*options, program=None, **popen):
+    """Another `program` must print its pid first, as the stepper does."""
     trace = Trace(Path("live.trace").resolve())
-    with started(PROBEWIRE, "record", "-o", trace.path, *options, "--", build("stepper"),
-                 stdin=subprocess.PIPE, **popen) as command:
+    with started(PROBEWIRE, "record", "-o", trace.path, *options, "--",
+                 *program or [build("stepper")], stdin=subprocess.PIPE, **popen) as command:
         stepper = Stepper(command, trace)
         stepper.pid = stepper.read_number()
         stepper.recorders = [pid for pid in family(command.pid) if pid != stepper.pid]

@@ -20,6 +20,10 @@ function showFunctions() {
       numberColumn('Total', 'total_ns', formatTime),
       numberColumn('Self', 'self_ns', formatTime),
       shareColumn('Share', 'self_ns', data.traced_ns),
+      ...('blocked_ns' in data.functions[0] ? [
+        numberColumn('Blocked', 'blocked_ns', formatTime),
+        numberColumn('Preempted', 'preempted_ns', formatTime),
+      ] : []),
       numberColumn('p50', 'p50_ns', formatTime),
       numberColumn('p99', 'p99_ns', formatTime),
       numberColumn('Max', 'max_ns', formatTime),

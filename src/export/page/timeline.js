@@ -4,6 +4,9 @@
 
 const LEVEL_HEIGHT = 17;
 const LANES_AT_FIRST = 24;
+const WAIT_COLOURS = new Map([
+  ['probewire:blocked', '#9cc3e6'], ['probewire:preempted', '#cdb0ec'], ['probewire:unknown', '#c4c8d0'],
+]);
 
 function paintOn(canvas, height) {
   const context = canvas.getContext('2d');
@@ -41,7 +44,7 @@ function paintLane({ canvas, stints, levels }, view) {
     const size = right - left > 3 ? right - left - 1 : Math.max(right - left, 1);
     const name = data.names[nameIndex];
     painted[level] = left + size;
-    context.fillStyle = colourOf(name);
+    context.fillStyle = WAIT_COLOURS.get(name) ?? colourOf(name);
     context.fillRect(left, level * LEVEL_HEIGHT, size, LEVEL_HEIGHT - 1);
     if (size < 30) continue;
     context.fillStyle = '#1b2230';
