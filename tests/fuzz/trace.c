@@ -31,6 +31,12 @@ static const struct {
 	{ &replay_command, "--min-time 20ns --under f2 --since 50ns" },
 	{ &replay_command, "--returns --parameters" },
 	{ &replay_command, "--format json -f f0 -f f3 --process *" },
+	{ &export_command, "--to html" },
+	{ &export_command, "--to html --notrace f2 --since 30ns" },
+	{ &export_command, "--to perfetto --min-time 10ns --viewer-limit 1k" },
+	{ &export_command, "--to chrome --until 3us" },
+	{ &export_command, "--to pprof --depth 9" },
+	{ &export_command, "--to heaptrack" },
 	{ &info_command, "--format table" },
 	{ &check_command, "--" },
 };
