@@ -42,6 +42,6 @@ bool event_sources_take(struct scribe *scribe, void *own[DATA_TYPES], struct eve
 void event_sources_free_own(void *own[DATA_TYPES])
 {
 	for (int type = 0; type < DATA_TYPES; type++)
-		if (own[type])
+		if (sources[type] && own[type])
 			sources[type]->free_own(own[type]);
 }

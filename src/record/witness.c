@@ -20,7 +20,7 @@ __attribute__((no_sanitize("address", "undefined"))) static int listen_in(void *
 {
 	static const struct timespec no_wait;
 	int socket = ((struct witness *)data)->sockets[1];
-	unsigned char signal = 0;
+	unsigned char signal = 1;
 
 	arch_syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0, 0);
 	/* Under our name, a signal sent by name would look like one for the group. */

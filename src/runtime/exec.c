@@ -1,5 +1,6 @@
 /* Follows exec: hands the runtime on to the next program, if that program can load it. */
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <unistd.h>
 
 #include "protocol/environment.h"

@@ -62,7 +62,7 @@ static void append(struct chunk *chunk, const struct entry *entry)
 	if (used + size >= CHUNK_END)
 		return; /* Scribbled. */
 	*event = (struct event){ time_for(entry), entry->word };
-	if (size)
+	if (entry->payload)
 		memcpy(event + 1, entry->payload, size);
 	/* Release (B), pairs with the acquire in record/stream.c. */
 	atomic_store_explicit(&chunk->used, used + EVENT_SIZE + size, memory_order_release);

@@ -190,6 +190,7 @@ static void run_fibers(unsigned seed)
 	second.join();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): each throw has its catch
 int main(int argc, char **argv)
 {
 	struct sigaction action = {};
