@@ -6,6 +6,10 @@
 #include "record/stacks.h"
 
 enum {
+	READ_AHEAD = 1024
+};
+
+enum {
 	/* Threaded interpreters jump from function to function for ever; the tree must not grow. */
 	MAX_TAIL_CHAIN = 16,
 };
@@ -107,7 +111,11 @@ static size_t take_data(struct pairing *pairing, struct event event, const struc
 	if (recording->scribbled)
 		return 0;
 	pairing->has_data = true;
-	close_untimed_but(pairing, 0);
+	/* The next event's place depends on this one's size, so the CPU cannot read ahead itself.
+	 */
+	__builtin_prefetch((const void *)((uintptr_t)place + READ_AHEAD));
+	if (G_UNLIKELY(pairing->scribe.stack.top->flags & FRAME_UNTIMED))
+		close_untimed_but(pairing, 0);
 	pairing->time = event.time = MAX(event.time, pairing->time);
 	if (event_sources_take(&pairing->scribe, pairing->own, event, bytes_of(place + 1, size)))
 		return places;

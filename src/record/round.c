@@ -145,7 +145,9 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 		roster_check(roster);
 	}
 	update_times(recording);
-	rounds->until = recording_now(recording);
+	/* Heap events have exact times, which the tick clock may never catch up with. */
+	rounds->until = kind == ROUND_LAST ? read_ticks(recording->timebase.clock)
+	                                   : recording_now(recording);
 	result.new_lanes += roster_adopt(roster);
 	if (recording->options->duration_ns && rounds->deadline == UINT64_MAX)
 		set_deadline(rounds);

@@ -81,7 +81,7 @@ void scribe_flush(struct scribe *scribe)
 	block->sequence++;
 }
 
-static struct encoder *scribe_encoder(struct scribe *scribe)
+static inline struct encoder *scribe_encoder(struct scribe *scribe)
 {
 	if (scribe->encoder && encoder_is_full(scribe->encoder))
 		scribe_flush(scribe);
@@ -90,7 +90,7 @@ static struct encoder *scribe_encoder(struct scribe *scribe)
 	return scribe->encoder;
 }
 
-static void put(struct scribe *scribe, uint32_t code, uint64_t time)
+static inline void put(struct scribe *scribe, uint32_t code, uint64_t time)
 {
 	time = MAX(time, scribe->written);
 	pens_put(&scribe_encoder(scribe)->pens, code, time - scribe->written);
@@ -287,7 +287,9 @@ struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time)
 {
 	if (!scribe->keeps_all)
 		put_pending(scribe);
-	put_overhead(scribe, scribe->overhead, time);
+	if (G_UNLIKELY(
+		    memcmp(&scribe->overhead, &scribe->overhead_written, sizeof(struct overhead))))
+		put_overhead(scribe, scribe->overhead, time);
 	put(scribe, op, time);
 	return scribe->encoder;
 }

@@ -149,14 +149,15 @@ def test_operators_are_counted_once_whoever_defines_them(flags):
 def test_the_table_names_the_first_frame_outside_std():
     trace = record_heap(build("heap_operators"))
     table = probewire("heap", trace.path, "--by", "site").stdout
-    assert "fill_containers" in table and "allocate" not in table.split("Site")[1]
+    assert "fill_containers" in table and "allocator" not in table
     assert summary(trace)["leaked_blocks"] == 1
 
 
 def test_pools(compiler):
     program = build_with_library("heap_pools", compiler)
     trace = record_heap(program)
-    assert values(summary(trace), "allocations", "leaked_blocks") == (1, 0)
+    heap = summary(trace)
+    assert (by_site(heap)["main"], by_site(heap)["take_node"], heap["leaked_blocks"]) == (1, 0, 0)
     assert values(site(summary(trace, "--pool", "nodes"), "take_node"), "allocations",
                   "requested_bytes", "allocated_bytes", "leaked_blocks") == (100, 2000, 3200, 2)
     summary(record_heap(program, "err"), errors={

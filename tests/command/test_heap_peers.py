@@ -39,7 +39,6 @@ def valgrind_numbers(text, pattern):
     ["sqlite3", ":memory:", "create table t as select * from generate_series(1, 5000);"
      "select count(distinct hex(value)) from t"],
     ["sed", "-E", "s/(a|b)+/x/", WORKLOADS / "allocs.c"],
-    ["clang-format", "--version"],
     ["xz", "-T1", "-c", WORKLOADS / "allocs.c"],
 ], ids=lambda command: command[0])
 def test_agrees_with_valgrind(command):

@@ -4,7 +4,7 @@
 #define INLINE static inline __attribute__((always_inline))
 
 enum {
-	LOOK_AHEAD = 8,
+	LOOK_AHEAD = 16,
 	MAX_HEADER = 256, /* that a replaced operator new puts around one object */
 };
 

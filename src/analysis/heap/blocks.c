@@ -32,17 +32,26 @@ static struct heap_entry *entries_new(size_t count)
 	return entries;
 }
 
+/* Allocators come back to the same addresses, so a table that keeps enough of them stops growing.
+ */
 void block_table_make_room(struct block_table *table)
 {
 	struct block_table old = *table;
+	size_t live = 0, recent = 0;
 
-	table->used = 0;
-	for (size_t i = 0; i < old.size; i++)
-		table->used += is_worth_keeping(&old, &old.entries[i]);
-	table->size = MAX(FIRST_SIZE, 3 * table->used);
+	for (size_t i = 0; i < old.size; i++) {
+		live += old.entries[i].is_live;
+		recent += is_worth_keeping(&old, &old.entries[i]);
+	}
+	table->most_live = MAX(table->most_live, live);
+
+	bool keeps_all = old.used < 3 * table->most_live + REMEMBERED_FREES;
+
+	table->used = keeps_all ? old.used : recent;
+	table->size = MAX(MAX(FIRST_SIZE, old.size), 3 * table->used);
 	table->entries = entries_new(table->size);
 	for (size_t i = 0; i < old.size; i++)
-		if (is_worth_keeping(&old, &old.entries[i]))
+		if (old.entries[i].key && (keeps_all || is_worth_keeping(&old, &old.entries[i])))
 			*block_table_seek(table, old.entries[i].key) = old.entries[i];
 	g_free(old.entries);
 }

@@ -38,7 +38,7 @@ struct heap_entry {
 /* It starts as zeros. */
 struct block_table {
 	struct heap_entry *entries;
-	size_t size, used;
+	size_t size, used, most_live;
 	uint32_t frees;
 };
 

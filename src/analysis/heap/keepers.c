@@ -31,6 +31,13 @@ static bool is_in_libc(const struct trace *trace, const struct trace_frame *fram
 	return is_in(trace, frame, "libc.so.") || is_in(trace, frame, ARCH_LOADER_NAME);
 }
 
+/* Libraries whose own code allocates only for itself. */
+static bool is_in_tool(const struct trace *trace, const struct trace_frame *frame)
+{
+	return is_in(trace, frame, "libprobewire") || is_in(trace, frame, "libtcmalloc") ||
+	       is_in(trace, frame, "libjemalloc") || is_in(trace, frame, "libmimalloc");
+}
+
 bool is_all_in_libc(struct trace *trace, uint32_t stack)
 {
 	struct stack_frames frames = stack_frames(trace, stack);
@@ -62,7 +69,7 @@ static bool is_kept_by_libc(struct stack_frames *frames, const struct trace_fram
 			return true;
 		entry = frame;
 	}
-	return !hands_over(entry, depth);
+	return is_in_tool(frames->trace, frame) || !hands_over(entry, depth);
 }
 
 /* The C++ library makes strings and the like for its callers, and little for itself. */
@@ -81,6 +88,8 @@ bool is_kept_by_library(struct trace *trace, uint32_t stack)
 
 	if (is_in_libc(trace, site))
 		return is_kept_by_libc(&frames, site);
+	if (is_in_tool(trace, site))
+		return true;
 	return is_in(trace, site, "libstdc++.") && is_kept_by_cxx(&frames, site);
 }
 

@@ -3,7 +3,8 @@
 
 #include "trace/trace.h"
 
-/* libc, the loader or the C++ library allocated it for itself, and not to hand it over. */
+/* libc, the loader, an allocator or the C++ library allocated it for itself, and not to hand it
+ * over. */
 bool is_kept_by_library(struct trace *trace, uint32_t stack);
 
 bool is_all_in_libc(struct trace *trace, uint32_t stack);

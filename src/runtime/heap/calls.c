@@ -55,6 +55,20 @@ INLINE size_t requested_size(struct hooked_call call)
 	return argument(call, traits->size) * (traits->count ? argument(call, traits->count) : 1);
 }
 
+/* Until tcmalloc's constructor has run, this allocates, and answers 0. */
+static size_t ask_usable_size(const struct allocator_hook *hook, uintptr_t address)
+{
+	uintptr_t start = (uintptr_t)hook + offsetof(struct allocator_hook, traits);
+	enum heap_mark mark = heap_mark;
+
+	heap_mark = MARK_IN_ALLOCATOR;
+
+	size_t size = ((size_t(*)(uintptr_t))(start + hook->usable_size))(address);
+
+	heap_mark = mark;
+	return size;
+}
+
 INLINE size_t allocated_size(struct hooked_call call, uintptr_t address, size_t requested)
 {
 	const size_t flag_bits = 7, is_mapped = 2;
@@ -64,11 +78,8 @@ INLINE size_t allocated_size(struct hooked_call call, uintptr_t address, size_t 
 
 		return (header & ~flag_bits) - (header & is_mapped ? 2 : 1) * sizeof(size_t);
 	}
-	if (call.hook->traits.usable == USABLE_BY_CALL) {
-		uintptr_t start = (uintptr_t)call.hook + offsetof(struct allocator_hook, traits);
-
-		return ((size_t(*)(uintptr_t))(start + call.hook->usable_size))(address);
-	}
+	if (call.hook->traits.usable == USABLE_BY_CALL)
+		return ask_usable_size(call.hook, address) ?: requested;
 	return inner.address == address && inner.allocated > requested ? inner.allocated
 	                                                               : requested;
 }
