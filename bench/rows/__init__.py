@@ -1,7 +1,7 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import calls, exports, scale, views
+from . import calls, events, exports, scale, views
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -21,4 +21,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "startup": scale.startup,
     "crowd": scale.crowd,
     "share": scale.share,
+    "events": events.tracepoints,
+    "usdt": events.usdt,
+    "probes": events.in_process,
 }
