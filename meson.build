@@ -28,5 +28,6 @@ subdir('src')
 
 probewire = executable('probewire', 'src/cli/main.c', dependencies: cli, install: true)
 
+subdir('docs/man')
 subdir('examples')
 subdir('tests')

@@ -45,7 +45,8 @@ def ours(kind: str, threads: int = 1) -> Cost:
 
 
 def lttngs(kind: str, threads: int = 1) -> Cost:
-    program = build(WORKLOADS / "events.c", "gcc", "-DLTTNG", f"-I{WORKLOADS}", "-llttng-ust")
+    program = build(WORKLOADS / "events.c", "gcc", WORKLOADS / "events_lttng.c", "-DLTTNG",
+                    f"-I{WORKLOADS}", "-llttng-ust")
     ns = own_figure(lttng.record([program, kind, PEER_EVENTS // threads, threads]))
     expect("LTTng", lttng.count_events(), PEER_EVENTS)
     return Cost(ns, output_bytes() / PEER_EVENTS)

@@ -12,14 +12,9 @@
 #include <time.h>
 
 #ifdef LTTNG
-#define LTTNG_UST_TRACEPOINT_CREATE_PROBES
-#define LTTNG_UST_TRACEPOINT_DEFINE
-#include "events_lttng.h"
-
-#undef LTTNG_UST_TRACEPOINT_CREATE_PROBES
-#undef LTTNG_UST_TRACEPOINT_DEFINE
 #include <lttng/tracef.h>
 
+#include "events_lttng.h"
 #define TRACE lttng_ust_tracepoint
 #define MARK(provider, name, ...) lttng_ust_tracef(__VA_ARGS__)
 #else
