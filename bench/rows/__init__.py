@@ -1,7 +1,7 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import calls, events, exports, scale, views
+from . import calls, events, exports, heap, scale, views
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -16,6 +16,8 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "replay": views.replay,
     "export": exports.formats,
     "window": exports.window,
+    "heap": heap.synthetic,
+    "heap-real": heap.real_programs,
     "empty": scale.empty,
     "memory": scale.memory,
     "startup": scale.startup,
