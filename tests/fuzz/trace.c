@@ -12,11 +12,13 @@
 #include "cli/command.h"
 #include "trace/cursor.h"
 #include "trace/encoder.h"
+#include "trace/heap/encode.h"
 
 enum {
 	FUNCTIONS = 5,
 	SITES = NEAR_SITES + 4,
 	THREADS = 4,
+	STACKS = 6,
 };
 
 static const struct {
@@ -37,6 +39,8 @@ static const struct {
 	{ &export_command, "--to chrome --until 3us" },
 	{ &export_command, "--to pprof --depth 9" },
 	{ &export_command, "--to heaptrack" },
+	{ &heap_command, "--format json" },
+	{ &heap_command, "--kind mmap --since 20ns --until 2us" },
 	{ &info_command, "--format table" },
 	{ &check_command, "--" },
 };
@@ -74,7 +78,26 @@ static void write_records(struct trace_writer *writer, struct bytes *script)
 	trace_write_record(writer, RECORD_PROCESS, "uu", zero, pid);
 	for (uint64_t id = 0; id < THREADS; id++)
 		trace_write_record(writer, RECORD_THREAD, "uuu", id, zero, id);
+	trace_write_record(writer, RECORD_HEAP, "");
+	trace_write_record(writer, RECORD_POOL, "us", zero, "pool");
+	for (uint64_t id = 0; id < STACKS; id++) {
+		trace_write_record(writer, RECORD_PLACE, "uu", id, id);
+		trace_write_record(writer, RECORD_STACK, "uuu", id, id % 3, id);
+	}
 	trace_write_record(writer, RECORD_EXIT, "uu", pid, take_uint(script, 1));
+}
+
+static void write_heap_event(struct encoder *encoder, struct bytes *script)
+{
+	uint8_t kind = take_uint(script, 1);
+	struct heap_event event = { kind % HEAP_OPS, kind / HEAP_OPS % HEAP_FAMILIES,
+		                    .stack = kind % STACKS };
+
+	event.block.address = take_varint(script) << 10;
+	event.block.requested = take_varint(script);
+	event.block.allocated = event.block.requested + kind / 128;
+	encoder->heap = encoder->heap ?: heap_encoder_new();
+	heap_encode(encoder->heap, &event, take_uint(script, 1));
 }
 
 /* Returns its delta. */
@@ -90,6 +113,8 @@ static uint64_t write_event(struct encoder *encoder, struct bytes *script)
 	pens_put(&encoder->pens, op < OP_ENTER ? op : entry_code(op - OP_ENTER), delta);
 	for (int i = 0; op < OP_ENTER && i < operands[op]; i++)
 		append_varint(encoder->operands, take_varint(script));
+	if (op == OP_HEAP)
+		write_heap_event(encoder, script);
 	return delta;
 }
 
