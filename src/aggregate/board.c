@@ -92,7 +92,7 @@ struct snapshot *board_read(struct board *board)
 		const struct series *series = board->series->pdata[i];
 
 		if (!series->is_shown_empty &&
-		    !memory->shared->first_rows[series->shown_with ?: series->id])
+		    !memory->shared->first_rows[series->gaps_of ?: series->id])
 			continue;
 
 		struct reading *reading = reading_take(series, memory);

@@ -15,8 +15,7 @@ struct series {
 	bool is_time; /* in ns */
 	bool has_starts;
 	bool is_shown_empty;
-	uint32_t
-		shown_with; /* another's id, or 0: once that is used, this is shown even if empty */
+	uint32_t gaps_of; /* the id of the histogram whose gaps it holds, or 0 */
 };
 
 #define ALL_CPUS UINT32_MAX

@@ -35,7 +35,7 @@ static struct series_pair add_series(struct rulebook *book, const struct spec *s
 	draft.name = gap_name;
 	draft.is_time = true;
 	draft.has_starts = false;
-	draft.shown_with = series->id;
+	draft.gaps_of = series->id;
 
 	const struct series *gaps = board_add(book->board, draft);
 	return gaps ? (struct series_pair){ series->id, gaps->id } : (struct series_pair){ 0 };

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -20,11 +21,11 @@ static inline unsigned slot_count(unsigned bits)
 	return (65 - bits) << bits;
 }
 
-static inline unsigned slot_of(uint64_t value, unsigned bits)
+static inline size_t slot_of(uint64_t value, unsigned bits)
 {
-	unsigned shift = 63 - __builtin_clzll(value | UINT64_C(1) << bits) - bits;
+	size_t shift = (63 ^ __builtin_clzll(value | UINT64_C(1) << bits)) - bits;
 
-	return (shift << bits) + (unsigned)(value >> shift);
+	return (shift << bits) + (value >> shift);
 }
 
 /* The least value in a slot. */

@@ -103,7 +103,7 @@ static inline bool add_on_own_cpu(const struct pwire_hist *hist, uint32_t cpus, 
 		return false;
 
 	struct slot_total *pairs = row_of(hist, cpu)->pairs + PAIR_FIRST_SLOT;
-	bool added = arch_add_on_cpu(rseq, cpu, pairs + slot_of(value, hist->bits), value);
+	bool added = arch_add_on_cpu(rseq, cpu, pairs + slot_of(value, hist->bits), value, true);
 
 	arch_forget_sequence(rseq);
 	return added;

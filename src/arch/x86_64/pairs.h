@@ -15,59 +15,78 @@ static inline uint32_t arch_current_cpu(ptrdiff_t rseq)
 	return cpu;
 }
 
+/*
+ * Opens a restartable sequence, which starts again if the thread is interrupted before its last
+ * store and goes to `failed` if it is on another CPU. The nop holds the kernel's signature.
+ */
+#define ARCH_SEQUENCE(body)                                                                        \
+	".byte 0x0f, 0x1f, 0x05\n.long 0x53053053\n"                                               \
+	"0: lea 3f(%%rip), %%rcx\n"                                                                \
+	"mov %%rcx, %%fs:8(%[rseq])\n"                                                             \
+	"1: cmp %%fs:4(%[rseq]), %[cpu]\n"                                                         \
+	"jne %l[failed]\n" body "2: .pushsection .data.rel.ro, \"aw\"\n"                           \
+	".p2align 5\n"                                                                             \
+	"3: .quad 0, 1b, 2b - 1b, 0b\n"                                                            \
+	".popsection"
+
 /* Code built without vector registers runs where the program may be using any of them. */
 #ifdef __SSE2__
-#define ARCH_BORROW_VECTOR(instruction)
 #define ARCH_VECTOR_CLOBBER , "xmm15"
+#define ARCH_SAVE_VECTOR(place) (void)(place)
+#define ARCH_RESTORE_VECTOR(place) (void)(place)
 #else
-#define ARCH_BORROW_VECTOR(instruction) instruction "\n"
 #define ARCH_VECTOR_CLOBBER
+#define ARCH_SAVE_VECTOR(place) __asm__ volatile("movups %%xmm15, %0" : "=m"(*(place)))
+#define ARCH_RESTORE_VECTOR(place) __asm__ volatile("movups %0, %%xmm15" : : "m"(*(place)))
 #endif
 
 /*
- * Counts a value in a pair that only threads on `cpu` change, in a restartable sequence whose one
- * store commits both halves. False, with nothing done, if the thread was moved or interrupted, or
- * if the sum would wrap.
+ * Counts a value in a pair that only threads on `cpu` change. One store commits both halves. False,
+ * with nothing done, if the thread is on another CPU, or if the sum `may_wrap` and would.
  */
-static inline __attribute__((always_inline)) bool
-arch_add_on_cpu(ptrdiff_t rseq, uint32_t cpu, struct slot_total *pair, uint64_t value)
+static inline __attribute__((always_inline)) bool arch_add_on_cpu(ptrdiff_t rseq, uint32_t cpu,
+                                                                  struct slot_total *pair,
+                                                                  uint64_t value, bool may_wrap)
 {
 	static const _Alignas(16) struct slot_total one = { .count = 1 };
 	struct slot_total saved;
-	uint64_t scratch;
 
+	ARCH_SAVE_VECTOR(&saved);
 	/* clang-format off */
-	__asm__ volatile(
-		ARCH_BORROW_VECTOR("movups %%xmm15, %[saved]")
-		"lea 3f(%%rip), %[scratch]\n"
-		"mov %[scratch], %%fs:8(%[rseq])\n"
-		"1: cmp %%fs:4(%[rseq]), %[cpu]\n"
-		"jne 4f\n"
-		"mov 8(%[pair]), %[scratch]\n"
-		"add %[value], %[scratch]\n"
-		"jc 4f\n"
-		"movq %[value], %%xmm15\n"
-		"pslldq $8, %%xmm15\n"
-		"por %[one], %%xmm15\n"
-		"paddq (%[pair]), %%xmm15\n"
-		"movdqa %%xmm15, (%[pair])\n"
-		"2: xor %k[scratch], %k[scratch]\n"
-		"jmp 5f\n"
-		".byte 0x0f, 0xb9, 0x3d\n" /* ud1, with the signature that the kernel looks for */
-		".long 0x53053053\n"
-		"4: mov $1, %k[scratch]\n"
-		"5:\n"
-		ARCH_BORROW_VECTOR("movups %[saved], %%xmm15")
-		".pushsection .data.rel.ro, \"aw\"\n"
-		".p2align 5\n"
-		"3: .quad 0, 1b, 2b - 1b, 4b\n"
-		".popsection"
-		: [scratch] "=&r"(scratch), [saved] "=m"(saved)
-		: [rseq] "r"(rseq), [cpu] "r"(cpu), [pair] "r"(pair), [value] "r"(value),
-		  [one] "m"(one)
-		: "cc", "memory" ARCH_VECTOR_CLOBBER);
+#define ADD_PAIR(check)                                                                            \
+	__asm__ goto(ARCH_SEQUENCE(check "movq %[value], %%xmm15\n"                                \
+	                                 "pslldq $8, %%xmm15\n"                                    \
+	                                 "por %[one], %%xmm15\n"                                   \
+	                                 "paddq %[pair], %%xmm15\n"                              \
+	                                 "movdqa %%xmm15, %[pair]\n")                            \
+	             : : [rseq] "r"(rseq), [cpu] "r"(cpu), [pair] "m"(*pair), [value] "r"(value),   \
+	                 [one] "m"(one), [sum] "m"(pair->sum)                                                            \
+	             : "rcx", "cc", "memory" ARCH_VECTOR_CLOBBER : failed)
 	/* clang-format on */
-	return !scratch;
+	if (may_wrap)
+		ADD_PAIR("mov %[sum], %%rcx\nadd %[value], %%rcx\njc %l[failed]\n");
+	else
+		ADD_PAIR("");
+#undef ADD_PAIR
+	ARCH_RESTORE_VECTOR(&saved);
+	return true;
+failed:
+	ARCH_RESTORE_VECTOR(&saved);
+	return false;
+}
+
+/* The same for a value of 0. */
+static inline __attribute__((always_inline)) bool arch_count_on_cpu(ptrdiff_t rseq, uint32_t cpu,
+                                                                    struct slot_total *pair)
+{
+	__asm__ goto(ARCH_SEQUENCE("incq (%[pair])\n")
+	             :
+	             : [rseq] "r"(rseq), [cpu] "r"(cpu), [pair] "r"(pair)
+	             : "rcx", "cc", "memory"
+	             : failed);
+	return true;
+failed:
+	return false;
 }
 
 /* The kernel reads the descriptor of the latest sequence until it is told to stop. */

@@ -30,8 +30,10 @@ static const struct binding *bind_rules(const struct rule_list *list)
 
 	if (!binding)
 		return NULL;
-	*binding = (struct binding){ binding->steps, binding->steps + list->count, list->family,
-		                     list->is_part };
+	*binding = (struct binding){ .calls = binding->steps,
+		                     .end = binding->steps + list->count,
+		                     .family = list->family,
+		                     .is_part = list->is_part };
 	for (uint32_t i = 0; i < list->count; i++) {
 		const struct rule *rule = &list->rules[i];
 		struct step *step = &binding->steps[i];
@@ -45,6 +47,9 @@ static const struct binding *bind_rules(const struct rule_list *list)
 		};
 		if (!step->meter || (rule->gaps && !step->gaps))
 			return NULL;
+		step->mark = step->meter->number;
+		binding->is_plain = list->count == 1 && rule->kind == MEASURE_CALL && rule->gaps &&
+		                    !list->is_part;
 		binding->calls += rule->kind != MEASURE_CALL;
 	}
 	return binding;

@@ -5,13 +5,16 @@
 
 struct step {
 	struct meter *meter, *gaps;
+	uint32_t mark;            /* meter->number */
 	uint8_t kind, key, value; /* as in struct rule */
 };
 
 struct binding {
 	/* The steps before `calls` mark points; the rest, up to `end`, time calls. */
 	const struct step *calls, *end;
-	uint32_t family, is_part;
+	uint32_t family;
+	bool is_part;
+	bool is_plain; /* see plain.c */
 	struct step steps[];
 };
 

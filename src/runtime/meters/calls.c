@@ -1,15 +1,7 @@
-/*
- * Times calls from entry to return.
- *
- * A signal handler that runs in the middle of this has its own records in the shadow. It shares the
- * thread's marks, but leaves one alone while that names an open call: hence the order of the
- * stores.
- */
-#include "runtime/meters/meters.h"
-#include "runtime/meters/shadow.h"
-#include "runtime/meters/spans.h"
+#include "runtime/meters/calls.h"
 
-#define HOT static inline __attribute__((always_inline))
+#include "runtime/meters/meters.h"
+#include "runtime/meters/spans.h"
 
 /* A call that lies this close above another is taken to be on the same stack. */
 enum {
@@ -28,7 +20,8 @@ static bool is_running(const struct call *call, const struct meter *meter)
 	return false;
 }
 
-HOT bool is_recursive(const struct mark *mark, const struct meter *meter, const struct call *call)
+static bool is_recursive(const struct mark *mark, const struct meter *meter,
+                         const struct call *call)
 {
 	const struct call *outermost = mark->outermost;
 
@@ -38,27 +31,21 @@ HOT bool is_recursive(const struct mark *mark, const struct meter *meter, const 
 }
 
 /* Returns the time at which the call starts. */
-HOT uint64_t begin_step(const struct timekeeper *thread, const struct step *step,
-                        const struct call *call)
+static uint64_t begin_step(const struct timekeeper *thread, const struct step *step,
+                           const struct call *call)
 {
-	struct mark *mark = thread->marks ? &thread->marks[step->meter->number] : NULL;
-	uint64_t last_end = 0;
+	struct mark *mark = thread->marks ? &thread->marks[step->mark] : NULL;
+	bool is_outermost = mark && !is_recursive(mark, step->meter, call);
 
-	meter_add(step->meter, thread->cpus, PAIR_STARTS, 0);
-	if (mark && !is_recursive(mark, step->meter, call)) {
-		mark->outermost = call;
-		atomic_signal_fence(memory_order_seq_cst);
-		last_end = atomic_load_explicit(&mark->last_end, memory_order_relaxed);
-		atomic_store_explicit(&mark->last_end, 0, memory_order_relaxed);
-	}
-	return close_gap(step->gaps, thread->cpus, last_end);
+	return count_start(step, thread->cpus, is_outermost ? mark_outermost(mark, call) : 0);
 }
 
-HOT void begin(struct timekeeper *thread, const struct binding *binding, struct call *call,
-               uint64_t position)
+static void begin(struct timekeeper *thread, const struct binding *binding, struct call *call,
+                  uint64_t position)
 {
 	call->self_ticks_before = thread->self_ticks;
 	call->position = position;
+	call->owed_gap = 0;
 	call->is_open = true;
 	call->binding = binding;
 	for (const struct step *step = binding->calls; step < binding->end; step++)
@@ -76,24 +63,29 @@ static void add_profile(struct timekeeper *thread, struct meter *meter, const st
 		meter_add(meter, thread->cpus, PAIR_OUTERMOST, ticks_to_ns(ticks));
 }
 
-HOT void end(struct timekeeper *thread, const struct binding *binding, struct call *call,
-             uint64_t now)
+static void pay_gap(const struct timekeeper *thread, struct call *call)
+{
+	uint32_t owed = call->owed_gap;
+
+	call->owed_gap = 0;
+	if (owed && call->binding)
+		meter_sample(call->binding->steps->gaps, thread->cpus, ticks_to_ns(owed - 1));
+}
+
+static void end(struct timekeeper *thread, const struct binding *binding, struct call *call,
+                uint64_t now)
 {
 	uint64_t ticks = ticks_between(call->start, now);
 
 	for (const struct step *step = binding->calls; step < binding->end; step++) {
-		struct mark *mark = thread->marks ? &thread->marks[step->meter->number] : NULL;
+		struct mark *mark = thread->marks ? &thread->marks[step->mark] : NULL;
 		bool is_outermost = !mark || !is_recursive(mark, step->meter, call);
 
 		meter_sample(step->meter, thread->cpus, ticks_to_ns(ticks));
 		if (!step->gaps)
 			add_profile(thread, step->meter, call, ticks, is_outermost);
-		if (mark && is_outermost) {
-			atomic_store_explicit(&mark->last_end, step->gaps ? now : 0,
-			                      memory_order_relaxed);
-			atomic_signal_fence(memory_order_seq_cst);
-			mark->outermost = NULL;
-		}
+		if (mark && is_outermost)
+			mark_end(mark, step->gaps ? now : 0);
 	}
 	call->binding = NULL;
 }
@@ -115,7 +107,7 @@ static bool continues(const struct binding *binding, const struct call *call)
 	return outer && outer->family == binding->family && !outer->is_part;
 }
 
-static void count_start(const struct timekeeper *thread, const struct binding *binding)
+static void count_untimed(const struct timekeeper *thread, const struct binding *binding)
 {
 	for (const struct step *step = binding->calls; step < binding->end; step++)
 		meter_add(step->meter, thread->cpus, PAIR_STARTS, 0);
@@ -125,7 +117,7 @@ static void count_start(const struct timekeeper *thread, const struct binding *b
 static bool begin_tail(struct timekeeper *thread, const struct binding *binding, struct call *call)
 {
 	if (call->tails == MAX_TAILS)
-		end_tail(thread, call, ticks_now());
+		end_tail(thread, call, clock_exact());
 
 	struct call *tail = shadow_at(call->position, call->tails + 1);
 	if (!tail)
@@ -136,8 +128,8 @@ static bool begin_tail(struct timekeeper *thread, const struct binding *binding,
 }
 
 /* `call` is NULL if the return will not be seen. Returns whether it is left to begin. */
-static bool enter_unusually(struct timekeeper *thread, const struct binding *binding,
-                            struct call *call, bool is_tail)
+static bool prepare(struct timekeeper *thread, const struct binding *binding, struct call *call,
+                    bool is_tail)
 {
 	for (const struct step *step = binding->steps; step < binding->calls; step++)
 		span_step(thread, step, (struct fields){ 0 });
@@ -146,11 +138,11 @@ static bool enter_unusually(struct timekeeper *thread, const struct binding *bin
 	if (call && !is_tail)
 		return true;
 	if (!call || !call->position || !begin_tail(thread, binding, call))
-		count_start(thread, binding);
+		count_untimed(thread, binding);
 	return false;
 }
 
-void meters_enter(uint64_t word)
+void calls_enter(uint64_t word)
 {
 	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
 	const struct binding *binding = bindings[event_site(word)];
@@ -162,37 +154,38 @@ void meters_enter(uint64_t word)
 
 	struct call *call = kind == EVENT_UNTIMED ? NULL : shadow_at(position, 0);
 	if (call && kind == EVENT_ENTRY) {
+		pay_gap(thread, call);
 		call->binding = NULL;
 		call->position = position;
 		call->tails = 0;
 		call->outer = thread->innermost;
 	}
-	if (__builtin_expect(!call || kind != EVENT_ENTRY || binding->calls != binding->steps ||
-	                             binding->is_part,
-	                     0) &&
-	    !enter_unusually(thread, binding, call, kind == EVENT_TAIL))
+	if (!prepare(thread, binding, call, kind == EVENT_TAIL))
 		return;
 	thread->innermost = call;
 	begin(thread, binding, call, position);
 }
 
-void meters_leave(uint64_t word)
+void calls_leave_at(struct timekeeper *thread, uint64_t word, uint64_t now)
 {
-	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
-
-	if (!thread)
-		return;
-
-	uint64_t now = ticks_now();
 	struct call *call = shadow_at(event_value(word), 0);
 
 	if (!call)
 		return;
-	while (__builtin_expect(call->tails, 0))
+	while (call->tails)
 		end_tail(thread, call, now);
+	pay_gap(thread, call);
 	if (call->binding)
 		end(thread, call->binding, call, now);
 	thread->innermost = call->outer;
+}
+
+void calls_leave(uint64_t word)
+{
+	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
+
+	if (thread)
+		calls_leave_at(thread, word, clock_exact());
 }
 
 /* It keeps its start, since longjmp may only have suspended it. */
@@ -200,6 +193,7 @@ static void leave_innermost(struct timekeeper *thread)
 {
 	struct call *call = thread->innermost, *outer = call->outer;
 
+	pay_gap(thread, call);
 	for (unsigned level = 0; level <= call->tails; level++) {
 		struct call *left = shadow_at(call->position, level);
 
@@ -225,9 +219,9 @@ void meters_hear(uint64_t word)
 	unsigned kind = event_kind(word), notice = event_site(word);
 
 	if (kind == EVENT_EXIT)
-		meters_leave(word);
+		calls_leave(word);
 	else if (kind < EVENT_NOTICE)
-		meters_enter(word);
+		calls_enter(word);
 	else if (notice == NOTICE_UNWOUND || notice == NOTICE_JUMP || notice == NOTICE_RELEASE)
 		hear_notice(notice, event_value(word));
 }

@@ -159,24 +159,25 @@ static struct row *own_row(struct meter *meter, uint32_t cpu)
 	return row;
 }
 
-void meter_add_slowly(struct meter *meter, uint32_t cpus, unsigned pair, uint64_t value)
+bool meter_add(struct meter *meter, uint32_t cpus, unsigned pair, uint64_t value)
 {
 	uint64_t max = pair >= PAIR_FIRST_SLOT ? value : 0;
-	struct row *row;
 	uint32_t cpu = arch_current_cpu(rseq_offset);
+	struct row *known = meter_row(meter, cpus, cpu), *row;
 
-	/* A debugger that steps would restart the sequence for ever. */
 	for (int tries = 0; tries < ROW_TRIES && cpu < cpus && (row = own_row(meter, cpu));
-	     tries++, cpu = arch_current_cpu(rseq_offset)) {
+	     tries++) {
 		row_raise_max(row, max);
-		if (arch_add_on_cpu(rseq_offset, cpu, &row->pairs[pair], value))
-			return;
+		if (arch_add_on_cpu(rseq_offset, cpu, &row->pairs[pair], value, true))
+			return row == known;
+		cpu = arch_current_cpu(rseq_offset);
 	}
 	row = provide_row(meter, (cpu < bulletin->terms.cpu_count ? cpu : 0) | ROW_LOCKED);
-	if (!row) {
+	if (row) {
+		row_raise_max(row, max);
+		row_add_locked(row, meter->bits, pair, value);
+	} else {
 		session_count(MISHAP_NO_HISTOGRAM_MEMORY, 1);
-		return;
 	}
-	row_raise_max(row, max);
-	row_add_locked(row, meter->bits, pair, value);
+	return false;
 }

@@ -34,29 +34,18 @@ void *map_sparse(size_t size, bool is_inherited);
 /* Puts such memory at `*place`, unless another thread was first. Returns what is there. */
 void *map_sparse_once(void *_Atomic *place, size_t size, bool is_inherited);
 
-void meter_add_slowly(struct meter *meter, uint32_t cpus, unsigned pair, uint64_t value);
-
-/* `cpus` is that of struct timekeeper. Returns false if it took long. */
-static inline __attribute__((always_inline)) bool meter_add(struct meter *meter, uint32_t cpus,
-                                                            unsigned pair, uint64_t value)
+/* That of `cpu`, if it is known yet. `cpus` is that of struct timekeeper. */
+static inline struct row *meter_row(struct meter *meter, uint32_t cpus, uint32_t cpu)
 {
-	ptrdiff_t rseq = rseq_offset;
-	uint32_t cpu = arch_current_cpu(rseq);
-	struct row *row =
-		cpu < cpus ? atomic_load_explicit(&meter->rows[cpu], memory_order_acquire) : NULL;
-
-	if (__builtin_expect(row != NULL, 1)) {
-		if (pair >= PAIR_FIRST_SLOT)
-			row_raise_max(row, value);
-		if (__builtin_expect(arch_add_on_cpu(rseq, cpu, &row->pairs[pair], value), 1))
-			return true;
-	}
-	meter_add_slowly(meter, cpus, pair, value);
-	return false;
+	return __builtin_expect(cpu < cpus, 1)
+	               ? atomic_load_explicit(&meter->rows[cpu], memory_order_acquire)
+	               : NULL;
 }
 
-static inline __attribute__((always_inline)) bool meter_sample(struct meter *meter, uint32_t cpus,
-                                                               uint64_t value)
+/* Each returns whether it was quick. */
+bool meter_add(struct meter *meter, uint32_t cpus, unsigned pair, uint64_t value);
+
+static inline bool meter_sample(struct meter *meter, uint32_t cpus, uint64_t value)
 {
 	return meter_add(meter, cpus, PAIR_FIRST_SLOT + slot_of(value, meter->bits), value);
 }

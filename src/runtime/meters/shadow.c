@@ -2,14 +2,18 @@
 
 void *_Atomic shadow_root[1 << BRANCH_BITS];
 
-struct call *shadow_grow(uint64_t key)
+struct call *shadow_at(uint64_t position, unsigned level)
 {
+	uint64_t key = level * (EVENT_MAX_VALUE + 1) + position;
+	struct call *call = shadow_find(key);
+
+	if (call)
+		return call;
+
 	void *_Atomic *branch = map_sparse_once(&shadow_root[key >> (LEAF_BITS + BRANCH_BITS)],
 	                                        sizeof(shadow_root), true);
-	struct call *leaf =
-		branch ? map_sparse_once(&branch[(key >> LEAF_BITS) % (1 << BRANCH_BITS)],
-	                                 sizeof(*leaf) << LEAF_BITS, false)
-		       : NULL;
-
-	return leaf ? &leaf[key % (1 << LEAF_BITS)] : NULL;
+	if (branch)
+		map_sparse_once(&branch[(key >> LEAF_BITS) % (1 << BRANCH_BITS)],
+		                sizeof(*call) << LEAF_BITS, false);
+	return shadow_find(key);
 }

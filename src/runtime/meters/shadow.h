@@ -15,8 +15,9 @@ struct call {
 	uint64_t self_ticks_before; /* the thread's */
 	struct call *outer;
 	uint64_t position;
-	uint32_t tails; /* the calls that it has jumped to, which return with it */
-	bool is_open;   /* not known to have been left by an exception or longjmp */
+	uint32_t owed_gap; /* 1 + the ticks of a gap that plain.c has yet to sample, or 0 */
+	uint16_t tails;    /* the calls that it has jumped to, which return with it */
+	bool is_open;      /* not known to have been left by an exception or longjmp */
 };
 
 enum {
@@ -28,15 +29,17 @@ enum {
 
 extern void *_Atomic shadow_root[1 << BRANCH_BITS];
 
-struct call *shadow_grow(uint64_t key);
-
 /* NULL if there is no memory for it. */
-static inline struct call *shadow_at(uint64_t position, unsigned level)
-{
-	/* The ABI makes positions odd, so even ones are kept out of their way. */
-	uint64_t key = position >> 1 | (~position % 2 + 2 * level) << (63 - EVENT_VALUE_SHIFT);
-	void *_Atomic *branch = shadow_root[key >> (LEAF_BITS + BRANCH_BITS)];
-	struct call *leaf = branch ? branch[(key >> LEAF_BITS) % (1 << BRANCH_BITS)] : NULL;
+struct call *shadow_at(uint64_t position, unsigned level);
 
-	return __builtin_expect(leaf != NULL, 1) ? &leaf[key % (1 << LEAF_BITS)] : shadow_grow(key);
+/* NULL unless it is there already. For level 0 the key is the position. */
+static inline struct call *shadow_find(uint64_t key)
+{
+	void *_Atomic *branch = shadow_root[key >> (LEAF_BITS + BRANCH_BITS)];
+
+	if (__builtin_expect(!branch, 0))
+		return NULL;
+
+	struct call *leaf = branch[(key >> LEAF_BITS) % (1 << BRANCH_BITS)];
+	return __builtin_expect(leaf != NULL, 1) ? &leaf[key % (1 << LEAF_BITS)] : NULL;
 }

@@ -70,9 +70,8 @@ static void start_span(const struct timekeeper *thread, const struct step *step,
 	/* A write, so that any page fault comes before the clock is read. */
 	if (bucket)
 		arch_replace_pair(bucket, &(struct slot_total){ 0 }, (struct slot_total){ 0 });
-	meter_add(step->meter, thread->cpus, PAIR_STARTS, 0);
 
-	uint64_t now = close_gap(step->gaps, thread->cpus, atomic_exchange(&mark->last_end, 0));
+	uint64_t now = count_start(step, thread->cpus, atomic_exchange(&mark->last_end, 0));
 	if (bucket)
 		put_start(bucket, key, now);
 	else if (!step->key)
@@ -99,7 +98,7 @@ static void end_span(const struct timekeeper *thread, const struct step *step, s
 	if (!start)
 		return;
 
-	uint64_t now = ticks_now();
+	uint64_t now = clock_exact();
 	atomic_store_explicit(&mark->last_end, now, memory_order_relaxed);
 	if (step->value)
 		sample_field(thread, step, fields);
@@ -124,7 +123,7 @@ static uint64_t key_of(unsigned type, uint64_t value)
 void span_step(const struct timekeeper *thread, const struct step *step, struct fields fields)
 {
 	struct mark forgotten = { 0 };
-	struct mark *mark = thread->marks ? &thread->marks[step->meter->number] : &forgotten;
+	struct mark *mark = thread->marks ? &thread->marks[step->mark] : &forgotten;
 	uint64_t key =
 		step->key ? key_of(fields.types[step->key - 1], fields.values[step->key - 1]) : 0;
 

@@ -88,9 +88,26 @@ struct timekeeper *timekeeper_slowly(struct timekeeper *spare)
 	}
 	if (marks_generation != process.generation)
 		set_up();
-	if (tenure == TENURE_ALONE)
+	if (tenure == TENURE_ALONE && timekeeper.marks && bulletin->clock == CLOCK_SOURCE_COUNTER)
 		timekeeper.generation = marks_generation;
 	return &timekeeper;
+}
+
+uint64_t count_start(const struct step *step, uint32_t cpus, uint64_t last_end)
+{
+	meter_add(step->meter, cpus, PAIR_STARTS, 0);
+	return close_gap(step, cpus, last_end);
+}
+
+uint64_t close_gap(const struct step *step, uint32_t cpus, uint64_t last_end)
+{
+	if (!last_end)
+		return clock_exact();
+
+	uint64_t now = clock_exact(), gap = ticks_between(last_end, now);
+	bool was_quick = meter_sample(step->gaps, cpus, ticks_to_ns(gap));
+
+	return was_quick && gap < LONG_GAP_TICKS ? now : clock_exact();
 }
 
 void meters_lend_thread(void)

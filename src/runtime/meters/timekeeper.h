@@ -2,9 +2,16 @@
 #pragma once
 
 #include "runtime/clock.h"
-#include "runtime/meters/meter.h"
+#include "runtime/meters/binding.h"
 #include "runtime/process.h"
 #include "runtime/session.h"
+
+enum {
+	FEW_TICKS = 1 << 24,
+	/* After this the caches may be cold, and what that costs us must not count as the
+	 * program's. */
+	LONG_GAP_TICKS = 1 << 12,
+};
 
 /* One thread's dealings with one histogram. A time of 0 is none. */
 struct mark {
@@ -16,9 +23,10 @@ struct mark {
 };
 
 struct timekeeper {
-	uint32_t generation;
-	uint32_t cpus;      /* the CPUs whose own rows it may use: all, or none */
-	struct mark *marks; /* by meter.number; NULL if it has none */
+	uint32_t generation; /* the process's while it has marks, reads the counter and is not lent
+	                      */
+	uint32_t cpus;       /* the CPUs whose own rows it may use: all, or none */
+	struct mark *marks;  /* by meter.number; NULL if it has none */
 	struct call *innermost;
 	uint64_t self_ticks; /* of all its calls that have returned */
 };
@@ -36,12 +44,6 @@ static inline struct timekeeper *timekeeper_of_caller(struct timekeeper *spare)
 	                                                                : timekeeper_slowly(spare);
 }
 
-static inline uint64_t ticks_now(void)
-{
-	return __builtin_expect(bulletin->clock == CLOCK_SOURCE_COUNTER, 1) ? arch_counter()
-	                                                                    : clock_exact();
-}
-
 /* Two CPUs' counters may be a few ticks apart. */
 static inline uint64_t ticks_between(uint64_t start, uint64_t end)
 {
@@ -56,19 +58,16 @@ static inline uint64_t ticks_to_ns(uint64_t ticks)
 	       TICK_SCALE_BITS;
 }
 
-/*
- * Samples the gap from `last_end`, if there was one, and returns the time at which it closed.
- * After a long gap the caches are cold, and what that costs us must not count as the program's.
- */
-static inline __attribute__((always_inline)) uint64_t close_gap(struct meter *gaps, uint32_t cpus,
-                                                                uint64_t last_end)
+/* The same, for less than FEW_TICKS. */
+static inline uint64_t few_ticks_to_ns(uint64_t ticks)
 {
-	const uint64_t long_gap_ns = 2000;
-	uint64_t now = ticks_now();
+	uint64_t scale = atomic_load_explicit(&bulletin->terms.ns_per_tick, memory_order_relaxed);
 
-	if (!last_end)
-		return now;
-
-	uint64_t gap = ticks_to_ns(ticks_between(last_end, now));
-	return meter_sample(gaps, cpus, gap) && gap < long_gap_ns ? now : ticks_now();
+	return (ticks * scale + (UINT64_C(1) << (TICK_SCALE_BITS - 1))) >> TICK_SCALE_BITS;
 }
+
+/* Counts a start and the gap from `last_end`, unless that is 0. Returns the time of the start. */
+uint64_t count_start(const struct step *step, uint32_t cpus, uint64_t last_end);
+
+/* The second half of that. */
+uint64_t close_gap(const struct step *step, uint32_t cpus, uint64_t last_end);
