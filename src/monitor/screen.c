@@ -114,8 +114,10 @@ int screen_begin(struct screen *screen)
 	struct winsize size;
 
 	if (ioctl(screen_input(screen), TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col &&
-	    CALL(is_term_resized)(size.ws_row, size.ws_col))
+	    CALL(is_term_resized)(size.ws_row, size.ws_col)) {
+		screen_suspend(screen); /* Coming back sets the scrolling region anew. */
 		CALL(resizeterm)(size.ws_row, size.ws_col);
+	}
 	CALL(werase)(screen->window);
 	screen->columns = CALL(getmaxx)(screen->window);
 	return CALL(getmaxy)(screen->window);

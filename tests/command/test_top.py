@@ -85,6 +85,7 @@ def test_follows_the_terminals_size_and_job_control(terminal, steps):
     terminal.tmux("resize-window", "-x", 30, "-y", 5)
     terminal.expect(r"\Aprobewire top.*\n.*\n.* 1,234 .*\n.*\nEnter histogram")
     terminal.tmux("resize-window", "-x", 100, "-y", 24)
+    terminal.expect(r"\Aprobewire top(.*\n){23}Enter histogram")
     terminal.press("C-z")
     terminal.expect(r"Stopped(.*\n)+ready\$$")
     terminal.press("fg", "Enter")

@@ -204,6 +204,7 @@ static void leave_innermost(struct timekeeper *thread)
 	thread->innermost = outer && outer->position > call->position ? outer : NULL;
 }
 
+/* Every notice but a pause tells of calls that were left. */
 static void hear_notice(enum notice notice, uint64_t position)
 {
 	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
@@ -222,6 +223,6 @@ void meters_hear(uint64_t word)
 		calls_leave(word);
 	else if (kind < EVENT_NOTICE)
 		calls_enter(word);
-	else if (notice == NOTICE_UNWOUND || notice == NOTICE_JUMP || notice == NOTICE_RELEASE)
+	else if (kind == EVENT_NOTICE && notice != NOTICE_PAUSE)
 		hear_notice(notice, event_value(word));
 }
