@@ -38,10 +38,11 @@ static bool choose_bank(uintptr_t return_address, enum bank *bank)
 	if (_dl_find_object((void *)(return_address - 1), &module) != 0 || !module.dlfo_eh_frame)
 		return false;
 
+	/* Where a module has gaps, glibc gives the extent of one segment, not the tables' own. */
 	struct frame_tables tables = {
-		.data = module.dlfo_map_start,
-		.size = (char *)module.dlfo_map_end - (char *)module.dlfo_map_start,
-		.address = (uintptr_t)module.dlfo_map_start,
+		.data = (const uint8_t *)ARCH_PAGE_SIZE,
+		.size = INTPTR_MAX - ARCH_PAGE_SIZE,
+		.address = ARCH_PAGE_SIZE,
 		.header = (uintptr_t)module.dlfo_eh_frame,
 	};
 

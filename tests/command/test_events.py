@@ -1,4 +1,7 @@
 """Tracepoints, markers, spans and counters: from the program to report and replay."""
+import collections
+import re
+
 import pytest
 
 from harness import probewire, probewire_json, record, run
@@ -142,3 +145,23 @@ def test_list_shows_the_events_and_the_notrace_function(program):
         "it is marked PWIRE_NOTRACE"]
     listing = probewire_json("list", "-e", "net:s*", program)
     assert [row["name"] for row in listing["events"] + listing["functions"]] == ["net:send"]
+
+
+def test_no_event_is_lost_or_torn_among_threads_forks_and_signals():
+    program = build_with_library("event_storm")
+    trace = record(program, options=["-e", "storm:*"])
+    recorded = counts(trace)
+    assert recorded.pop("storm:signal", 0) == int(trace.result.stdout)
+    assert recorded == {"storm:pair": 450000, "storm:text": 450000}
+    text = probewire("replay", trace.path).stdout
+    pairs = collections.Counter(re.findall(r"number=-?(\d+) square=(\d+)", text))
+    assert pairs == {(str(i), str(i * i)): 3 for i in range(150000)}
+    assert set(re.findall(r"storm:text (.*)", text)) == {f"{i} {'abcdefgh'[i:]}" for i in range(8)}
+
+
+def test_dropped_events_are_counted():
+    trace = record(build_with_library("event_storm"),
+                   options=["-e", "storm:*", "--overflow", "drop", "--buffer", "64k"])
+    report = trace.report()
+    assert report["lost_events"] + sum(row["count"] for row in report["events"]) == (
+        900000 + int(trace.result.stdout))

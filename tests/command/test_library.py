@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import COMPILERS, ROOT, build, record, run
+from harness import COMPILERS, ROOT, build, find_source, record, run
 from library import LIBRARY, build_with_library, counts, events, pkg_config
 
 
@@ -106,3 +106,21 @@ def test_the_examples_run():
                for source in (ROOT / "examples").glob("*.c*")}
     assert outputs == {"tracepoint": "sent 600 bytes\n", "markers": "sum 4950\n",
                        "static_key": "checked 1 of 2\n", "function_probe": "square(7) = 49\n"}
+
+
+@pytest.mark.parametrize("flags", [["-O0"], ["-O2"], ["-O2", "-flto", "-DPWIRE_USDT"]], ids=str)
+def test_inline_functions_and_templates_in_two_units(compiler, flags):
+    command = [COMPILERS[compiler], "-std=c++17", "-ffunction-sections", *flags,
+               *pkg_config("--cflags"), find_source("two_units")]
+    run(*command, "-DSECOND", "-c", "-o", "second.o")
+    run(*command, "second.o", "-Wl,--gc-sections", *pkg_config("--libs"))
+    trace = record("./a.out")
+    assert [fields.get("unit", fields.get("arg0")) for name, fields in events(trace)] == [
+        None, 1, 1, None, None, 2, 2, None]
+    assert "app::unseen" not in trace.calls()
+
+
+def test_a_fully_static_program_has_its_probes(compiler):
+    run(compiler, "-static", "-Wl,--eh-frame-hdr", *pkg_config("--cflags"),
+        ROOT / "examples/function_probe.c", LIBRARY / "libprobewire.a")
+    assert run("./a.out").stdout == "square(7) = 49\n"
