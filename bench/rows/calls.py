@@ -36,8 +36,8 @@ def tick() -> Iterator[Row]:
 def waits() -> Iterator[Row]:
     workload = calls_workload(MILLIONS)
     without_ns, with_ns = (
-        wall_ns(EXACT.record_with(["--no-libcalls", *options], workload.command()),
-                before=clear_output) for options in [[], ["--waits"]])
+        wall_ns(EXACT.record_with(options.split(), workload.command()), before=clear_output)
+        for options in ["--no-libcalls", "--no-libcalls --waits"])
     yield Row(f"added by --waits: {workload}", figure((with_ns - without_ns) / 1e6, "ms"),
               beside=f"{figure(without_ns / 1e6, 'ms')} without")
 

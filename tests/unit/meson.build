@@ -9,6 +9,7 @@ unit_tests = [
   'histogram',
   'instructions',
   'plans',
+  'schedule',
   'units',
 ]
 
