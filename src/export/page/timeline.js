@@ -48,7 +48,8 @@ function paintLane({ canvas, stints, levels }, view) {
     context.fillRect(left, level * LEVEL_HEIGHT, size, LEVEL_HEIGHT - 1);
     if (size < 30) continue;
     context.fillStyle = '#1b2230';
-    context.fillText(name.slice(0, (size - 6) / letter), left + 4, level * LEVEL_HEIGHT + 12);
+    const label = WAIT_COLOURS.has(name) ? name.replace('probewire:', '') : name;
+    context.fillText(label.slice(0, (size - 6) / letter), left + 4, level * LEVEL_HEIGHT + 12);
   }
 }
 
