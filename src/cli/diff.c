@@ -185,6 +185,8 @@ static bool print_diff(struct diff *diff, GError **error)
 	if (!view_finish(diff->view, lost_events, error))
 		return false;
 	mention_damage(diff->traces[NEW]);
+	if (functions->len + sites->len == 0)
+		return fail(error, ERROR_FAILED, "there are no calls or allocations to compare");
 	if (diff->regressions)
 		return fail(error, ERROR_FAILED, "%s regression%s of over %g%%",
 		            format_count(diff->regressions).text, diff->regressions == 1 ? "" : "s",

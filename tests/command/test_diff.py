@@ -41,6 +41,7 @@ def test_functions_are_ranked_by_the_size_of_their_change():
     (dict(big=200, small=1, **{f"f{i}": 1 for i in range(30)}), ["--threshold", "10%"], 1),
     (dict(big=900, small=1), ["--threshold", "0", "--sort", "CALLS"], 0),
     (dict(big=900, small=1), ["--threshold", "0", "--notrace", "big"], 0),
+    (dict(big=200, small=1), ["--threshold", "10%", "-f", "misspelt"], 1),
     (dict(big=200, small=1), ["--threshold", "-1"], 2),
 ])
 def test_the_threshold_sets_the_exit_status(new, options, status):
