@@ -33,9 +33,9 @@ extern char nongnu_libunwind __asm__(ARCH_LIBUNWIND_SYMBOL) __attribute__((weak)
 static bool choose_bank(uintptr_t return_address, enum bank *bank)
 {
 	struct dl_find_object module;
-	struct fde fde;
+	struct fde fde = { .lsda = true };
 
-	if (_dl_find_object((void *)(return_address - 1), &module) != 0 || !module.dlfo_eh_frame)
+	if (_dl_find_object((void *)(return_address - 1), &module) != 0)
 		return false;
 
 	/* Where a module has gaps, glibc gives the extent of one segment, not the tables' own. */
@@ -46,7 +46,8 @@ static bool choose_bank(uintptr_t return_address, enum bank *bank)
 		.header = (uintptr_t)module.dlfo_eh_frame,
 	};
 
-	if (!eh_frame_find(&tables, return_address - 1, &fde))
+	/* gcc gives a static program no index of its tables, so any caller there may catch. */
+	if (module.dlfo_eh_frame && !eh_frame_find(&tables, return_address - 1, &fde))
 		return false;
 	*bank = fde.lsda ? BANK_SKEWED : BANK_EXACT;
 	return !fde.lsda || !&nongnu_libunwind;

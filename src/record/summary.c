@@ -110,7 +110,8 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 	g_autofree char *next = next_step(options);
 	g_autofree char *counts = describe_counts(recording, totals.calls);
 	g_autofree char *fired =
-		g_strdup_printf(totals.fired ? "%s events, " : "", format_count(totals.fired).text);
+		totals.fired ? g_strdup_printf("%s events, ", format_count(totals.fired).text)
+			     : g_strdup("");
 
 	reason = totals.stopped ?: reason;
 	for (char **note = notes; *note; note++)

@@ -121,6 +121,6 @@ def test_inline_functions_and_templates_in_two_units(compiler, flags):
 
 
 def test_a_fully_static_program_has_its_probes(compiler):
-    run(compiler, "-static", "-Wl,--eh-frame-hdr", *pkg_config("--cflags"),
+    run(compiler, "-static", *pkg_config("--cflags"),
         ROOT / "examples/function_probe.c", LIBRARY / "libprobewire.a")
     assert run("./a.out").stdout == "square(7) = 49\n"
