@@ -1,7 +1,7 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import calls, events, exports, heap, scale, views
+from . import arguments, calls, events, exports, heap, scale, views
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -9,6 +9,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "floor": calls.floor,
     "tick": calls.tick,
     "waits": calls.waits,
+    "args": arguments.cost,
     "sled": calls.sled,
     "bytes": calls.size,
     "real": calls.real_programs,

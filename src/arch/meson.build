@@ -4,6 +4,7 @@ arch_code_sources = files(
   'x86_64/decode.c',
   'x86_64/emit.c',
   'x86_64/operand.c',
+  'x86_64/passing.c',
   'x86_64/registers.c',
   'x86_64/relocate.c',
 )
@@ -16,6 +17,7 @@ arch = declare_dependency(
 # The runtime compiles these, with its own flags.
 arch_runtime_sources = files(
   'x86_64/allocators.S', 'x86_64/gates.S', 'x86_64/probes.S', 'x86_64/thunk.c', 'x86_64/thunks.S',
+  'x86_64/capture_probes.S',
   'x86_64/meter_probes.S',
   'x86_64/usdt.S',
 )

@@ -37,29 +37,34 @@ static bool parse(struct options *options, char **words, struct record_options *
 {
 	record->depth = record->duration_ns = record->buffer_size = record->max_size = ABSENT;
 	options_add_selection(options, &record->selection);
-	options_add(options, (struct option_spec[]){
-				     { "output", 'o', OPTION_TEXT, &record->output, "FILE",
-	                               "Write the trace here (" DEFAULT_TRACE ")" },
-				     { "heap", 0, OPTION_FLAG, &record->selection.heap, NULL,
-	                               "Trace allocations, and only the functions that -f names" },
-				     { "depth", 0, OPTION_COUNT, &record->depth, "N",
-	                               "Keep the outermost N levels of calls" },
-				     { "min-time", 0, OPTION_TIME, &record->min_time_ns, "T",
-	                               "Keep the calls that take at least T" },
-				     { "duration", 0, OPTION_TIME, &record->duration_ns, "T",
-	                               "Stop tracing after T; the program runs on" },
-				     { "max-size", 0, OPTION_SIZE, &record->max_size, "SIZE",
-	                               "Stop tracing at this file size" },
-				     { "clock", 0, OPTION_CHOICE, &record->clock, "exact|tick",
-	                               "Read the clock at each event (exact), or every 100 us" },
-				     { "buffer", 0, OPTION_SIZE, &record->buffer_size, "SIZE",
-	                               "Memory for events on their way to the file (16M or more)" },
-				     { "overflow", 0, OPTION_CHOICE, &record->overflow, "wait|drop",
-	                               "When that is full: wait (the default), or drop and count" },
-				     { "waits", 0, OPTION_FLAG, &record->records_waits, NULL,
-	                               "Record when threads are blocked or preempted" },
-				     { 0 },
-			     });
+	options_add(options,
+	            (struct option_spec[]){
+			    { "output", 'o', OPTION_TEXT, &record->output, "FILE",
+	                      "Write the trace here (" DEFAULT_TRACE ")" },
+			    { "heap", 0, OPTION_FLAG, &record->selection.heap, NULL,
+	                      "Trace allocations, and only the functions that -f names" },
+			    { "args", 0, OPTION_LIST, &record->selection.values, "GLOB",
+	                      "Record arguments and results: 'GLOB[(TYPES) -> TYPE] [if FILTER]'" },
+			    { "stack", 0, OPTION_LIST, &record->selection.stacks, "GLOB",
+	                      "Record the whole stack at these functions or events" },
+			    { "depth", 0, OPTION_COUNT, &record->depth, "N",
+	                      "Keep the outermost N levels of calls" },
+			    { "min-time", 0, OPTION_TIME, &record->min_time_ns, "T",
+	                      "Keep the calls that take at least T" },
+			    { "duration", 0, OPTION_TIME, &record->duration_ns, "T",
+	                      "Stop tracing after T; the program runs on" },
+			    { "max-size", 0, OPTION_SIZE, &record->max_size, "SIZE",
+	                      "Stop tracing at this file size" },
+			    { "clock", 0, OPTION_CHOICE, &record->clock, "exact|tick",
+	                      "Read the clock at each event (exact), or every 100 us" },
+			    { "buffer", 0, OPTION_SIZE, &record->buffer_size, "SIZE",
+	                      "Memory for events on their way to the file (16M or more)" },
+			    { "overflow", 0, OPTION_CHOICE, &record->overflow, "wait|drop",
+	                      "When that is full: wait (the default), or drop and count" },
+			    { "waits", 0, OPTION_FLAG, &record->records_waits, NULL,
+	                      "Record when threads are blocked or preempted" },
+			    { 0 },
+		    });
 	record->command = options_parse(options, words, error);
 	if (!record->command)
 		return false;

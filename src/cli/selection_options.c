@@ -1,6 +1,7 @@
 #include "cli/selection_options.h"
 
 #include "events/choice.h"
+#include "plan/arguments/request.h"
 
 void options_add_selection(struct options *options, struct selection *selection)
 {
@@ -31,6 +32,12 @@ bool selection_check(const struct selection *selection, GError **error)
 		if (!choice)
 			return false;
 	}
+	for (char **text = selection->values; text && *text; text++) {
+		AUTO(value_request) request = value_request_parse(*text, error);
+
+		if (!request)
+			return false;
+	}
 	return true;
 }
 
@@ -52,4 +59,6 @@ void selection_clear(struct selection *selection)
 	g_strfreev(selection->libraries);
 	g_strfreev(selection->events);
 	g_strfreev(selection->wanted);
+	g_strfreev(selection->values);
+	g_strfreev(selection->stacks);
 }

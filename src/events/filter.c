@@ -121,7 +121,7 @@ static bool data_passes(const struct node *node, struct value value)
 		       (node->test == TEST_MATCHES);
 
 	bool is_equal = !node->is_quoted && g_ascii_strcasecmp(node->literal, "null") == 0
-	                        ? is_null
+	                        ? is_null && size == 0
 	                        : !is_null && strlen(node->literal) == size &&
 	                                  g_str_equal(node->literal, text);
 

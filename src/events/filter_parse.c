@@ -117,7 +117,7 @@ static bool take_comparison(struct parser *parser)
 
 	if (!g_ascii_isalpha(*parser->at) && *parser->at != '_')
 		return expected(parser, "the name of a field");
-	node.field_name = take_word(parser, NAME_LETTERS);
+	node.field_name = take_word(parser, NAME_LETTERS ".");
 	node.test_at = parser->at;
 	node.test = take_test(parser);
 	if (node.test != TEST_IS_SET && !take_literal(parser, &node))

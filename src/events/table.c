@@ -151,6 +151,14 @@ static void compare_prototypes(struct event_table *table, struct event_entry *en
 		                   entry->type->name, first, second);
 }
 
+static const struct event_entry *enter(struct event_table *table, struct event_entry *entry)
+{
+	g_hash_table_insert(table->by_packed, entry->packed, entry);
+	table->entries[entry->id] = entry;
+	table->count++;
+	return entry;
+}
+
 const struct event_entry *event_table_offer(struct event_table *table, struct event_type *type)
 {
 	struct event_entry *entry = g_new(struct event_entry, 1), *known;
@@ -171,10 +179,28 @@ const struct event_entry *event_table_offer(struct event_table *table, struct ev
 	}
 	if (type->kind == PWIRE_KIND_TRACEPOINT)
 		compare_prototypes(table, entry);
-	g_hash_table_insert(table->by_packed, entry->packed, entry);
-	table->entries[entry->id] = entry;
-	table->count++;
-	return entry;
+	return enter(table, entry);
+}
+
+const struct event_entry *event_table_add(struct event_table *table, struct event_type *type,
+                                          struct filter *filter)
+{
+	struct event_entry *entry = g_new(struct event_entry, 1), *known;
+
+	*entry = (struct event_entry){ table->count, type, event_type_pack(type), NULL };
+	if (filter) {
+		entry->filters = g_ptr_array_new_with_free_func((GDestroyNotify)filter_free);
+		g_ptr_array_add(entry->filters, filter);
+	}
+	known = g_hash_table_lookup(table->by_packed, entry->packed);
+	if (!known && entry->id < MAX_EVENT_TYPES)
+		return enter(table, entry);
+	if (!known)
+		event_table_remark(table,
+		                   "only %d different signatures are recorded; narrow --args",
+		                   MAX_EVENT_TYPES);
+	entry_free(entry);
+	return known;
 }
 
 const struct event_entry *event_table_get(const struct event_table *table, uint64_t id)

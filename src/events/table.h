@@ -28,6 +28,10 @@ bool event_table_names(struct event_table *table, const char *name,
 /* Takes `type`. NULL if it is not selected. Equal types share an entry. */
 const struct event_entry *event_table_offer(struct event_table *table, struct event_type *type);
 
+/* The same for a type that -e does not choose. Takes `filter` too, which may be NULL. */
+const struct event_entry *event_table_add(struct event_table *table, struct event_type *type,
+                                          struct filter *filter);
+
 /* NULL if there is none: the id may come from untrusted memory. */
 const struct event_entry *event_table_get(const struct event_table *table, uint64_t id);
 

@@ -95,6 +95,13 @@ static void append_data(GString *out, enum pwire_type type, struct value value, 
 {
 	const char *quote = is_json || type != PWIRE_TYPE_BYTES ? "\"" : "";
 
+	if ((value.word & FIELD_IS_UNREADABLE) == FIELD_IS_UNREADABLE) {
+		struct bytes data = bytes_of(value.data, value_size(value));
+
+		g_string_append_printf(out, is_json ? "%" PRIu64 : "0x%" PRIx64,
+		                       take_uint(&data, sizeof(uint64_t)));
+		return;
+	}
 	if (value.word & FIELD_IS_NULL) {
 		g_string_append(out, "null");
 		return;
@@ -173,6 +180,11 @@ static const char *span_edge(const struct event_type *type)
 	return type->kind == PWIRE_KIND_SPAN_BEGIN ? "begin"
 	       : type->kind == PWIRE_KIND_SPAN_END ? "end"
 	                                           : NULL;
+}
+
+void append_field_value(GString *out, const struct field *field, struct value value)
+{
+	append_value(out, field, value, false);
 }
 
 void append_fields(GString *out, const struct event_type *type, const struct value *values)

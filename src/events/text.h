@@ -13,5 +13,8 @@ char *value_text(const struct field *field, struct value value);
 /* For people: ` fd=3 path="a"`, or a space and a marker's message. */
 void append_fields(GString *out, const struct event_type *type, const struct value *values);
 
+/* One of those values. */
+void append_field_value(GString *out, const struct field *field, struct value value);
+
 /* An object. A marker also gets "message", and a span "span": "begin" or "end". */
 void append_fields_json(GString *out, const struct event_type *type, const struct value *values);

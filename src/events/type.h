@@ -10,6 +10,16 @@
 #include "base/bytes.h"
 #include "protocol/tracepoint.h"
 
+/* Beside the kinds that a program declares: the types of what --args records of a call. */
+#define KIND_ARGUMENTS ((enum pwire_kind)'a')
+#define KIND_RESULT ((enum pwire_kind)'r')
+#define RESULT_NAME "return"
+
+static inline bool kind_is_of_call(enum pwire_kind kind)
+{
+	return kind == KIND_ARGUMENTS || kind == KIND_RESULT;
+}
+
 struct label {
 	uint64_t value;
 	const char *name;

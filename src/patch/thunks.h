@@ -19,7 +19,17 @@ static inline void *thunk_slot_at(uintptr_t address)
 	return offset < THUNK_TO_SLOT ? thunk_slot(offset / SLOT_SIZE * SLOT_SIZE) : NULL;
 }
 
-/* The offset of a new slot, whose thunk ends in a jump to `leave`; 0 if there is none. */
-uint32_t thunk_take(enum bank bank, void (*leave)(void));
+/* A bank is two shelves: number `bank`, and number `BANKS + bank` for thunks that copy a result. */
+enum {
+	SHELVES = 2 * BANKS
+};
 
-uint32_t thunks_taken(enum bank bank);
+static inline uint32_t shelf_start(unsigned shelf)
+{
+	return shelf % BANKS * BANK_SIZE + shelf / BANKS * PLAIN_SLOTS * SLOT_SIZE;
+}
+
+/* The offset of a new slot, whose thunk ends in a jump to `leave`; 0 if there is none. */
+uint32_t thunk_take(unsigned shelf, void (*leave)(void));
+
+uint32_t thunks_taken(unsigned shelf);

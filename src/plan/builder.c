@@ -12,13 +12,15 @@ struct patch_pair {
 
 #define NEW_ARRAY(type) g_array_new(FALSE, FALSE, sizeof(type))
 
-struct builder *builder_new(const struct image *image)
+struct builder *builder_new(struct planner *planner, const struct image *image)
 {
 	struct builder *builder = g_new(struct builder, 1);
 
 	*builder = (struct builder){
 		.image = image,
 		.stubs = g_byte_array_new(),
+		.planner = planner,
+		.captures = g_byte_array_new(),
 		.fixups = NEW_ARRAY(struct plan_fixup),
 		.patches = NEW_ARRAY(struct patch_pair),
 		.probes = NEW_ARRAY(struct plan_probe),
@@ -33,6 +35,7 @@ struct builder *builder_new(const struct image *image)
 void builder_free(struct builder *builder)
 {
 	g_byte_array_unref(builder->stubs);
+	g_byte_array_unref(builder->captures);
 	g_array_unref(builder->fixups);
 	g_array_unref(builder->patches);
 	g_array_unref(builder->probes);
@@ -199,6 +202,7 @@ struct plan *builder_finish(struct builder *builder, uint64_t first_location, ui
 
 	fill(block, 0, sizeof(plan));
 	plan.stubs = pack_items(block, builder->stubs->data, builder->stubs->len, 1);
+	plan.captures = pack_items(block, builder->captures->data, builder->captures->len, 1);
 	plan.fixups = pack(block, builder->fixups);
 	plan.patches = pack(block, patches);
 	plan.segments = pack(block, segments);

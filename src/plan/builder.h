@@ -6,11 +6,12 @@
 
 struct builder {
 	const struct image *image;
-	GByteArray *stubs;
+	struct planner *planner;
+	GByteArray *stubs, *captures;
 	GArray *fixups, *patches, *probes, *hooks, *origins, *callers, *adjustments;
 };
 
-struct builder *builder_new(const struct image *image);
+struct builder *builder_new(struct planner *planner, const struct image *image);
 void builder_free(struct builder *builder);
 DEFINE_AUTO(builder)
 

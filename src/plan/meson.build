@@ -1,4 +1,11 @@
 plan_sources = files(
+  'arguments/captures.c',
+  'arguments/classes.c',
+  'arguments/dwarf_functions.c',
+  'arguments/dwarf_types.c',
+  'arguments/libc.c',
+  'arguments/request.c',
+  'arguments/signature.c',
   'allocators.c',
   'builder.c',
   'classify.c',

@@ -78,6 +78,7 @@ void module_state_free(struct module_state *state)
 	g_hash_table_unref(state->plans);
 	g_hash_table_unref(state->calls);
 	g_ptr_array_unref(state->standing);
+	g_clear_pointer(&state->described, described_functions_free);
 	g_clear_pointer(&state->sources, sources_free);
 	g_clear_pointer(&state->survey, survey_free);
 	g_clear_pointer(&state->imports, imports_free);

@@ -3,6 +3,7 @@
 
 #include "binary/sources.h"
 #include "events/table.h"
+#include "plan/arguments/dwarf_functions.h"
 #include "plan/stubs.h"
 
 struct module_state {
@@ -26,6 +27,7 @@ struct module_state {
 	GArray *usdt; /* its selected probes, or NULL */
 
 	struct sources *sources;
+	struct described_functions *described; /* read for the first --args */
 	GHashTable *calls;            /* from a name that it defines to a struct library_call */
 	GHashTable *plans;            /* from what its imports lead to, to a struct module_plan */
 	GHashTable *plans_by_process; /* from the modules loaded, to one of those */

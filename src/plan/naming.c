@@ -88,6 +88,8 @@ static uint32_t add_function(struct naming *naming, uint32_t index, uint32_t fam
 		.address = region->start,
 		.size = region->end - region->start,
 		.is_part = region->name_count && symbol_is_part(region->names->name),
+		.values = verdict.values,
+		.wants_stack = verdict.wants_stack,
 		.is_wanted = verdict.is_wanted,
 		.globs = verdict.globs,
 	};

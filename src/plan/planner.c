@@ -66,7 +66,7 @@ static struct module_plan *make_plan(struct planner *planner, const struct modul
                                      const GPtrArray *calls)
 {
 	struct module_plan *plan = g_new0(struct module_plan, 1);
-	AUTO(builder) builder = builder_new(state->image);
+	AUTO(builder) builder = builder_new(planner, state->image);
 
 	if (state->survey) {
 		write_stubs(builder, state->survey,
@@ -128,6 +128,20 @@ struct event_table *planner_events(struct planner *planner)
 bool planner_traces_heap(const struct planner *planner)
 {
 	return planner->traces_heap;
+}
+
+bool planner_wants_stack_at(struct planner *planner, const char *event)
+{
+	bool is_named = false;
+
+	for (guint i = 0; i < planner->selector->globs->len; i++) {
+		struct glob *glob = &g_array_index(planner->selector->globs, struct glob, i);
+
+		if (glob->role == GLOB_STACK &&
+		    choice_matches(&(struct choice){ .glob = glob->text }, event))
+			is_named = glob->has_matched = true;
+	}
+	return is_named;
 }
 
 const struct function *planner_function(struct planner *planner, uint64_t id)

@@ -21,6 +21,8 @@ struct selection {
 	char **libraries; /* --lib */
 	char **wanted;    /* --under: traced whatever `functions` says, and marked */
 	char **events;    /* -e */
+	char **values;    /* --args, which must parse */
+	char **stacks;    /* --stack */
 	bool no_libcalls;
 	bool heap;          /* --heap: hook the allocators */
 	const char *option; /* what the user typed for `functions`, if not -f */
@@ -50,9 +52,11 @@ struct function {
 	uint32_t id; /* dense, from 1 */
 	/* The function under whose name its calls count: itself, or the source of this clone. */
 	uint32_t family;
-	const struct module *module; /* the one that defines it, for a library call too */
-	const char *symbol;          /* mangled; "module+0xoffset" if it has no name */
-	uint64_t address, size;      /* 0 for a library call */
+	const struct module *module;  /* the one that defines it, for a library call too */
+	const char *symbol;           /* mangled; "module+0xoffset" if it has no name */
+	uint64_t address, size;       /* 0 for a library call */
+	struct value_request *values; /* the --args that matches it, or NULL */
+	bool wants_stack;
 	bool is_part;   /* the compiler split it off, so a call from its family is no new call */
 	bool is_wanted; /* it matches selection.wanted */
 	uint64_t globs; /* a bit for each of the first TOLD_GLOBS in selection.functions that it
@@ -90,6 +94,9 @@ const struct module_plan *planner_plan(struct planner *planner, const struct mod
 struct event_table *planner_events(struct planner *planner);
 
 bool planner_traces_heap(const struct planner *planner);
+
+/* Whether --stack names this event. */
+bool planner_wants_stack_at(struct planner *planner, const char *event);
 
 /* NULL if there is no such function: the id may come from untrusted memory. */
 const struct function *planner_function(struct planner *planner, uint64_t id);

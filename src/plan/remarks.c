@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "binary/demangle.h"
+#include "plan/arguments/captures.h"
 #include "plan/modules.h"
 
 enum {
@@ -152,6 +153,8 @@ static char *remark_on_glob(struct planner *planner, const struct glob *glob)
 	const char *const options[] = { [GLOB_FUNCTION] = planner->selector->option,
 		                        [GLOB_EXCLUDED] = "--notrace",
 		                        [GLOB_WANTED] = "--under",
+		                        [GLOB_VALUES] = "--args",
+		                        [GLOB_STACK] = "--stack",
 		                        [GLOB_LIBRARY] = "--lib" };
 	bool is_library = glob->role == GLOB_LIBRARY;
 	uint32_t inlined = is_library || glob->module ? 0 : count_inlined(planner, glob);
@@ -225,6 +228,7 @@ GStrv planner_remarks(struct planner *planner)
 		if (!glob->has_matched)
 			g_ptr_array_add(remarks, remark_on_glob(planner, glob));
 	}
+	add_capture_remarks(planner, remarks);
 	remark_on_events(planner->events, remarks);
 	g_ptr_array_add(remarks, NULL);
 	return (GStrv)g_ptr_array_free(remarks, FALSE);

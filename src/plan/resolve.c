@@ -28,6 +28,8 @@ static struct library_call *library_call_new(struct planner *planner, struct mod
 	struct function function = {
 		.module = &library->module,
 		.symbol = symbol->name,
+		.values = verdict.values,
+		.wants_stack = verdict.wants_stack,
 		.is_wanted = verdict.is_wanted,
 		.globs = verdict.globs,
 	};

@@ -9,6 +9,7 @@ static void clear_glob(void *data)
 {
 	struct glob *glob = data;
 
+	g_clear_pointer(&glob->values, value_request_free);
 	g_free(glob->text);
 	g_free(glob->name);
 	g_free(glob->module);
@@ -16,23 +17,29 @@ static void clear_glob(void *data)
 
 static bool selects(const struct glob *glob)
 {
-	return glob->role == GLOB_FUNCTION || glob->role == GLOB_WANTED;
+	return glob->role == GLOB_FUNCTION || glob->role == GLOB_WANTED || glob->adds_function;
 }
 
 static void add_globs(struct selector *selector, char **texts, enum glob_role role)
 {
 	for (; texts && *texts; texts++) {
-		const char *at = role == GLOB_LIBRARY ? NULL : strrchr(*texts, '@');
+		struct value_request *values =
+			role == GLOB_VALUES ? value_request_parse(*texts, NULL) : NULL;
+		const char *text = values ? values->glob : *texts;
+		const char *at = role == GLOB_LIBRARY ? NULL : strrchr(text, '@');
 		struct glob glob = {
-			.text = g_strdup(*texts),
-			.name = at == *texts ? g_strdup("*")
-			                     : g_strndup(*texts, at ? (size_t)(at - *texts)
-			                                            : strlen(*texts)),
+			.text = g_strdup(text),
+			.name = at == text
+			                ? g_strdup("*")
+			                : g_strndup(text, at ? (size_t)(at - text) : strlen(text)),
 			.module = at ? g_strdup(at + 1) : NULL,
 			.role = role,
+			.values = values,
 		};
 
 		glob.is_literal = !strpbrk(glob.name, "*?[");
+		glob.adds_function = (role == GLOB_VALUES || role == GLOB_STACK) &&
+		                     glob.is_literal && !selector->selects_all;
 		selector->has_literals |= glob.is_literal && selects(&glob);
 		g_array_append_val(selector->globs, glob);
 	}
@@ -51,6 +58,8 @@ struct selector *selector_new(const struct selection *selection)
 	add_globs(selector, selection->excluded, GLOB_EXCLUDED);
 	add_globs(selector, selection->wanted, GLOB_WANTED);
 	add_globs(selector, selection->libraries, GLOB_LIBRARY);
+	add_globs(selector, selection->values, GLOB_VALUES);
+	add_globs(selector, selection->stacks, GLOB_STACK);
 	return selector;
 }
 
@@ -136,6 +145,8 @@ void selector_judge(struct selector *selector, const struct module *module, cons
 		glob->has_matched = true;
 		verdict->is_excluded |= glob->role == GLOB_EXCLUDED;
 		verdict->is_wanted |= glob->role == GLOB_WANTED;
+		verdict->wants_stack |= glob->role == GLOB_STACK;
+		verdict->values = glob->values ?: verdict->values;
 		verdict->is_included |= selects(glob);
 		if (glob->role == GLOB_FUNCTION && i < TOLD_GLOBS)
 			verdict->globs |= UINT64_C(1) << i;

@@ -1,6 +1,7 @@
 /* selector.h: applies a selection's globs to names, and remembers which of them ever matched. */
 #pragma once
 
+#include "plan/arguments/request.h"
 #include "plan/planner.h"
 
 enum glob_role {
@@ -8,6 +9,8 @@ enum glob_role {
 	GLOB_EXCLUDED,
 	GLOB_WANTED,
 	GLOB_LIBRARY,
+	GLOB_VALUES,
+	GLOB_STACK,
 };
 
 struct glob {
@@ -16,6 +19,8 @@ struct glob {
 	char *module; /* the part after it, or NULL */
 	enum glob_role role;
 	bool is_literal;
+	bool adds_function; /* --args or --stack names one that -f or -e may have left out */
+	struct value_request *values; /* of a GLOB_VALUES */
 	bool has_matched;
 };
 
@@ -37,6 +42,8 @@ enum reach {
 /* What the globs say about a function's names, taken together. */
 struct verdict {
 	bool is_included, is_excluded, is_wanted;
+	bool wants_stack;
+	struct value_request *values;
 	uint64_t globs;       /* as in struct function */
 	const char *named_as; /* the name that a glob without wildcards selected, or NULL */
 };

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plan/arguments/captures.h"
 #include "plan/special.h"
 
 struct writer {
@@ -18,11 +19,15 @@ static struct plan_probe *write_probe(struct builder *builder, const struct func
 {
 	struct snippet snippet = builder_snippet(builder);
 	GArray *probes = builder->probes;
+	uint32_t capture = kind == PROBE_GUARD
+	                           ? 0
+	                           : plan_capture(builder->planner, function, builder->captures);
+	enum runtime_entry plain = kind == PROBE_TIMED ? ENTRY_PROBE : ENTRY_EXPOSED_PROBE;
 
-	emit_probe(&snippet, probes->len, kind == PROBE_TIMED ? ENTRY_PROBE : ENTRY_EXPOSED_PROBE);
+	emit_probe(&snippet, probes->len, capture ? ENTRY_CAPTURING_PROBE : plain);
 	builder_append(builder, &snippet, origin, false);
 
-	struct plan_probe probe = { function->id, builder_place(builder), kind };
+	struct plan_probe probe = { function->id, builder_place(builder), kind, capture };
 
 	g_array_append_val(probes, probe);
 	return &g_array_index(probes, struct plan_probe, probes->len - 1);

@@ -2,6 +2,7 @@
 #include "base/escape.h"
 #include "base/units.h"
 #include "events/text.h"
+#include "present/call_fields.h"
 #include "present/deaths.h"
 #include "present/heap/frames.h"
 #include "present/names.h"
@@ -37,6 +38,7 @@ struct graph {
 	/* An entry waits for the next event, which may show it to be a leaf. */
 	struct margin held; /* its thread is NULL if none does */
 	uint32_t held_function;
+	const struct call_values *held_values;
 
 	const struct trace_thread *labelled;
 	char label[sizeof(" 2147483647 | ")];
@@ -137,10 +139,13 @@ ALWAYS_INLINE void print_name(struct graph *graph, uint32_t function)
 	text_append(graph->replay.out->text, name.text, name.size);
 }
 
-ALWAYS_INLINE void print_callee(struct graph *graph, uint32_t function)
+ALWAYS_INLINE void print_callee(struct graph *graph, uint32_t function,
+                                const struct call_values *values)
 {
 	print_name(graph, function);
-	if (graph->replay.trace->name_style == NAME_SHORT)
+	if (G_UNLIKELY(values && values->arguments.type))
+		append_arguments(graph->replay.out->text, values);
+	else if (graph->replay.trace->name_style == NAME_SHORT)
 		output_text(graph->replay.out, "()");
 }
 
@@ -170,14 +175,39 @@ ALWAYS_INLINE void end_line(struct graph *graph, const char *remark)
 		output_end_line(graph->replay.out);
 }
 
+ALWAYS_INLINE void print_result(struct graph *graph, const struct call *call)
+{
+	if (G_UNLIKELY(call->values))
+		append_result(graph->replay.out->text, call->values);
+}
+
+static void print_stack(struct graph *graph, struct margin margin, uint32_t stack)
+{
+	struct stack_frames frames = whole_stack_frames(graph->replay.trace, stack);
+	struct output *out = graph->replay.out;
+
+	margin.level++;
+	for (const struct trace_frame *frame; (frame = next_own_frame(&frames));) {
+		start_line(graph, margin, NO_DURATION);
+		output_style(out, STYLE_FAINT);
+		output_text(out, "/* from ");
+		append_stack_frame(out->text, frame);
+		output_text(out, " */");
+		output_style(out, STYLE_PLAIN);
+		output_end_line(out);
+	}
+}
+
 static void release_entry(struct graph *graph, const char *remark)
 {
 	if (!graph->held.thread)
 		return;
 	start_line(graph, graph->held, NO_DURATION);
-	print_callee(graph, graph->held_function);
+	print_callee(graph, graph->held_function, graph->held_values);
 	output_text(graph->replay.out, " {");
 	end_line(graph, remark);
+	if (graph->held_values)
+		print_stack(graph, graph->held, graph->held_values->stack);
 	graph->held.thread = NULL;
 }
 
@@ -192,6 +222,7 @@ static void print_entry(void *view, const struct trace_thread *thread, struct ca
 	release_entry(graph, NULL);
 	graph->held = (struct margin){ thread, time_ns, call->depth - 1 };
 	graph->held_function = call->function;
+	graph->held_values = call->values;
 	if (call->origin != CALL_ENTERED)
 		release_entry(graph, call->origin == CALL_RESUMED ? "resumed" : "began earlier");
 }
@@ -231,6 +262,7 @@ static void print_return(struct graph *graph, struct margin margin, const struct
 	}
 	output_text(out, " -> ");
 	print_name(graph, call->function);
+	print_result(graph, call);
 	if (call_is_timed(call, end)) {
 		output_text(out, " (");
 		text_commit(out->text, put_decimal(text_reserve(out->text, DECIMAL_MAX),
@@ -257,14 +289,18 @@ static void print_end(void *view, const struct trace_thread *thread, struct call
 			print_return(graph, (struct margin){ thread, end.time_ns, 0 }, call, end);
 	} else if (graph->held.thread == thread && graph->held.level == margin.level) {
 		start_line(graph, graph->held, duration_ns);
-		print_callee(graph, call->function);
+		print_callee(graph, call->function, call->values);
+		print_result(graph, call);
 		output_text(graph->replay.out, ";");
 		end_line(graph, remark_on(graph, call, end));
+		if (G_UNLIKELY(call->values))
+			print_stack(graph, graph->held, call->values->stack);
 		graph->held.thread = NULL;
 	} else {
 		release_entry(graph, NULL);
 		start_line(graph, margin, duration_ns);
 		output_text(graph->replay.out, "}");
+		print_result(graph, call);
 		end_with_comment(graph, call->function, remark_on(graph, call, end));
 	}
 }
@@ -298,6 +334,7 @@ static void print_firing(void *view, const struct trace_thread *thread, struct c
 	output_style(out, STYLE_PLAIN);
 	append_fields(out->text, firing->type, firing->values);
 	output_end_line(out);
+	print_stack(graph, (struct margin){ thread, firing->time_ns, level }, firing->stack);
 }
 
 static void print_heap(void *view, const struct trace_thread *thread, struct call *top,

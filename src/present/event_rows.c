@@ -3,7 +3,7 @@
 #include "analysis/heap/summary.h"
 #include "analysis/slow_calls.h"
 #include "base/escape.h"
-#include "events/text.h"
+#include "present/call_fields.h"
 #include "present/heap/frames.h"
 #include "present/replay.h"
 #include "present/waits.h"
@@ -60,6 +60,13 @@ static void print_call(struct event_rows *rows, struct event_row *row, const str
 	print_row(rows, row);
 }
 
+static const char *json_of(struct event_rows *rows, const struct call_fields *fields,
+                           uint32_t stack)
+{
+	set_fields_json(rows->fields, rows->replay.trace, fields->type, fields->values, stack);
+	return rows->fields->str;
+}
+
 static void print_entry(void *rows, const struct trace_thread *thread, struct call *call,
                         uint64_t time_ns)
 {
@@ -69,6 +76,8 @@ static void print_entry(void *rows, const struct trace_thread *thread, struct ca
 	};
 	struct event_row row = { .kind = "entry", .thread = thread, .time_ns = time_ns };
 
+	if (call->values)
+		row.fields = json_of(rows, &call->values->arguments, call->values->stack);
 	print_call(rows, &row, call, events[call->origin]);
 }
 
@@ -94,6 +103,8 @@ static void print_end(void *rows, const struct trace_thread *thread, struct call
 		row.blocked = wait_cell(end.waited, STATE_BLOCKED);
 		row.preempted = wait_cell(end.waited, STATE_PREEMPTED);
 	}
+	if (call->values)
+		row.fields = json_of(rows, &call->values->result, 0);
 	if (row.how || end.fate == FATE_SUSPENDED)
 		print_call(rows, &row, call, row.how ? NULL : "probewire:suspend");
 }
@@ -113,7 +124,8 @@ static void print_firing(void *view, const struct trace_thread *thread, struct c
 {
 	struct event_rows *rows = view;
 
-	append_fields_json(g_string_truncate(rows->fields, 0), firing->type, firing->values);
+	set_fields_json(rows->fields, rows->replay.trace, firing->type, firing->values,
+	                firing->stack);
 	print_row(rows, &(struct event_row){ "event", firing->type->name, thread, firing->time_ns,
 	                                     top->depth, NULL_CELL, .fields = rows->fields->str });
 }

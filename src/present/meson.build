@@ -1,4 +1,5 @@
 present_sources = files(
+  'call_fields.c',
   'call_graph.c',
   'cell.c',
   'change_table.c',

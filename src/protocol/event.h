@@ -75,6 +75,7 @@ static inline uint64_t event_value(uint64_t word)
 enum data_type {
 	DATA_FIELDS, /* see protocol/tracepoint.h. The value is the id of the event's type */
 	DATA_HEAP,   /* see protocol/heap.h */
+	DATA_CALL,   /* see protocol/capture.h */
 	DATA_TYPES
 };
 

@@ -17,7 +17,10 @@ enum heap_op {
 	HEAP_BORROW, /* it runs in its parent's memory, as after vfork() */
 	HEAP_OPS,
 
-	HEAP_FRAMES = 15, /* only between runtime and recorder */
+	/* Only between runtime and recorder. */
+	HEAP_MARK =
+		14, /* the stack of the next event; the payload is its word, or stack_subject() */
+	HEAP_FRAMES,
 };
 
 enum heap_family {

@@ -23,9 +23,10 @@
  */
 enum runtime_entry {
 	ENTRY_PROBE,
-	ENTRY_EXPOSED_PROBE, /* for a function that must see its real return address */
-	ENTRY_ALLOCATOR,     /* see protocol/heap.h */
-	ENTRY_USDT,          /* see emit_usdt() */
+	ENTRY_EXPOSED_PROBE,   /* for a function that must see its real return address */
+	ENTRY_ALLOCATOR,       /* see protocol/heap.h */
+	ENTRY_USDT,            /* see emit_usdt() */
+	ENTRY_CAPTURING_PROBE, /* see protocol/capture.h */
 	ENTRY_FIRST_HOOK,
 	HOOK_LOADER_EVENT = ENTRY_FIRST_HOOK, /* _dl_debug_state */
 	HOOK_SIGACTION,                       /* __libc_sigaction */
@@ -57,6 +58,7 @@ struct plan_probe {
 	uint32_t function; /* the planner's id for it, from 1 */
 	uint32_t body;     /* a place: runs the function as if there were no probe */
 	uint32_t kind;     /* enum probe_kind */
+	uint32_t capture;  /* 1 + the offset of its struct capture in `captures`, or 0 */
 };
 
 struct plan_hook {
@@ -162,7 +164,8 @@ struct plan {
 	uint64_t eh_frame_hdr; /* module offset, or 0 */
 	/* Names code across the session: a location is this plus a module offset. Never 0. */
 	uint64_t first_location;
-	struct plan_array stubs; /* bytes; none if nothing jumps to a stub */
+	struct plan_array stubs;    /* bytes; none if nothing jumps to a stub */
+	struct plan_array captures; /* bytes */
 	struct plan_array fixups, patches, segments, probes, hooks, origins, callers, adjustments;
 };
 

@@ -40,6 +40,7 @@ static inline bool type_has_data(unsigned type)
 enum {
 	FIELD_IS_NULL = 1,
 	FIELD_IS_CUT = 2,
+	FIELD_IS_UNREADABLE = FIELD_IS_NULL | FIELD_IS_CUT, /* the data is then its address */
 	FIELD_SIZE_SHIFT = 2,
 };
 
@@ -49,6 +50,7 @@ enum tap_action {
 	TAP_RECORD,
 	TAP_POOL_ALLOC, /* these two become heap events */
 	TAP_POOL_FREE,
+	TAP_RECORD_WITH_STACK,
 	TAP_ACTIONS
 };
 

@@ -1,6 +1,7 @@
 #include "record/fields.h"
 
-#include "events/table.h"
+#include "protocol/capture.h"
+#include "record/call_notes.h"
 
 struct fields {
 	struct trace_writer *writer;
@@ -28,7 +29,17 @@ static void define_types(struct fields *fields, uint32_t last)
 		                   event_table_get(fields->table, fields->defined)->packed);
 }
 
-static bool read_values(struct bytes payload, const struct event_type *type, struct value *values)
+const struct event_entry *fields_entry(struct recording *recording, struct event event)
+{
+	struct fields *fields = recording->sources[DATA_FIELDS];
+	const struct event_entry *entry = event_table_get(fields->table, event_value(event.word));
+
+	if (entry && G_UNLIKELY(entry->id >= fields->defined))
+		define_types(fields, entry->id);
+	return entry;
+}
+
+bool fields_read(struct bytes payload, const struct event_type *type, struct value *values)
 {
 	struct bytes words = take_bytes(&payload, type->field_count * sizeof(uint64_t));
 	size_t data_size = 0;
@@ -43,27 +54,26 @@ static bool read_values(struct bytes payload, const struct event_type *type, str
 	return !payload.overrun && data_size <= MAX_FIELDS_SIZE;
 }
 
-static bool take_fields(void *state, G_GNUC_UNUSED void **own, struct scribe *scribe,
+static bool take_fields(G_GNUC_UNUSED void *state, G_GNUC_UNUSED void **own, struct scribe *scribe,
                         struct event event, struct bytes payload)
 {
-	struct fields *fields = state;
-	const struct event_entry *entry = event_table_get(fields->table, event_value(event.word));
+	const struct event_entry *entry = fields_entry(scribe->recording, event);
 	struct value values[PWIRE_MAX_FIELDS];
 
-	if (!entry || !read_values(payload, entry->type, values))
+	if (!entry || kind_is_of_call(entry->type->kind) ||
+	    !fields_read(payload, entry->type, values))
 		return false;
 	if ((entry->filters && !event_entry_passes(entry, values)) ||
 	    (scribe->recording->options->selection.wanted && !scribe->wanted)) {
 		scribe->overhead.filtered_probes++;
 		return true;
 	}
-	if (G_UNLIKELY(entry->id >= fields->defined))
-		define_types(fields, entry->id);
+	if (G_UNLIKELY(scribe->fresh_notes))
+		call_notes_write_for_event(scribe, stack_subject(entry->id), event.time);
 
 	struct encoder *encoder = scribe_event(scribe, OP_EVENT, event.time);
 
-	encoder->field_pen = put_values(put_varint(encoder->field_pen, entry->id), &encoder->recent,
-	                                entry->id, entry->type, values);
+	fields_put(encoder, entry, values);
 	encoder->fired++;
 	return true;
 }

@@ -1,5 +1,6 @@
 #include "record/pairing.h"
 
+#include "protocol/heap.h"
 #include "record/notices.h"
 #include "record/plain.h"
 #include "record/source.h"
@@ -96,7 +97,17 @@ static bool take_event(struct pairing *pairing, struct event event, bool in_orde
 		taken = take_entry(pairing, event, site, in_order);
 	if (taken)
 		pairing->time = event.time;
+	if (taken && (kind != EVENT_NOTICE || event_site(event.word) != NOTICE_PAUSE))
+		pairing->scribe.fresh_notes = 0;
 	return taken;
+}
+
+/* Whether it only tells more of the event that follows. */
+static bool is_note(uint64_t word)
+{
+	return data_type(word) == DATA_CALL ||
+	       (data_type(word) == DATA_HEAP &&
+	        heap_word_unpack(event_value(word)).op >= HEAP_MARK);
 }
 
 /* Returns how many of the `count` places it fills, or 0 for nonsense. */
@@ -114,7 +125,7 @@ static size_t take_data(struct pairing *pairing, struct event event, const struc
 	/* The next event's place depends on this one's size, so the CPU cannot read ahead itself.
 	 */
 	__builtin_prefetch((const void *)((uintptr_t)place + READ_AHEAD));
-	if (G_UNLIKELY(pairing->scribe.stack.top->flags & FRAME_UNTIMED))
+	if (G_UNLIKELY(pairing->scribe.stack.top->flags & FRAME_UNTIMED) && !is_note(event.word))
 		close_untimed_but(pairing, 0);
 	pairing->time = event.time = MAX(event.time, pairing->time);
 	if (event_sources_take(&pairing->scribe, pairing->own, event, bytes_of(place + 1, size)))

@@ -23,7 +23,8 @@ static const struct {
 
 static bool may_cut_short(const struct scribe *scribe, uint64_t deadline)
 {
-	return scribe->keeps_all && scribe->encoder && !scribe->stack.top->flags &&
+	return scribe->keeps_all && !scribe->fresh_notes && scribe->encoder &&
+	       !scribe->stack.top->flags &&
 	       scribe->overhead.filtered_probes == scribe->overhead_written.filtered_probes &&
 	       scribe->written + PLAIN_RUN * DELTA_LONG < deadline &&
 	       stack_depth(&scribe->stack) + PLAIN_RUN < TRACE_MAX_DEPTH;

@@ -1,5 +1,7 @@
 #include "record/scribe.h"
 
+#include "record/call_notes.h"
+
 enum {
 	/* A block repeats the open calls unless they would be a large part of it. */
 	ALWAYS_REPEATED_DEPTH = 64,
@@ -21,6 +23,7 @@ void scribe_clear(struct scribe *scribe)
 {
 	scribe_flush(scribe);
 	g_free(scribe->stack.frames);
+	g_free(scribe->notes);
 	g_clear_pointer(&scribe->waits, thread_waits_free);
 }
 
@@ -95,6 +98,12 @@ static inline void put(struct scribe *scribe, uint32_t code, uint64_t time)
 	time = MAX(time, scribe->written);
 	pens_put(&scribe_encoder(scribe)->pens, code, time - scribe->written);
 	scribe->written = time;
+}
+
+struct encoder *scribe_put_op(struct scribe *scribe, enum op op, uint64_t time)
+{
+	put(scribe, op, time);
+	return scribe->encoder;
 }
 
 static void put_with(struct scribe *scribe, enum op op, uint64_t time, uint64_t operand)
@@ -180,6 +189,12 @@ static void put_resume(struct scribe *scribe, struct frame *frame, uint64_t susp
 static void put_entry(struct scribe *scribe, struct frame *frame, const struct site *site)
 {
 	put_overhead(scribe, frame->before, frame->time);
+	if (frame->notes) {
+		call_notes_write_kept(scribe, frame->notes, frame->time);
+		g_clear_slist(&frame->notes, g_free);
+	} else if (scribe->fresh_notes) {
+		call_notes_write_entry(scribe, frame->word, frame->time);
+	}
 	put(scribe, entry_code(site->id), frame->time);
 	scribe->encoder->calls++;
 	frame->flags &= ~FRAME_PENDING;
@@ -224,19 +239,23 @@ static bool is_filtered_out(const struct scribe *scribe, const struct site *site
 void scribe_enter(struct scribe *scribe, struct event event, const struct site *site,
                   unsigned flags)
 {
-	if (flags & FRAME_HIDDEN || is_filtered_out(scribe, site)) {
-		push(scribe, (struct frame){ event.word, event.time, flags | FRAME_HIDDEN, { 0 } },
+	if (flags & FRAME_HIDDEN || is_filtered_out(scribe, site) ||
+	    (scribe->fresh_notes && call_notes_reject(scribe, event.word))) {
+		push(scribe,
+		     (struct frame){ event.word, event.time, flags | FRAME_HIDDEN, { 0 }, NULL },
 		     site);
 		scribe->overhead.filtered_probes++;
 		return;
 	}
 
-	struct frame *frame = push(
-		scribe,
-		(struct frame){ event.word, event.time, flags | FRAME_PENDING, scribe->overhead },
-		site);
+	struct frame *frame = push(scribe,
+	                           (struct frame){ event.word, event.time, flags | FRAME_PENDING,
+	                                           scribe->overhead, NULL },
+	                           site);
 	if (!scribe->recording->options->min_time_ns)
 		put_entry(scribe, frame, site);
+	else if (scribe->fresh_notes)
+		frame->notes = call_notes_keep(scribe, event.word);
 }
 
 /* By the duration that a report will show. */
@@ -257,8 +276,12 @@ struct frame scribe_close(struct scribe *scribe, enum op how, uint64_t time)
 		put_pending(scribe);
 	if (is_written(frame)) {
 		put_overhead(scribe, scribe->overhead, time);
+		if (scribe->fresh_notes && how <= OP_TAIL_RETURN)
+			call_notes_write_return(scribe, frame->word, time);
 		put(scribe, how, time);
 	} else {
+		if (frame->flags & FRAME_PENDING)
+			g_clear_slist(&frame->notes, g_free);
 		scribe->overhead.filtered_probes +=
 			!!(frame->flags & FRAME_PENDING) + (how == OP_RETURN);
 	}
@@ -290,8 +313,7 @@ struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time)
 	if (G_UNLIKELY(
 		    memcmp(&scribe->overhead, &scribe->overhead_written, sizeof(struct overhead))))
 		put_overhead(scribe, scribe->overhead, time);
-	put(scribe, op, time);
-	return scribe->encoder;
+	return scribe_put_op(scribe, op, time);
 }
 
 void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time)

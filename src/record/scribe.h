@@ -21,6 +21,9 @@ struct scribe {
 	 * them. */
 	uint64_t kept, wanted;
 
+	struct call_note *notes; /* see call_notes.h */
+	unsigned fresh_notes;    /* a bit for each that came since the last entry or return */
+
 	/* While a block is open. Whoever else writes to it keeps `stack` and `written` true. */
 	struct encoder *encoder;
 	struct block_header block;
@@ -41,6 +44,9 @@ void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended
 
 /* Writes an event inside the open calls. Its operands then go to the encoder that this returns. */
 struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time);
+
+/* The same, with nothing before it. */
+struct encoder *scribe_put_op(struct scribe *scribe, enum op op, uint64_t time);
 
 void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time);
 void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time);

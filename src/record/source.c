@@ -1,11 +1,13 @@
 #include "record/source.h"
 
+#include "record/call_notes.h"
 #include "record/fields.h"
 #include "record/heap/source.h"
 
 static const struct event_source *const sources[DATA_TYPES] = {
 	[DATA_HEAP] = &heap_source,
 	[DATA_FIELDS] = &fields_source,
+	[DATA_CALL] = &call_notes_source,
 };
 
 void event_sources_open(struct recording *recording)

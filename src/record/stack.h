@@ -20,6 +20,7 @@ struct frame {
 	uint64_t word, time; /* of its entry event */
 	uint64_t flags;
 	struct overhead before; /* if pending */
+	GSList *notes;          /* the same; see call_notes.h */
 };
 
 /* frames[0] is no call: it has position 0 and keeps the fast path off an empty stack. */

@@ -27,7 +27,9 @@ static struct tap_answer choose(struct session *session, struct event_type *type
 		return (struct tap_answer){ action, 0 };
 	if (!entry || (session->kind->add_event && !session->kind->add_event(session, entry->id)))
 		return (struct tap_answer){ 0 };
-	return (struct tap_answer){ TAP_RECORD, entry->id };
+	action = planner_wants_stack_at(session->planner, entry->type->name) ? TAP_RECORD_WITH_STACK
+	                                                                     : TAP_RECORD;
+	return (struct tap_answer){ action, entry->id };
 }
 
 void answer_taps(struct session *session, GHashTable *enums, struct bytes descriptions,

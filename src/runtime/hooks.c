@@ -27,6 +27,7 @@ void hooks_fill_entries(uintptr_t entries[ENTRY_COUNT])
 	entries[ENTRY_EXPOSED_PROBE] = (uintptr_t)arch_general_probes.enter;
 	entries[ENTRY_ALLOCATOR] = (uintptr_t)arch_allocator_entry;
 	entries[ENTRY_USDT] = (uintptr_t)arch_usdt_gate;
+	entries[ENTRY_CAPTURING_PROBE] = (uintptr_t)arch_enter_capturing;
 	entries[HOOK_LOADER_EVENT] = (uintptr_t)hook_loader_event;
 	entries[HOOK_SIGACTION] = (uintptr_t)hook_sigaction;
 	entries[HOOK_EXECVE] = (uintptr_t)hook_execve;

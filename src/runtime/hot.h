@@ -50,6 +50,10 @@ extern struct arch_probes probes;
 /* Does all that an entry probe does, and returns where to go on. */
 uintptr_t slots_enter(uintptr_t *return_address, uint32_t probe);
 
+/* The same for a capturing probe, and its return. `call` is the word of the entry. */
+uintptr_t captures_enter(uint8_t *saved, uint32_t probe);
+void captures_leave(const uint8_t *saved, uint32_t probe, uint64_t call);
+
 void writer_emit(uint64_t word);
 /* As writer_emit(), for an event that found no room. */
 void writer_overflow(uint64_t word);

@@ -45,6 +45,20 @@ const struct module *module_of_probe(uint32_t probe)
 	return find(holds_probe, probe);
 }
 
+const struct capture *module_capture(uint32_t probe)
+{
+	const struct module *module = module_of_probe(probe);
+
+	if (!module)
+		return NULL;
+
+	const struct plan *plan = module->plan;
+	uint32_t at =
+		PLAN_ITEMS(plan, struct plan_probe, probes)[probe - module->first_probe].capture;
+
+	return at ? (const struct capture *)(PLAN_ITEMS(plan, char, captures) + at - 1) : NULL;
+}
+
 static const struct plan_caller *listed_caller(const struct plan *plan, uint64_t offset)
 {
 	const struct plan_caller *ranges = PLAN_ITEMS(plan, struct plan_caller, callers);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "protocol/capture.h"
 #include "protocol/plan.h"
 #include "runtime/hot.h"
 #include "unwind/eh_frame.h"
@@ -31,6 +32,9 @@ const struct module *module_with_stub_at(uintptr_t address);
 
 /* The module that `probe` belongs to, which must be loaded. */
 const struct module *module_of_probe(uint32_t probe);
+
+/* What is recorded of the probe's function; NULL for nothing, or for no such probe. */
+const struct capture *module_capture(uint32_t probe);
 
 static inline uintptr_t module_place(const struct module *module, uint32_t place)
 {

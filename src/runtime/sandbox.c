@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 
 #include "runtime/hooks.h"
+#include "runtime/peek.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
 
@@ -85,6 +86,9 @@ static void check_filter(const struct sock_fprog *filter)
 	for (size_t i = 0; filter && filter->filter && i < COUNT_OF(our_calls); i++)
 		if (!filter_allows(filter, our_calls[i]))
 			session_go_quiet();
+	if (filter && filter->filter &&
+	    !filter_allows(filter, (struct seccomp_data){ .nr = SYS_process_vm_readv }))
+		peek_is_forbidden = true;
 }
 
 void sandbox_before_seccomp(long operation, long flags, long filter)

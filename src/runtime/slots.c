@@ -30,7 +30,10 @@ static const struct slot *find(uintptr_t return_address, uint32_t probe)
 /* If two threads publish the same key, the later slot hides the earlier, and both work. */
 static const struct slot *publish(const struct slot *draft, enum bank bank)
 {
-	uint32_t at = thunk_take(bank, probes.leave);
+	const struct capture *capture = module_capture(draft->probe);
+	uint32_t at = capture && capture->result.count
+	                      ? thunk_take(BANKS + bank, arch_leave_capturing)
+	                      : thunk_take(bank, probes.leave);
 
 	if (!at)
 		return NULL;
@@ -110,7 +113,7 @@ static const struct slot *find_or_claim(struct slot *draft)
 	return slot;
 }
 
-uintptr_t slots_enter(uintptr_t *return_address, uint32_t probe)
+struct arrival slots_arrive(uintptr_t *return_address, uint32_t probe)
 {
 	uint64_t position = stack_position((uintptr_t)return_address);
 	struct slot draft = { .return_address = *return_address, .probe = probe };
@@ -120,13 +123,24 @@ uintptr_t slots_enter(uintptr_t *return_address, uint32_t probe)
 	if (outer && slot->probe_kind != PROBE_TIMED) {
 		*return_address = outer->return_address;
 		writer_notice(NOTICE_RELEASE, position);
-		return slots_enter(return_address, probe);
+		return slots_arrive(return_address, probe);
 	}
 	if (slot->probe_kind == PROBE_GUARD)
-		return slot->target;
-	writer_emit(event_word(0, 0, position) | slot->tag);
-	return event_kind(slot->tag) == EVENT_ENTRY ? (uintptr_t)slot - THUNK_TO_SLOT
-	                                            : slot->target;
+		return (struct arrival){ slot->target, 0 };
+	return (struct arrival){
+		.onward = event_kind(slot->tag) == EVENT_ENTRY ? (uintptr_t)slot - THUNK_TO_SLOT
+		                                               : slot->target,
+		.word = event_word(0, 0, position) | slot->tag,
+	};
+}
+
+uintptr_t slots_enter(uintptr_t *return_address, uint32_t probe)
+{
+	struct arrival arrival = slots_arrive(return_address, probe);
+
+	if (arrival.word)
+		writer_emit(arrival.word);
+	return arrival.onward;
 }
 
 void slots_make_way_for_catcher(uintptr_t *return_address)
@@ -139,8 +153,8 @@ void slots_make_way_for_catcher(uintptr_t *return_address)
 
 void slots_forget(const struct module *module)
 {
-	for (int bank = 0; bank < BANKS; bank++) {
-		struct slot *slot = slot_at(bank * BANK_SIZE), *end = slot + thunks_taken(bank);
+	for (unsigned shelf = 0; shelf < SHELVES; shelf++) {
+		struct slot *slot = slot_at(shelf_start(shelf)), *end = slot + thunks_taken(shelf);
 
 		for (; slot < end; slot++)
 			if (slot->return_address - module->start < module->plan->span ||
@@ -152,6 +166,7 @@ void slots_forget(const struct module *module)
 void slots_avoid_skewed_bank(void)
 {
 	avoid_skewed_bank = true;
-	for (uint32_t i = 0; i < thunks_taken(BANK_SKEWED); i++)
-		slot_at(BANK_SKEWED * BANK_SIZE)[i].probe = 0;
+	for (unsigned shelf = BANK_SKEWED; shelf < SHELVES; shelf += BANKS)
+		for (uint32_t i = 0; i < thunks_taken(shelf); i++)
+			slot_at(shelf_start(shelf))[i].probe = 0;
 }

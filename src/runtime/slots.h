@@ -7,6 +7,14 @@
 #include "patch/thunks.h"
 #include "runtime/modules.h"
 
+struct arrival {
+	uintptr_t onward;
+	uint64_t word; /* of the entry event; 0 if there is none */
+};
+
+/* As slots_enter(), but leaves the event to be written. */
+struct arrival slots_arrive(uintptr_t *return_address, uint32_t probe);
+
 /*
  * For when an unwinder searches for a handler. If a thunk of the exact bank has a caller that
  * catches, libgcc would abort and nongnu libunwind would write to its slot. So such a thunk is

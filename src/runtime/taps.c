@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "protocol/capture.h"
+#include "runtime/call_stacks.h"
 #include "runtime/clock.h"
 #include "runtime/heap/heap.h"
 #include "runtime/mailbox.h"
@@ -84,6 +86,15 @@ static void record_numbers(const struct pwire_event *event, const uint64_t *valu
 		writer_emit_data(clock_now(), tap->word, values);
 }
 
+static void record_with_stack(const struct pwire_event *event, const uint64_t *values)
+{
+	struct frame_state frame = arch_frame_above(__builtin_frame_address(0));
+
+	if (session_is_live())
+		call_stack_record(&frame, stack_subject(((const struct tap *)event)->id));
+	record_fields(event, values);
+}
+
 static void obey(struct tap *tap, struct tap_answer answer)
 {
 	const struct pwire_description *description = tap->description;
@@ -93,14 +104,16 @@ static void obey(struct tap *tap, struct tap_answer answer)
 		__atomic_store_n(&tap->event.record,
 		                 answer.action == TAP_POOL_ALLOC ? heap_pool_alloc : heap_pool_free,
 		                 __ATOMIC_RELEASE);
-	if (answer.action != TAP_RECORD)
+	if (answer.action != TAP_RECORD && answer.action != TAP_RECORD_WITH_STACK)
 		return;
 	for (size_t i = 0; i < description->count; i++)
 		has_data |= type_has_data(description->types[i]);
 	tap->id = answer.id;
 	tap->word = data_word(DATA_FIELDS, description->count * sizeof(uint64_t), answer.id);
 	__atomic_store_n(&tap->event.record,
-	                 has_data || bulletin->aggregates ? record_fields : record_numbers,
+	                 answer.action == TAP_RECORD_WITH_STACK ? record_with_stack
+	                 : has_data || bulletin->aggregates     ? record_fields
+	                                                        : record_numbers,
 	                 __ATOMIC_RELEASE);
 }
 

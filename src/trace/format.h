@@ -103,6 +103,10 @@ enum op {
 	NEAR_SITES = OP_ENTER_FAR - OP_ENTER,
 };
 
+enum extended_type {
+	EXTENDED_STACK = 1, /* of the entry or event that follows: 1 + its id */
+};
+
 /*
  * A record is its type, the size of the rest, and then its fields. Numbers are varints; a string
  * is its length and its bytes. Fields may be appended, and missing ones read as zero.

@@ -1,5 +1,6 @@
 trace_sources = files(
   'block.c',
+  'call_values.c',
   'cursor.c',
   'encoder.c',
   'exits.c',

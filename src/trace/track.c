@@ -67,6 +67,8 @@ void track_clear(struct track *track, struct walk *walk)
 		give_up_is_open(track, walk);
 	walk->stack_bytes -= (track->last + 1 - track->root) * sizeof(struct call);
 	g_free(track->heap);
+	walk->stack_bytes -= track->values.bytes;
+	value_store_clear(&track->values);
 	g_free(track->root);
 	g_clear_pointer(&track->waited, g_array_unref);
 }
@@ -130,8 +132,10 @@ const char *track_begin_block(struct track *track, struct walk *walk, uint64_t s
 		heap_decode_begin(track->heap, track->block->columns);
 	}
 	track->recent = (struct recent_values){ 0 };
-	if (restarts)
+	if (restarts) {
 		track->pace.now_ns = start_ns;
+		track->upcoming = NULL;
+	}
 	if (!(header->flags & BLOCK_HAS_STACK))
 		return NULL;
 	return restarts ? load_stack(track, walk, stack) : compare_stack(track, stack);
@@ -160,6 +164,7 @@ static const char *step_enter(struct track *track, struct walk *walk, uint8_t op
 	if (!call)
 		return "has a call from an unknown site, or one that is too deep";
 	pass_site(op, far_sites);
+	call->values = track->upcoming;
 	track_tell_enter(track, call, ns, audience(track, walk), walk->view);
 	return NULL;
 }
@@ -254,6 +259,29 @@ static uint64_t ticks_to_ns(const struct block_header *header, uint64_t ticks)
 	               : 0;
 }
 
+static struct call_values *upcoming_values(struct track *track)
+{
+	size_t depth = track->pace.top - track->root;
+
+	track->has_noted = true;
+	return track->upcoming = value_store_at(&track->values, depth + 1, track->upcoming);
+}
+
+static bool take_extended(struct track *track, const struct walk *walk, uint64_t type,
+                          struct bytes *operands)
+{
+	uint64_t last = 0;
+
+	for (uint64_t left = take_varint(operands); left > 0 && !operands->overrun; left--)
+		last = take_varint(operands);
+	if (type != EXTENDED_STACK)
+		return true;
+	if (last > walk->trace->heap.stacks->len)
+		return false;
+	upcoming_values(track)->stack = last;
+	return true;
+}
+
 /* An event that opens and closes nothing. */
 static const char *step_aside(struct track *track, struct walk *walk, uint8_t op, uint64_t ns)
 {
@@ -270,8 +298,8 @@ static const char *step_aside(struct track *track, struct walk *walk, uint8_t op
 		    cost > MAX_COST)
 			cost = MAX_COST;
 	} else if (op == OP_EXTENDED) {
-		for (uint64_t left = take_varint(operands); left > 0 && !operands->overrun; left--)
-			take_varint(operands);
+		if (!take_extended(track, walk, operand, operands))
+			return "names an unknown stack";
 	} else if (op != OP_LOST && op != OP_WAIT) {
 		return "has an event of an unknown kind";
 	}
@@ -286,6 +314,24 @@ static const char *step_aside(struct track *track, struct walk *walk, uint8_t op
 	return NULL;
 }
 
+static const char *step_note(struct track *track, struct walk *walk, const struct event_type *type,
+                             const struct value *values, uint64_t ns)
+{
+	struct call *top = track->pace.top;
+	struct call_values *call;
+
+	if (type->kind == KIND_ARGUMENTS)
+		call = upcoming_values(track);
+	else if (top == track->root)
+		return "has a result, but no open call";
+	else
+		top->values = call = value_store_at(&track->values, top - track->root, top->values);
+	value_store_put(&track->values, call, type, values);
+	pace_advance(&track->pace, &walk->rules, ns, walk->rules.probe_cost);
+	track->has_noted = true;
+	return NULL;
+}
+
 static const char *step_fire(struct track *track, struct walk *walk, uint64_t ns)
 {
 	struct bytes *fields = &track->block->columns[COLUMN_FIELDS];
@@ -297,10 +343,13 @@ static const char *step_fire(struct track *track, struct walk *walk, uint64_t ns
 	if (id >= types->len ||
 	    !take_values(fields, &track->recent, id, types->pdata[id], firing.values))
 		return "has an event of an unknown type, or one that lacks its fields";
+	firing.type = types->pdata[id];
+	if (kind_is_of_call(firing.type->kind))
+		return step_note(track, walk, firing.type, firing.values, ns);
 	pace_advance(&track->pace, &walk->rules, ns, walk->rules.probe_cost);
 	if (!track->is_visible || !(top->is_under || walk->is_under_all))
 		return NULL;
-	firing.type = types->pdata[id];
+	firing.stack = track->upcoming ? track->upcoming->stack : 0;
 	firing.type_id = id;
 	firing.time_ns = ns;
 	firing.clock = track->pace.clock;
@@ -324,7 +373,7 @@ static const char *step_heap(struct track *track, struct walk *walk, uint64_t ns
 	return NULL;
 }
 
-const char *track_step(struct track *track, struct walk *walk)
+static const char *step_once(struct track *track, struct walk *walk)
 {
 	struct bytes *columns = track->block->columns;
 	uint64_t ns = track->event_ns = track_next_ns(track);
@@ -344,6 +393,22 @@ const char *track_step(struct track *track, struct walk *walk)
 	if (op == OP_HEAP)
 		return step_heap(track, walk, ns);
 	return step_aside(track, walk, op, ns);
+}
+
+/* Notes are taken together with their event, which the inline loop would not give them to. */
+const char *track_step(struct track *track, struct walk *walk)
+{
+	size_t held = track->values.bytes;
+	const char *flaw;
+
+	do {
+		track->has_noted = false;
+		flaw = step_once(track, walk);
+		if (!track->has_noted)
+			track->upcoming = NULL;
+	} while (!flaw && track->has_noted && bytes_left(&track->block->columns[COLUMN_OPS]));
+	walk->stack_bytes += track->values.bytes - held;
+	return flaw;
 }
 
 const char *track_end_block(struct track *track, struct walk *walk)

@@ -51,7 +51,10 @@ struct track {
 	uint32_t long_steps_taken;
 	struct heap_history *heap; /* NULL until a block has heap events */
 	struct recent_values recent;
-	bool is_visible; /* the view knows of its open calls */
+	struct value_store values;
+	struct call_values *upcoming; /* for the next event, or NULL */
+	bool has_noted;               /* the last event only told more of the next */
+	bool is_visible;              /* the view knows of its open calls */
 };
 
 /*
@@ -85,6 +88,7 @@ ALWAYS_INLINE struct call *pace_push(struct pace *pace, const struct track_rules
 	call->entered_ns = pace->now_ns;
 	call->self_ns = call->earlier_ns = 0;
 	call->start_clock = pace->clock;
+	call->values = NULL;
 	call->site = site;
 	call->function = function;
 	call->depth = caller->depth + 1;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "trace/call_values.h"
 #include "trace/heap/codec.h"
 #include "trace/trace.h"
 
@@ -19,9 +20,10 @@ enum call_origin {
 /* A thread's calls lie in an array, so `call - 1` is the one above it, unless that is the root. */
 struct call {
 	uint64_t entered_ns;
-	uint64_t self_ns;     /* so far, since it came onto the stack */
-	uint64_t earlier_ns;  /* what it had lasted when it was last suspended */
-	uint64_t start_clock; /* the cursor's */
+	uint64_t self_ns;                 /* so far, since it came onto the stack */
+	uint64_t earlier_ns;              /* what it had lasted when it was last suspended */
+	uint64_t start_clock;             /* the cursor's */
+	const struct call_values *values; /* NULL without any. They last until its `leave` */
 	uint32_t site;
 	uint32_t function;
 	uint32_t depth; /* the calls on the stack that are shown, itself included; 0 at the root */
@@ -81,6 +83,7 @@ struct firing {
 	uint32_t type_id;
 	uint64_t time_ns;
 	uint64_t clock; /* its thread's, which leaves out the tracer's time */
+	uint32_t stack; /* as in struct call_values */
 	struct value values[PWIRE_MAX_FIELDS];
 };
 

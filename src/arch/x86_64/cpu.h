@@ -153,6 +153,25 @@ static inline struct frame_state arch_caller_frame(const struct arch_caller *cal
 	return (struct frame_state){ caller->pc, (uintptr_t)(caller + 1), caller->fp };
 }
 
+/* The probes of a function whose values are recorded. They call captures_enter() and _leave(). */
+void arch_enter_capturing(void);
+void arch_leave_capturing(void);
+
+/* The caller's frame, from the registers that those saved at an entry. */
+static inline struct frame_state arch_saved_frame(const void *saved)
+{
+	const uintptr_t *words = saved, *return_address = words + SAVED_SIZE / sizeof(*words);
+
+	return (struct frame_state){ *return_address, (uintptr_t)(return_address + 1),
+		                     words[SAVED_RBP / sizeof(*words)] };
+}
+
+/* The same, from a function's __builtin_frame_address(0). */
+static inline struct frame_state arch_frame_above(const uintptr_t *frame)
+{
+	return (struct frame_state){ frame[1], (uintptr_t)(frame + 2), frame[0] };
+}
+
 /* Has the frame of any function's first instruction. Never run. */
 void arch_function_entry(void);
 

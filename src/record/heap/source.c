@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/lock.h"
+#include "record/call_notes.h"
 #include "record/heap/places.h"
 #include "trace/heap/encode.h"
 
@@ -48,7 +49,9 @@ static void write_numa_nodes(struct trace_writer *writer)
 
 static void *open_source(struct recording *recording)
 {
-	if (!recording->options->selection.heap)
+	const struct selection *selection = &recording->options->selection;
+
+	if (!selection->heap && !selection->stacks)
 		return NULL;
 
 	struct heap_source *source = g_new0(struct heap_source, 1);
@@ -56,6 +59,8 @@ static void *open_source(struct recording *recording)
 	source->recording = recording;
 	source->places = places_new(recording);
 	source->pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	if (!selection->heap)
+		return source;
 	trace_write_record(recording->writer, RECORD_HEAP, "");
 	write_numa_nodes(recording->writer);
 	return source;
@@ -148,6 +153,11 @@ static bool take(void *source, void **own, struct scribe *scribe, struct event r
 	}
 	if (word.op == HEAP_FRAMES)
 		return take_frames(thread, word, payload);
+	if (word.op == HEAP_MARK)
+		call_notes_take_stack(scribe, take_uint(&payload, sizeof(uint64_t)),
+		                      thread->stacks[word.slot]);
+	if (word.op == HEAP_MARK || !scribe->recording->options->selection.heap)
+		return true;
 
 	struct heap_event event = { word.op, word.family, word.cpu,
 		                    .stack = thread->stacks[word.slot] };

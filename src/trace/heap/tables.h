@@ -52,6 +52,12 @@ static inline struct stack_frames stack_frames(struct trace *trace, uint32_t sta
 	return (struct stack_frames){ .trace = trace, .stack = stack };
 }
 
+/* The same, with no frame left out. */
+static inline struct stack_frames whole_stack_frames(struct trace *trace, uint32_t stack)
+{
+	return (struct stack_frames){ .trace = trace, .stack = stack, .has_begun = true };
+}
+
 /* NULL at the end. The frame has its name, and lasts as long as the trace. */
 const struct trace_frame *stack_frames_next(struct stack_frames *frames);
 

@@ -1,0 +1,125 @@
+#include "plan/arguments/captures.h"
+
+#include "binary/demangle.h"
+#include "plan/modules.h"
+
+static enum linkage linkage_of(const struct module_state *state, const struct function *function)
+{
+	const struct code_map *map = state->survey->map;
+	const struct region *region = region_at(map, code_map_find(map, function->address));
+	enum linkage linkage = LINKAGE_LOCAL;
+
+	for (uint32_t i = 0; i < region->name_count; i++) {
+		const struct symbol *symbol = &region->names[i];
+
+		if (symbol->name[symbol_family_length(symbol->name)])
+			return LINKAGE_CLONE;
+		if (symbol->is_exported || !symbol->file)
+			linkage = LINKAGE_GLOBAL;
+	}
+	return region->name_count ? linkage : LINKAGE_CLONE;
+}
+
+static bool is_c_library(const struct module *module)
+{
+	return g_str_has_prefix(module->name, "libc.so") ||
+	       g_str_has_prefix(module->name, "libm.so");
+}
+
+static bool find_signature(const struct function *function, const struct value_request *request,
+                           struct signature *signature)
+{
+	struct module_state *state = state_of(function->module);
+	bool is_clone = function->symbol[symbol_family_length(function->symbol)];
+	const char *prototype = is_clone ? NULL : request->prototype;
+
+	if (!prototype && is_c_library(function->module))
+		prototype = libc_prototype(function->symbol);
+	if (prototype)
+		return signature_from_prototype(prototype, signature, NULL);
+	if (!function->address || !state->survey)
+		return false;
+	if (!state->described)
+		state->described = described_functions_read(state->symbols->debug ?: state->image);
+	return signature_from_dwarf(state->described, function->address,
+	                            linkage_of(state, function), signature);
+}
+
+/* Takes the list's type, and `filter`. */
+static struct capture_list add_list(struct planner *planner, GByteArray *capture,
+                                    const struct field_list *list, struct filter *filter)
+{
+	struct capture_list added = { .count = list->type->field_count };
+
+	for (size_t i = 0; i < added.count; i++)
+		added.text_count += type_has_data(list->type->fields[i].type);
+
+	const struct event_entry *entry = event_table_add(planner->events, list->type, filter);
+
+	if (!entry)
+		return (struct capture_list){ 0 };
+	added.type = entry->id;
+	g_byte_array_append(capture, (const uint8_t *)list->items,
+	                    added.count * sizeof(*list->items));
+	return added;
+}
+
+static void plan_values(struct planner *planner, const struct function *function,
+                        struct capture *head, GByteArray *capture)
+{
+	struct value_request *request = function->values;
+	/* Functions with the same fields and filter then share their types. */
+	struct signature signature = { { .type = event_type_new(KIND_ARGUMENTS, request->text) },
+		                       { .type = event_type_new(KIND_RESULT, request->text) } };
+	struct filter *filter = NULL;
+
+	request->is_asked = true;
+	request->is_answered |= find_signature(function, request, &signature);
+	if (request->filter) {
+		g_clear_error(&request->misfit);
+		filter = filter_bind(request->filter, signature.arguments.type, &request->misfit);
+		request->has_bound |= filter != NULL;
+	}
+	head->arguments = add_list(planner, capture, &signature.arguments, filter);
+	head->result = add_list(planner, capture, &signature.result, NULL);
+}
+
+uint32_t plan_capture(struct planner *planner, const struct function *function,
+                      GByteArray *captures)
+{
+	struct capture head = { .wants_stack = function->wants_stack };
+	uint32_t start = captures->len;
+
+	g_byte_array_set_size(captures, start + sizeof(head));
+	/* A part is entered in mid-call, when the arguments may have changed. */
+	if (function->values && !function->is_part)
+		plan_values(planner, function, &head, captures);
+	memcpy(captures->data + start, &head, sizeof(head));
+	if (head.wants_stack || head.arguments.count || head.result.count)
+		return start + 1;
+	g_byte_array_set_size(captures, start);
+	return 0;
+}
+
+void add_capture_remarks(struct planner *planner, GPtrArray *remarks)
+{
+	const GArray *globs = planner->selector->globs;
+
+	for (guint i = 0; i < globs->len; i++) {
+		const struct value_request *request = g_array_index(globs, struct glob, i).values;
+
+		if (!request || !request->is_asked)
+			continue;
+		if (!request->is_answered)
+			g_ptr_array_add(
+				remarks,
+				g_strdup_printf(
+					"--args '%s' found no debug information; build with -g, or "
+					"give the types, as in --args '%s(char *text, int) -> "
+					"long'",
+					request->glob, request->glob));
+		else if (request->misfit && !request->has_bound)
+			g_ptr_array_add(remarks, g_strdup_printf("a filter was not applied: %s",
+			                                         request->misfit->message));
+	}
+}

@@ -1,0 +1,270 @@
+/*
+ * gcc keeps to the calling convention except in clones, which it renames. LLVM changes local
+ * functions under their own names, and its callers pass nothing for a parameter that is not used.
+ * Where the convention may not hold, a parameter is only where its location at the entry says.
+ */
+#include "plan/arguments/dwarf_functions.h"
+
+#include "plan/arguments/classes.h"
+#include "plan/arguments/dwarf_types.h"
+
+enum {
+	MAX_PARAMETERS = 64
+};
+
+struct described_functions {
+	Dwarf *dwarf;
+	GHashTable *by_address; /* to a Dwarf_Die */
+};
+
+static void index_children(GHashTable *by_address, Dwarf_Die *parent, unsigned depth)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Die die;
+
+	FOR_EACH_CHILD(die, parent)
+	{
+		/* A function's first range holds its entry, and any other its cold part. */
+		if (dwarf_tag(&die) == DW_TAG_subprogram &&
+		    dwarf_ranges(&die, 0, &base, &start, &end) > 0) {
+			/* The linker may have folded several into one, which is then none of them.
+			 */
+			bool is_shared = g_hash_table_contains(by_address, GSIZE_TO_POINTER(start));
+			Dwarf_Die *first = g_hash_table_lookup(by_address, GSIZE_TO_POINTER(start));
+
+			if (!is_shared)
+				g_hash_table_insert(by_address, GSIZE_TO_POINTER(start),
+				                    g_memdup2(&die, sizeof(die)));
+			else if (first && !g_str_equal(die_name(first), die_name(&die)))
+				g_hash_table_insert(by_address, GSIZE_TO_POINTER(start), NULL);
+		}
+		if (depth < DIE_MAX_NESTING)
+			index_children(by_address, &die, depth + 1);
+	}
+}
+
+struct described_functions *described_functions_read(const struct image *image)
+{
+	struct described_functions *functions = g_new(struct described_functions, 1);
+	Dwarf *dwarf = functions->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	Dwarf_CU *unit = NULL;
+	Dwarf_Die die, split;
+	uint8_t type;
+
+	functions->by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0)
+		index_children(functions->by_address,
+		               type == DW_UT_skeleton && split.addr ? &split : &die, 0);
+	return functions;
+}
+
+void described_functions_free(struct described_functions *functions)
+{
+	g_hash_table_unref(functions->by_address);
+	dwarf_end(functions->dwarf);
+	g_free(functions);
+}
+
+struct reading {
+	uint64_t entry;
+	bool is_gcc, is_unprototyped;
+	bool keeps_convention;
+	bool passes_unused; /* callers pass every argument */
+	struct passing passing;
+	unsigned count;
+	struct field_list *arguments;
+};
+
+struct location {
+	Dwarf_Op *ops;
+	size_t count;
+	bool is_listed; /* for the entry, rather than for the function as a whole */
+};
+
+/* The first in a list, even if its range is empty: later ones follow assignments. */
+static struct location location_at(Dwarf_Die *parameter, uint64_t entry)
+{
+	struct location location = { 0 };
+	Dwarf_Addr base, start, end;
+	Dwarf_Attribute attribute;
+
+	if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
+	    dwarf_getlocations(&attribute, 0, &base, &start, &end, &location.ops,
+	                       &location.count) <= 0)
+		return (struct location){ 0 };
+	location.is_listed = end != (Dwarf_Addr)-1;
+	return !location.is_listed || start == entry ? location : (struct location){ 0 };
+}
+
+static bool is_register(const Dwarf_Op *op, uint64_t *spot)
+{
+	return op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31 &&
+	       spot_of_register(op->atom - DW_OP_reg0, spot);
+}
+
+static bool is_based_on_register(const Dwarf_Op *op, uint64_t *spot)
+{
+	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31 &&
+	       spot_of_register(op->atom - DW_OP_breg0, spot);
+}
+
+static struct placement placement_of(const struct reading *reading, struct location location,
+                                     uint64_t size)
+{
+	const Dwarf_Op *ops = location.ops;
+	struct placement placement = { 0 };
+	uint64_t offset = 0, spot;
+
+	if (location.count == 1 && is_register(ops, &spot))
+		return (struct placement){ false, 1, { { 0, sizeof(uint64_t), spot } } };
+	if (location.count == 1 && is_based_on_register(ops, &spot) && ops->number == 0)
+		return (struct placement){ true, 1, { { 0, sizeof(uint64_t), spot } } };
+	/* gcc's frame base is the canonical frame address. */
+	if (location.count == 1 && ops->atom == DW_OP_fbreg && reading->is_gcc &&
+	    (int64_t)ops->number >= 0)
+		return (struct placement){ false, 1, { { 0, size, spot_on_stack(ops->number) } } };
+	for (size_t i = 0; i < location.count && placement.count < MAX_PIECES; i++) {
+		if (ops[i].atom == DW_OP_bit_piece)
+			break;
+		if (ops[i].atom != DW_OP_piece)
+			continue;
+		if (i > 0 && (i == 1 || ops[i - 2].atom == DW_OP_piece) &&
+		    is_register(&ops[i - 1], &spot))
+			placement.pieces[placement.count++] =
+				(struct piece){ offset, MIN(ops[i].number, sizeof(uint64_t)),
+				                spot };
+		offset += ops[i].number;
+	}
+	return placement;
+}
+
+/* Whether the location shows that the callee expects the argument where the convention puts it. */
+static bool confirms(struct location location, const struct placement *usual)
+{
+	uint64_t spot;
+
+	if (!location.count || !usual->count)
+		return false;
+	if (spot_is_on_stack(usual->pieces->spot))
+		return true;
+	return (is_register(location.ops, &spot) || is_based_on_register(location.ops, &spot)) &&
+	       spot == usual->pieces->spot;
+}
+
+/* As under an attribute that picks another convention, of which gcc says nothing. */
+static bool contradicts(struct location location, const struct placement *usual)
+{
+	uint64_t spot;
+
+	return location.count == 1 && location.is_listed && is_register(location.ops, &spot) &&
+	       usual->count == 1 && spot != usual->pieces->spot;
+}
+
+static void read_parameter(struct reading *reading, Dwarf_Die *parameter)
+{
+	g_autofree char *numbered = g_strdup_printf("arg%u", reading->count++);
+	const char *name = *die_name(parameter) ? die_name(parameter) : numbered;
+	struct location location = location_at(parameter, reading->entry);
+	AUTO_SHAPE shape = { 0 };
+	Dwarf_Attribute constant;
+	Dwarf_Word value;
+
+	shape_of_owner(parameter, &shape);
+	shape.layout.is_unknown |= shape.layout.size == 0 && !shape.layout.is_by_reference;
+
+	struct placement placement = pass_argument(&reading->passing, &shape.layout);
+
+	/* In an old-style definition it arrives as a double. */
+	if (reading->is_unprototyped && shape.part_count == 1 && !*shape.parts->path &&
+	    shape.parts->type == PWIRE_TYPE_FLOAT)
+		return;
+	reading->keeps_convention &= !contradicts(location, &placement);
+	if (!reading->keeps_convention || !placement.count ||
+	    (!reading->passes_unused && !confirms(location, &placement)))
+		placement = placement_of(reading, location, shape.layout.size);
+	if (placement.count)
+		field_list_add(reading->arguments, name, &shape, &placement);
+	else if (reading->is_gcc && dwarf_attr(parameter, DW_AT_const_value, &constant) &&
+	         dwarf_formudata(&constant, &value) == 0)
+		field_list_add_constant(reading->arguments, name, &shape, value);
+}
+
+static void read_parameters(struct reading *reading, Dwarf_Die *parent, bool is_pack)
+{
+	Dwarf_Die child;
+
+	FOR_EACH_CHILD(child, parent)
+	{
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter && reading->count < MAX_PARAMETERS)
+			read_parameter(reading, &child);
+		else if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !is_pack)
+			read_parameters(reading, &child, true);
+	}
+}
+
+static bool is_c(int language)
+{
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11;
+}
+
+static bool is_cxx(int language)
+{
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/* LLVM gives every optimised function one of these. */
+static bool is_optimised(Dwarf_Die *function)
+{
+	return dwarf_hasattr(function, DW_AT_call_all_calls) ||
+	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+}
+
+static struct reading start_reading(Dwarf_Die *function, enum linkage linkage)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die unit = { 0 };
+
+	dwarf_diecu(function, &unit, NULL, NULL);
+
+	const char *producer =
+		dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_producer, &attribute));
+	bool is_gcc = g_str_has_prefix(producer ?: "", "GNU ");
+	bool is_untouched = is_gcc || !is_optimised(function);
+	int language = dwarf_srclang(&unit);
+
+	return (struct reading){
+		.is_gcc = is_gcc,
+		.is_unprototyped =
+			is_c(language) && !dwarf_hasattr_integrate(function, DW_AT_prototyped),
+		.keeps_convention =
+			(is_c(language) || is_cxx(language)) &&
+			die_number(function, DW_AT_calling_convention) <= DW_CC_normal &&
+			linkage <= (is_untouched ? LINKAGE_LOCAL : LINKAGE_GLOBAL),
+		.passes_unused = is_untouched,
+	};
+}
+
+bool signature_from_dwarf(struct described_functions *functions, uint64_t address,
+                          enum linkage linkage, struct signature *signature)
+{
+	Dwarf_Die *function = g_hash_table_lookup(functions->by_address, GSIZE_TO_POINTER(address));
+	AUTO_SHAPE shape = { 0 };
+
+	if (!function)
+		return false;
+
+	struct reading reading = start_reading(function, linkage);
+
+	reading.entry = address;
+	reading.arguments = &signature->arguments;
+	shape_of_owner(function, &shape);
+
+	struct placement result = pass_result(&reading.passing, &shape.layout);
+
+	read_parameters(&reading, function, false);
+	if (reading.keeps_convention)
+		field_list_add(&signature->result, RESULT_NAME, &shape, &result);
+	return true;
+}

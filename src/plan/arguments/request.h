@@ -1,0 +1,25 @@
+/* request.h: one --args option: GLOB [(TYPE [NAME], ...) [-> TYPE]] [if FILTER]. */
+#pragma once
+
+#include "events/filter.h"
+#include "plan/arguments/signature.h"
+
+struct value_request {
+	char *text, *glob;
+	char *prototype;       /* from the "(" on; or NULL */
+	struct filter *filter; /* or NULL */
+
+	/* What has become of it so far. */
+	bool is_asked, is_answered, has_bound;
+	GError *misfit;
+};
+
+struct value_request *value_request_parse(const char *text, GError **error);
+void value_request_free(struct value_request *request);
+DEFINE_AUTO(value_request)
+
+/* Types as in C, such as "(const char *path, int) -> long". Adds to `signature`. */
+bool signature_from_prototype(const char *prototype, struct signature *signature, GError **error);
+
+/* That of a function of the C library, or NULL. */
+const char *libc_prototype(const char *name);

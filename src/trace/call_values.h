@@ -1,0 +1,33 @@
+/* call_values.h: what --args and --stack recorded of a call, kept for as long as the call is open.
+ */
+#pragma once
+
+#include "events/type.h"
+
+struct call_fields {
+	const struct event_type *type; /* NULL if there are none */
+	struct value *values;
+	size_t room; /* in bytes, for the values and their data */
+};
+
+struct call_values {
+	struct call_fields arguments;
+	struct call_fields result; /* known only when the call ends */
+	uint32_t stack;            /* of its callers, for whole_stack_frames(); or 0 */
+};
+
+/* One thread's, by depth. Starts as zeros. */
+struct value_store {
+	GPtrArray *levels;
+	size_t bytes;
+};
+
+/* Those for the call at `depth`, which stay where they are. Unless it `keeps` them, they are none.
+ */
+struct call_values *value_store_at(struct value_store *store, size_t depth, bool keeps);
+
+/* Copies `values`, and their data, to the member of `call` that the type's kind names. */
+void value_store_put(struct value_store *store, struct call_values *call,
+                     const struct event_type *type, const struct value *values);
+
+void value_store_clear(struct value_store *store);

@@ -1,0 +1,129 @@
+"""record --args and --stack."""
+import pytest
+
+from harness import COMPILERS, build, probewire, record, record_unchanged
+from library import build_with_library
+
+ALL = ["--args", "*"]
+
+
+def fields(events, name, kind="entry"):
+    return [event["fields"] for event in events if (event["name"], event["kind"]) == (name, kind)]
+
+
+def call(events, name):
+    (arguments,), (result,) = fields(events, name), fields(events, name, "exit")
+    return arguments | result
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_values_by_the_abi(compiler, level):
+    trace = record_unchanged(build("arguments", compiler, flags=[level]), options=ALL)
+    trace.check()
+    events = trace.replay()
+    expected = {
+        "integers": {"a": -1, "b": 65535, "c": -3, "d": 2**64 - 1, "e": True, "f": "RED", "g": -7,
+                     "h": -8, "return": 65515},
+        "reals": {"x": 1.5, "n": 2, "y": 0.25, "return": 3.25},
+        "in_registers": {"m.id": 1, "m.weight": 2.5, "m.size": 3.5, "f.low": 5, "f.high": -9,
+                         "return.id": -3, "return.weight": 5, "return.size": 7},
+        "in_memory": {"before": 1, "w.a": 10, "w.b": 20, "w.c": 30, "after": 3, "return.a": 11,
+                      "return.b": 23, "return.c": 32},
+        "ignores": {"unused": 11, "used": 21, "return": 21},
+        "getenv": {"name": "NO_SUCH_VARIABLE", "return": None},
+    }
+    if (compiler, level) == ("clang", "-O2"):
+        del expected["ignores"]["unused"]  # which is not passed
+    assert {name: call(events, name) for name in expected} == expected
+
+    strings = ["hi\033[2J", None, 16, "x" * 256 + "...", "xxx...", "xx"]
+    assert fields(events, "text") == [{"s": s} for s in strings]
+    assert fields(events, "text", "exit") == [{"return": s} for s in strings]
+
+    for varying, shown in zip([7, 8], fields(events, "reshaped"), strict=True):
+        assert shown["varying"] == varying
+        assert shown.items() <= {"unused": 5, "constant": 6, "varying": varying}.items()
+    assert all(shown in ({}, {"return": 77}) for shown in fields(events, "reshaped", "exit"))
+    assert call(events, "jumps") == {"n": 1, "return": 2}
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_objects(compiler, level):
+    events = record_unchanged(build("objects", compiler, flags=[level]), options=ALL).replay()
+    right = "a string too long to be held inline"
+    assert call(events, "join") == {"left": "left", "right": right, "view": "view", "n": 1,
+                                    "return": f"left{right}v"}
+    assert call(events, "pass_on") == {"n": 42}
+    assert fields(events, "thrower") == [{"n": 1}, {"n": 0}]
+    assert fields(events, "thrower", "exit") == [{}, {"return": 5}]
+
+
+def test_text():
+    text = probewire("replay", record(build("arguments"), options=ALL).path).stdout
+    assert "reals(x=1.5, n=2, y=0.25) = 3.25;" in text
+    assert "f.high=-9) = {id=-3, weight=5, size=7};" in text
+    assert "text(s=0x10) = 0x10;" in text
+    assert "} = 301 /* nap */" in text
+    assert "\033" not in text
+
+
+def test_only_on_request():
+    events = record(build("arguments"), options=["--args", "reals"]).replay()
+    assert {event["name"] for event in events if event["fields"]} == {"reals"}
+    assert fields(events, "integers") == [{}]
+
+
+def test_types_by_hand():
+    program = build("arguments", flags=["-g0"])
+    assert "no debug information" in record(program, options=["--args", "reals"]).result.stderr
+    trace = record(program, options=["--args", "reals(float x, INT, double y) -> float"])
+    assert call(trace.replay(), "reals") == {"x": 1.5, "arg1": 2, "y": 0.25, "return": 3.25}
+
+
+@pytest.mark.parametrize("text", ["", "f(", "f(thing x)", "f(long double)", "f(int) int",
+                                  "f(int n) if m > 1", "f if >"])
+def test_nonsense_is_refused(text):
+    assert probewire("record", "--args", text, "--", "true", status=None).status != 0
+
+
+def test_filter():
+    events = record(build("arguments"), options=["--args", "nap if ms > 0"]).replay()
+    assert call(events, "nap") == {"ms": 300, "return": 301}
+
+
+def test_values_stay_with_slow_calls():
+    program, slow = build("arguments"), ["--min-time", "250ms"]
+    for events in record(program, options=ALL + slow).replay(), \
+            record(program, options=ALL).replay(*slow):
+        assert fields(events, "nap")[-1:] == [{"ms": 300}]
+        assert fields(events, "nap", "exit")[-1:] == [{"return": 301}]
+
+
+@pytest.mark.parametrize("traced", [[], ["-f", "innermost"]])
+def test_stack(traced):
+    trace = record_unchanged(build("arguments"),
+                             options=[*traced, "--stack", "innermost", "--args", "innermost"])
+    trace.check()
+    by_n = {shown["n"]: shown["stack"] for shown in fields(trace.replay(), "innermost")}
+    assert by_n[1][:2] == ["middle", "main"] and by_n[1][-1] == "_start"
+    assert by_n[2] == by_n[1][1:]  # reached by a jump
+    assert "/* from middle at arguments.c:" in probewire("replay", trace.path).stdout
+
+
+def test_stack_at_an_event():
+    trace = record(build_with_library("typed_events", flags=["-O0"]),
+                   options=["-e", "net:*", "--stack", "net:send"])
+    sends = fields(trace.replay(), "net:send", "event")
+    assert [shown["fd"] for shown in sends] == [-1, 0, 1]
+    assert all(shown["stack"][:2] == ["transmit", "main"] for shown in sends), sends
+    assert fields(trace.replay(), "net:idle", "event") == [{}]
+
+
+def test_threads_and_many_blocks():
+    trace = record_unchanged(build("calls"), 200_000, 2, options=["--args", "leaf"])
+    trace.check()
+    text = probewire("replay", trace.path).stdout
+    assert text.count("leaf(sum=") == trace.calls()["leaf"]
+    assert "leaf()" not in text
