@@ -121,7 +121,9 @@ struct allocators *allocators_find(const struct dynamic *dynamic)
 
 	found->entries = g_array_new(FALSE, FALSE, sizeof(struct allocator_entry));
 	found->plan_flags = PLAN_TRACES_HEAP | (is_allocator ? PLAN_IS_ALLOCATOR : 0);
-	for (size_t i = 0; i < G_N_ELEMENTS(known_entries); i++) {
+	found->is_sanitizer =
+		has_malloc && function_address(dynamic, "__sanitizer_get_allocated_size", NULL);
+	for (size_t i = 0; !found->is_sanitizer && i < G_N_ELEMENTS(known_entries); i++) {
 		struct allocator_entry entry = { .name = known_entries[i].name,
 			                         .usable_size = usable_size,
 			                         .traits = known_entries[i].traits };

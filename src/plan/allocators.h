@@ -15,6 +15,8 @@ struct allocator_entry {
 struct allocators {
 	GArray *entries; /* one for each address */
 	uint32_t plan_flags;
+	bool is_sanitizer; /* it has none: a sanitizer walks the stack from them, and checks itself
+	                    */
 };
 
 struct allocators *allocators_find(const struct dynamic *dynamic);

@@ -30,6 +30,13 @@ def test_other_allocators(library):
     assert (by_site(heap)["allocate"], heap["leaked_blocks"]) == (80_000, 0)
 
 
+def test_a_sanitizer_keeps_its_allocator(compiler):
+    program = build("heap_story", compiler, flags=["-fsanitize=address"])
+    trace = record_heap(program, "mappings")
+    assert "the sanitizer's allocator" in trace.result.stderr
+    assert not summary(trace)["all_frees_checked"]
+
+
 def valgrind_numbers(text, pattern):
     return tuple(int(number.replace(",", "")) for number in re.search(pattern, text).groups())
 

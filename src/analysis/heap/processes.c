@@ -67,7 +67,7 @@ void ledger_take_news(struct ledger *ledger, const struct heap_item *item)
 	if (item->event.op == HEAP_START) {
 		thread->process->is_whole = true;
 	} else if (item->event.op == HEAP_BLIND) {
-		thread->process->is_blind = true;
+		thread->process->is_blind = ledger->summary->misses_errors = true;
 	} else if (item->event.op == HEAP_BORROW && thread->process == &ledger->processes[own]) {
 		borrow_from_parent(ledger, thread);
 	}

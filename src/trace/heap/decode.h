@@ -1,14 +1,29 @@
 /* decode.h: takes heap events out of a block's columns, which are untrusted. */
 #pragma once
 
+#include <string.h>
+
 #include "trace/heap/codec.h"
 #include "trace/trace.h"
 
 #define HEAP_FLAW "has a heap event that makes no sense"
 
+/* As take_varint(), with no branch on the length of one that has up to four bytes. */
 static inline uint64_t take_short_varint(struct bytes *in)
 {
-	return G_LIKELY(in->at < in->end && *in->at < 0x80) ? *in->at++ : take_varint(in);
+	uint32_t word = UINT32_MAX;
+
+	if (G_LIKELY(bytes_left(in) >= sizeof(word)))
+		memcpy(&word, in->at, sizeof(word));
+
+	uint32_t ends = ~word & 0x80808080;
+
+	if (G_UNLIKELY(!ends))
+		return take_varint(in);
+	word &= ends ^ (ends - 1);
+	in->at += __builtin_ctz(ends) / 8 + 1;
+	return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) |
+	       (word >> 3 & 0xfe00000);
 }
 
 /* Starts on a block that has heap events. Returns the clock's reading at its start. */
@@ -42,7 +57,8 @@ static inline bool heap_decode(const struct trace *trace, struct heap_history *h
 	uint64_t address = history->recent[(uint8_t)(position - age)];
 
 	if (!age) {
-		history->last[!frees] += unzigzag(take_varint(&columns[COLUMN_HEAP_ADDRESSES]));
+		history->last[!frees] +=
+			unzigzag(take_short_varint(&columns[COLUMN_HEAP_ADDRESSES]));
 		address = history->last[!frees] << HEAP_ADDRESS_SHIFT |
 		          extras >> EXTRA_LOW_BITS_SHIFT;
 	}
