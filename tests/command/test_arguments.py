@@ -1,7 +1,10 @@
 """record --args and --stack."""
+import shutil
+
 import pytest
 
-from harness import COMPILERS, build, probewire, record, record_unchanged
+from harness import (COMPILERS, HAZARDS, assert_declared_calls, build, header, probewire, record,
+                     record_unchanged)
 from library import build_with_library
 
 ALL = ["--args", "*"]
@@ -127,3 +130,16 @@ def test_threads_and_many_blocks():
     text = probewire("replay", trace.path).stdout
     assert text.count("leaf(sum=") == trace.calls()["leaf"]
     assert "leaf()" not in text
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("source", [source for source in sorted(HAZARDS.glob("*.c*"))
+                                    if header(source)["calls"]], ids=lambda source: source.stem)
+def test_hazard(source):
+    expected = header(source)
+    program = build(source.name, (expected["compilers"] or ["gcc"])[0])
+    if expected["plugin"]:
+        shutil.copy(program.with_name("plugin.so"), ".")
+    trace = record_unchanged(program, options=[*ALL, "--stack", "*"],
+                             status=int(*expected["exit"] or [0]))
+    assert_declared_calls(trace, source.name)
