@@ -93,6 +93,18 @@ ALWAYS_INLINE void end_event(struct chrome *chrome, char *at, const char *key, c
 	timeline_commit(&chrome->timeline, at);
 }
 
+/* Only a call that began or ended in the plain way has any. */
+ALWAYS_INLINE char *put_fields(struct chrome *chrome, char *at, const struct call_fields *fields)
+{
+	GString *out = chrome->out->text;
+
+	if (G_LIKELY(!fields))
+		return at;
+	text_commit(out, at);
+	append_fields_json(g_string_append(out, ",\"args\":"), fields->type, fields->values);
+	return text_reserve(out, 1);
+}
+
 static void put_entry(void *format, const struct trace_thread *thread, struct call *call,
                       uint64_t time_ns)
 {
@@ -100,14 +112,17 @@ static void put_entry(void *format, const struct trace_thread *thread, struct ca
 	struct name name = names_get(chrome->names, call->function);
 	char *at = stpcpy(begin_event(chrome, thread, time_ns, 'B', name.size), ",\"name\":");
 
-	end_event(chrome, mempcpy(at, name.text, name.size), "start",
-	          call->origin == CALL_ENTERED ? NULL : odd_origin(call));
+	at = put_fields(chrome, mempcpy(at, name.text, name.size),
+	                call_fields_of(call->values, false));
+	end_event(chrome, at, "start", call->origin == CALL_ENTERED ? NULL : odd_origin(call));
 }
 
-static void put_end(void *format, const struct trace_thread *thread,
-                    G_GNUC_UNUSED struct call *call, struct call_end end)
+static void put_end(void *format, const struct trace_thread *thread, struct call *call,
+                    struct call_end end)
 {
-	end_event(format, begin_event(format, thread, end.time_ns, 'E', 0), "end",
+	char *at = begin_event(format, thread, end.time_ns, 'E', 0);
+
+	end_event(format, put_fields(format, at, call_fields_of(call->values, true)), "end",
 	          end.fate == FATE_RETURNED ? NULL : odd_fate(end.fate));
 }
 

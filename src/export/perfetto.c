@@ -332,8 +332,12 @@ static void put_odd_slice(struct perfetto *perfetto, const struct trace_thread *
 {
 	struct open_event open = begin_event(perfetto, thread, time_ns, type,
 	                                     trace_function_name(perfetto->trace, call->function));
+	const struct call_fields *fields = call_fields_of(call->values, type == TYPE_END);
 
-	put_text_argument(perfetto->out, type == TYPE_BEGIN ? "start" : "end", how);
+	if (how)
+		put_text_argument(perfetto->out, type == TYPE_BEGIN ? "start" : "end", how);
+	if (fields)
+		put_arguments(perfetto->out, fields->type, fields->values);
 	end_event(perfetto, open);
 }
 
@@ -347,7 +351,7 @@ static void put_entry(void *format, const struct trace_thread *thread, struct ca
 		intern_name(format, thread, call->function);
 		*byte |= bit;
 	}
-	if (G_LIKELY(call->origin == CALL_ENTERED))
+	if (G_LIKELY(call->origin == CALL_ENTERED && !call->values))
 		put_slice(format, thread, advance(sequence, time_ns), TYPE_BEGIN, call->function);
 	else
 		put_odd_slice(format, thread, call, time_ns, TYPE_BEGIN, odd_origin(call));
@@ -356,7 +360,7 @@ static void put_entry(void *format, const struct trace_thread *thread, struct ca
 static void put_end(void *format, const struct trace_thread *thread, struct call *call,
                     struct call_end end)
 {
-	if (G_LIKELY(end.fate <= FATE_TAIL_RETURNED))
+	if (G_LIKELY(end.fate <= FATE_TAIL_RETURNED && !call->values))
 		put_slice(format, thread, advance(sequence_of(format, thread), end.time_ns),
 		          TYPE_END, 0);
 	else

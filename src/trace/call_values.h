@@ -31,3 +31,15 @@ void value_store_put(struct value_store *store, struct call_values *call,
                      const struct event_type *type, const struct value *values);
 
 void value_store_clear(struct value_store *store);
+
+/* The result, or else the arguments; NULL if `values` is, or has none. */
+static inline const struct call_fields *call_fields_of(const struct call_values *values,
+                                                       bool is_result)
+{
+	if (G_LIKELY(!values))
+		return NULL;
+
+	const struct call_fields *fields = is_result ? &values->result : &values->arguments;
+
+	return fields->type ? fields : NULL;
+}

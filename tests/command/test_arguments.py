@@ -1,8 +1,10 @@
 """record --args and --stack."""
+import json
 import shutil
 
 import pytest
 
+from exports import export
 from harness import (COMPILERS, HAZARDS, assert_declared_calls, build, header, probewire, record,
                      record_unchanged)
 from library import build_with_library
@@ -70,6 +72,14 @@ def test_text():
     assert "text(s=0x10) = 0x10;" in text
     assert "} = 301 /* nap */" in text
     assert "\033" not in text
+
+
+def test_exports():
+    trace = record(build("arguments"), options=["-f", "reals", *ALL])
+    events = json.loads(export(trace, "chrome").read_bytes())["traceEvents"]
+    assert [event["args"] for event in events if event["ph"] in "BE"] == [
+        {"x": 1.5, "n": 2, "y": 0.25}, {"return": 3.25}]
+    assert b"return" in export(trace, "perfetto").read_bytes()
 
 
 def test_only_on_request():
