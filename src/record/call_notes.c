@@ -49,6 +49,27 @@ static bool gather_data(struct call_note *note)
 	return true;
 }
 
+static bool read_note(struct call_note *note, const uint8_t *start, const uint8_t *end)
+{
+	const struct event_type *type = note->entry->type;
+	bool is_plain = type->field_count * sizeof(uint64_t) <= (size_t)(end - start);
+
+	/* The short cut for numbers that are as they will be written. */
+	note->data_size = 0;
+	for (size_t i = 0; is_plain && i < type->field_count; i++) {
+		note->values[i].word = ((const volatile uint64_t *)start)[i];
+		is_plain = type->fields[i].type < PWIRE_TYPE_FLOAT;
+	}
+	if (is_plain)
+		return true;
+	if (!fields_read(bytes_of(start, end - start), type, note->values))
+		return false;
+	for (size_t i = 0; i < type->field_count; i++)
+		if (type->fields[i].type == PWIRE_TYPE_FLOAT)
+			note->values[i].word = widen_float(note->values[i].word);
+	return gather_data(note);
+}
+
 static struct call_note *open_note(struct scribe *scribe, enum note_kind kind)
 {
 	if (G_UNLIKELY(!scribe->notes))
@@ -71,19 +92,17 @@ static bool take_note(G_GNUC_UNUSED void *state, G_GNUC_UNUSED void **own, struc
 {
 	const struct event_entry *entry = fields_entry(scribe->recording, event);
 
-	if (!entry || !kind_is_of_call(entry->type->kind))
+	if (!entry || !kind_is_of_call(entry->type->kind) || bytes_left(&payload) == 0)
 		return false;
 
 	enum note_kind kind = entry->type->kind == KIND_RESULT ? NOTE_RESULT : NOTE_ARGUMENTS;
 	struct call_note *note = open_note(scribe, kind);
 
-	note->call = take_uint(&payload, sizeof(note->call));
+	memcpy(&note->call, payload.at, sizeof(note->call));
+	payload.at += sizeof(note->call);
 	note->entry = entry;
-	if (!fields_read(payload, entry->type, note->values) || !gather_data(note))
+	if (!read_note(note, payload.at, payload.end))
 		return false;
-	for (size_t i = 0; i < entry->type->field_count; i++)
-		if (entry->type->fields[i].type == PWIRE_TYPE_FLOAT)
-			note->values[i].word = widen_float(note->values[i].word);
 	scribe->fresh_notes |= 1U << kind;
 	return true;
 }
@@ -129,7 +148,7 @@ static void put_stack(struct encoder *encoder, const struct call_note *note)
 	append_varint(encoder->operands, note->values->word);
 }
 
-static void write_note(struct scribe *scribe, const struct call_note *note, uint64_t time)
+static inline void write_note(struct scribe *scribe, const struct call_note *note, uint64_t time)
 {
 	if (note && note->entry)
 		fields_put(scribe_put_op(scribe, OP_EVENT, time), note->entry, note->values);

@@ -1,5 +1,7 @@
 #include "record/plain.h"
 
+#include "record/call_notes.h"
+
 #define ONE_POSITION (UINT64_C(1) << EVENT_VALUE_SHIFT)
 
 enum {
@@ -23,8 +25,7 @@ static const struct {
 
 static bool may_cut_short(const struct scribe *scribe, uint64_t deadline)
 {
-	return scribe->keeps_all && !scribe->fresh_notes && scribe->encoder &&
-	       !scribe->stack.top->flags &&
+	return scribe->keeps_all && scribe->encoder && !scribe->stack.top->flags &&
 	       scribe->overhead.filtered_probes == scribe->overhead_written.filtered_probes &&
 	       scribe->written + PLAIN_RUN * DELTA_LONG < deadline &&
 	       stack_depth(&scribe->stack) + PLAIN_RUN < TRACE_MAX_DEPTH;
@@ -38,6 +39,31 @@ static uint64_t next_wait(struct scribe *scribe)
 	                                                                                     : 0;
 }
 
+static inline bool follows_plainly(const struct frame *top, uint64_t word)
+{
+	size_t kind = event_kind(word);
+
+	return top->word - word - by_kind.least[kind] < by_kind.range[kind];
+}
+
+/* Writes the notes that came for `event`, if that is sure to be written next. */
+static bool pass_notes(struct scribe *scribe, struct event event, uint64_t deadline)
+{
+	const _Atomic uint32_t *codes = catalog_plain_codes(scribe->recording->catalog);
+
+	if (!follows_plainly(scribe->stack.top, event.word) || !codes[event_site(event.word)] ||
+	    event.time > deadline - PLAIN_RUN * DELTA_LONG)
+		return false;
+	if (event_kind(event.word) == EVENT_EXIT)
+		call_notes_write_return(scribe, event.word - EVENT_EXIT, event.time);
+	else if (call_notes_reject(scribe, event.word))
+		return false;
+	else
+		call_notes_write_entry(scribe, event.word, event.time);
+	scribe->fresh_notes = 0;
+	return true;
+}
+
 size_t take_plain_events(struct scribe *scribe, const struct event *events, size_t count,
                          uint64_t deadline)
 {
@@ -47,6 +73,9 @@ size_t take_plain_events(struct scribe *scribe, const struct event *events, size
 		deadline = MIN(deadline, wait);
 	}
 	if (event_kind(events->word) > EVENT_EXIT || !may_cut_short(scribe, deadline))
+		return 0;
+	if (G_UNLIKELY(scribe->fresh_notes) &&
+	    !pass_notes(scribe, event_read_once(events), deadline))
 		return 0;
 	stack_reserve(&scribe->stack, PLAIN_RUN);
 
@@ -65,7 +94,7 @@ size_t take_plain_events(struct scribe *scribe, const struct event *events, size
 			atomic_load_explicit(&codes[event_site(event.word)], memory_order_acquire);
 		uint64_t delta = event.time - time;
 
-		if (G_UNLIKELY(top->word - event.word - by_kind.least[kind] >= by_kind.range[kind]))
+		if (G_UNLIKELY(!follows_plainly(top, event.word)))
 			break;
 		if (G_UNLIKELY(top->flags))
 			break;
