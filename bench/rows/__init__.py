@@ -1,7 +1,7 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import arguments, calls, events, exports, heap, scale, views
+from . import arguments, calls, events, exports, heap, histograms, scale, views
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -19,6 +19,9 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "window": exports.window,
     "heap": heap.synthetic,
     "heap-real": heap.real_programs,
+    "hist": histograms.timed_call,
+    "hist-empty": histograms.empty_function,
+    "hist-values": histograms.values,
     "empty": scale.empty,
     "memory": scale.memory,
     "startup": scale.startup,

@@ -14,7 +14,7 @@ from ..programs import WORKLOADS, Workload, build, calls_workload
 from .row import Row, against, at_most, figure
 
 FUNCTIONS = ["fib", "leaf"]
-VALUES = 200_000_000
+VALUES = 100_000_000
 
 
 def hist(functions: list[str], program: Command) -> Command:
@@ -46,7 +46,7 @@ def bpftrace(workload: Workload) -> Command:
 
 def bpftrace_cost(threads: int) -> float:
     """Leaves out its start-up, which is that of a run with next to no calls."""
-    workload = Workload("calls.c", 200_000, threads)
+    workload = Workload("calls.c", 100_000, threads)
     calls = re.search(r"@calls: (\d+)", run(bpftrace(workload)))
     if not calls:
         raise Failure("bpftrace timed no calls")
@@ -57,7 +57,7 @@ def bpftrace_cost(threads: int) -> float:
 def timed_call() -> Iterator[Row]:
     pairs = 20_000_000
     reads_ns = wall_ns([build(WORKLOADS / "clock_reads.c"), pairs]) / pairs
-    workloads = [calls_workload(40 * threads, threads) for threads in (1, 2)]
+    workloads = [calls_workload(20 * threads, threads) for threads in (1, 2)]
     for workload in workloads:
         ours_ns = our_cost(workload)
         yield at_most(f"hist over two clock reads: {workload}", ours_ns / reads_ns, 1.3, "x",

@@ -173,7 +173,7 @@ static bool report(struct session *session)
 		fail(&self->failure, ERROR_FAILED, "the program wrote over probewire's histograms");
 	else if (!self->failure && rulebook_was_in_vain(&self->rulebook))
 		fail(&self->failure, ERROR_FAILED,
-		     "nothing was measured; 'probewire list' shows what a program offers");
+		     "nothing was measured; 'probewire list' shows what --trace can name");
 	say_notes(self);
 	if (self->failure)
 		say("%s", self->failure->message);

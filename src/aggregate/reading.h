@@ -53,10 +53,10 @@ struct reading *reading_on_cpu(const struct reading *whole, uint32_t cpu);
 /* The CPUs that it has values from, in order, as uint32_t. */
 GArray *reading_cpus(const struct reading *reading);
 
-#define FOR_EACH_BIN(bin, reading)                                                                 \
-	for (const struct bin *bin = (const struct bin *)(reading)->bins->data,                    \
-	                      *end_ = bin ? bin + (reading)->bins->len : NULL;                     \
-	     bin != end_; bin++)
+#define FOR_EACH_BIN(name, reading)                                                                \
+	for (const struct bin *(name) = (const struct bin *)(reading)->bins->data;                 \
+	     (name) && (name) < (const struct bin *)(reading)->bins->data + (reading)->bins->len;  \
+	     (name)++)
 
 static inline uint64_t bin_average(const struct bin *bin, const struct reading *reading)
 {

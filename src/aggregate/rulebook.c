@@ -209,5 +209,5 @@ bool rulebook_was_in_vain(const struct rulebook *book)
 		if (order->has_start && order->has_end)
 			return false;
 	}
-	return !book->profiles && book->orders->len && !g_hash_table_size(book->annotations);
+	return !book->profiles && !g_hash_table_size(book->annotations);
 }

@@ -50,10 +50,10 @@ bool rulebook_has(const struct rulebook *book, uint32_t source);
 /* Takes `rules` in any order. */
 void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules);
 
-/* Whether there were specs, and nothing that they or the programs asked for came up. */
+/* Whether nothing that the specs or the programs asked for came up. */
 bool rulebook_was_in_vain(const struct rulebook *book);
 
-#define FOR_EACH_ORDER(order, book)                                                                \
-	for (struct order *order = (struct order *)(book)->orders->data,                           \
-	                  *end_ = order ? order + (book)->orders->len : NULL;                      \
-	     order != end_; order++)
+#define FOR_EACH_ORDER(name, book)                                                                 \
+	for (struct order * (name) = (struct order *)(book)->orders->data;                         \
+	     (name) && (name) < (struct order *)(book)->orders->data + (book)->orders->len;        \
+	     (name)++)

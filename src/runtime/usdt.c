@@ -56,7 +56,7 @@ static struct pwire_bytes string_at(uintptr_t address)
 	return (struct pwire_bytes){ text, size };
 }
 
-static void record_with_strings(const struct usdt_record *record, uint64_t *values)
+static void record_any(const struct usdt_record *record, uint64_t *values)
 {
 	struct pwire_bytes texts[PWIRE_MAX_FIELDS];
 
@@ -78,8 +78,8 @@ void usdt_fire(const struct usdt_record *record, const uint64_t *registers)
 	for (size_t i = 0; i < record->count; i++)
 		values[i] = evaluate(&record->operands[i], registers);
 	values[record->count] = 0;
-	if (record->has_strings)
-		record_with_strings(record, values);
+	if (record->has_strings || bulletin->aggregates)
+		record_any(record, values);
 	else
 		writer_emit_data(
 			clock_now(),

@@ -179,6 +179,8 @@ static bool overflow(const struct entry *entry)
 {
 	uint64_t word = entry->word;
 
+	if (bulletin->aggregates)
+		return false; /* Nothing would ever drain the lane. */
 	if (session_is_quiet && !bulletin->stopped)
 		count_lost(NULL, word);
 	if (!session_is_live())

@@ -117,6 +117,13 @@ def test_name_that_never_matches_fails_with_near_misses():
     assert "'work'" in result.stderr
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_scribbled_memory_gives_an_error_or_possible_figures(seed):
+    result = probewire("hist", "--trace", "work", build("scribbler"), seed, "leave", status=None)
+    assert (result.status, "wrote over" in result.stderr, "GAP-work" in result.stdout) in [
+        (125, True, False), (0, False, True)]
+
+
 LIGHT_HAZARDS = ["abi_avx", "abi_ipa_ra", "jump_fiber_migrate", "jump_tail_mutual", "proc_vfork",
                  "signal_preemptive_switch", "signal_timer_storm", "unwind_throw_deep"]
 

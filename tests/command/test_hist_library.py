@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import probewire, record, run
+from harness import build, probewire, record, run
 from histograms import MS, counts, elapsed, measure
 from library import build_with_library
 
@@ -90,3 +90,9 @@ def test_hist_loses_none_of_them_either():
     found, result = scene("storm")
     assert found["sizes"]["count"] == int(result.stdout.split()[0])
     assert averages(found["sizes"]) == [1001]
+
+
+def test_usdt_probes_serve_as_tracepoints():
+    found, _ = measure(["unwinding start libstdcxx:rethrow end libstdcxx:catch"],
+                       build("usdt_throws"))
+    assert (found["unwinding"]["count"], found["unwinding"]["unended"]) == (3, 0)
