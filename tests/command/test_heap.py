@@ -146,6 +146,12 @@ def test_operators_are_counted_once_whoever_defines_them(flags):
     assert by_site(heap, key="owner")["fill_containers"] == 100
 
 
+def test_a_block_from_a_hidden_operator_new_may_be_deleted():
+    program = build("heap_hidden_new")
+    heap = summary(record_heap(program, program.with_name("plugin.so")))
+    assert values(site(heap, "make"), "allocations", "frees") == (1, 1)
+
+
 def test_the_table_names_the_first_frame_outside_std():
     trace = record_heap(build("heap_operators"))
     table = probewire("heap", trace.path, "--by", "site").stdout

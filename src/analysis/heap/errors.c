@@ -126,6 +126,27 @@ static int compare_errors(const void *left, const void *right)
 	return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->stack, b->stack);
 }
 
+/* An operator that its module does not export shows only as the malloc() or free() that it calls.
+ */
+static bool is_by_hidden_operator(struct trace *trace, uint32_t stack)
+{
+	struct stack_frames frames = { trace, stack, .has_begun = true };
+	const struct trace_frame *caller = stack_frames_next(&frames);
+
+	return caller && (g_str_has_prefix(caller->name, "operator new") ||
+	                  g_str_has_prefix(caller->name, "operator delete"));
+}
+
+static bool is_excused(struct trace *trace, const struct heap_error *error)
+{
+	if (error->kind == HEAP_MISMATCHED_FREE &&
+	    (is_by_hidden_operator(trace, error->stack) ||
+	     is_by_hidden_operator(trace, error->allocated_at)))
+		return true;
+	/* glibc frees a dying thread's cache, and the freed blocks in it, by free(). */
+	return is_all_in_libc(trace, error->stack);
+}
+
 void ledger_finish_errors(struct ledger *ledger)
 {
 	struct heap_summary *summary = ledger->summary;
@@ -138,9 +159,8 @@ void ledger_finish_errors(struct ledger *ledger)
 	while (g_hash_table_iter_next(&all, &key, NULL)) {
 		struct heap_error *error = key;
 
-		/* glibc frees a dying thread's cache, and the freed blocks in it, by free(). */
 		if (error->kind != HEAP_SHORT_BLOCK &&
-		    (has_gaps || is_all_in_libc(ledger->trace, error->stack)))
+		    (has_gaps || is_excused(ledger->trace, error)))
 			continue;
 		g_hash_table_iter_steal(&all);
 		g_ptr_array_add(summary->errors, error);

@@ -26,7 +26,7 @@ void heap_add_module(const struct plan *plan, bool is_program);
 void heap_forget_code(void);
 
 /* The trampoline's C half, and its personality routine. */
-void heap_call(struct arch_call *call, const struct allocator_hook *hook,
+void heap_call(struct arch_call *registers, const struct allocator_hook *hook,
                const struct arch_caller *caller);
 _Unwind_Reason_Code heap_personality(int version, _Unwind_Action actions,
                                      _Unwind_Exception_Class kind,

@@ -20,8 +20,8 @@ __attribute__((noinline)) static bool enter_page(struct walk *walk, uintptr_t pa
 	uintptr_t none = 0;
 	uintptr_t *known = walk->known_pages ? &walk->known_pages[page % KNOWN_PAGES] : &none;
 
-	if (!page || (*known != page && SYS(SYS_rt_sigprocmask, -1, page * ARCH_PAGE_SIZE, NULL,
-	                                    sizeof(uint64_t)) != -EINVAL))
+	if (*known != page &&
+	    SYS(SYS_rt_sigprocmask, -1, page * ARCH_PAGE_SIZE, NULL, sizeof(uint64_t)) != -EINVAL)
 		return false;
 	walk->page = *known = page;
 	return true;
@@ -32,7 +32,7 @@ static inline uintptr_t load(struct walk *walk, uintptr_t address)
 {
 	uintptr_t page = address / ARCH_PAGE_SIZE;
 
-	if (address % WORD || (page != walk->page && !enter_page(walk, page))) {
+	if (!page || address % WORD || (page != walk->page && !enter_page(walk, page))) {
 		walk->is_over = true;
 		return 0;
 	}
