@@ -1,4 +1,5 @@
 /* two_arguments.c - makes N calls that each take two integers and return one. */
+// compilers: gcc
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -50,6 +50,8 @@ def test_values_by_the_abi(compiler, level):
         assert shown["varying"] == varying
         assert shown.items() <= {"unused": 5, "constant": 6, "varying": varying}.items()
     assert all(shown in ({}, {"return": 77}) for shown in fields(events, "reshaped", "exit"))
+    assert call(events, "foreign").items() <= {"a": 31, "b": 41, "return": 72}.items()
+    assert call(events, "overwrites").items() <= {"a": 2, "b": 3, "return": 3}.items()
     assert call(events, "jumps") == {"n": 1, "return": 2}
 
 

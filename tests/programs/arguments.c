@@ -76,6 +76,20 @@ static __attribute__((noinline)) int reshaped(int unused, int constant, int vary
 	return 77;
 }
 
+KEPT __attribute__((ms_abi)) int foreign(int a, int b)
+{
+	USE(a);
+	USE(b);
+	return a + b;
+}
+
+KEPT int overwrites(int a, int b)
+{
+	a = b;
+	USE(a);
+	return a;
+}
+
 KEPT int nap(int ms)
 {
 	if (ms)
@@ -127,6 +141,7 @@ int main(int argc, char **argv)
 	printf("%d\n", in_registers((struct mixed){ 1, 2.5F, 3.5 }, (struct flags){ 5, -9 }).id);
 	printf("%ld\n", in_memory(1, (struct wide){ 10, 20, 30 }, 2, 3).c);
 	printf("%d\n", ignores(argc + 10, argc + 20));
+	printf("%d\n", foreign(argc + 30, argc + 40) + overwrites(argc + 1, argc + 2));
 	pass_strings();
 	reshaped(argc + 4, 6, argc + 6);
 	reshaped(argc + 4, 6, argc + 7);

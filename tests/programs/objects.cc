@@ -10,6 +10,8 @@
 #define KEPT __attribute__((noipa))
 #endif
 
+// NOLINTBEGIN(performance-unnecessary-value-param,misc-non-private-member-variables-in-classes)
+
 // Small enough for a register, but its destructor keeps it out of one.
 struct Owner {
 	int *count;
@@ -30,6 +32,8 @@ KEPT Owner pass_on(Owner owner, int n)
 	*owner.count += n;
 	return owner;
 }
+
+// NOLINTEND(performance-unnecessary-value-param,misc-non-private-member-variables-in-classes)
 
 KEPT int thrower(int n)
 {

@@ -29,10 +29,10 @@ static void index_children(GHashTable *by_address, Dwarf_Die *parent, unsigned d
 		    dwarf_ranges(&die, 0, &base, &start, &end) > 0) {
 			/* The linker may have folded several into one, which is then none of them.
 			 */
-			bool is_shared = g_hash_table_contains(by_address, GSIZE_TO_POINTER(start));
+			bool is_taken = g_hash_table_contains(by_address, GSIZE_TO_POINTER(start));
 			Dwarf_Die *first = g_hash_table_lookup(by_address, GSIZE_TO_POINTER(start));
 
-			if (!is_shared)
+			if (!is_taken)
 				g_hash_table_insert(by_address, GSIZE_TO_POINTER(start),
 				                    g_memdup2(&die, sizeof(die)));
 			else if (first && !g_str_equal(die_name(first), die_name(&die)))
@@ -66,9 +66,11 @@ void described_functions_free(struct described_functions *functions)
 }
 
 struct reading {
+	Dwarf_Die *function;
 	uint64_t entry;
 	bool is_gcc, is_unprototyped;
 	bool keeps_convention;
+	bool needs_lists;   /* a location for the whole function may hold only after the prologue */
 	bool passes_unused; /* callers pass every argument */
 	struct passing passing;
 	unsigned count;
@@ -156,8 +158,45 @@ static bool contradicts(struct location location, const struct placement *usual)
 {
 	uint64_t spot;
 
-	return location.count == 1 && location.is_listed && is_register(location.ops, &spot) &&
-	       usual->count == 1 && spot != usual->pieces->spot;
+	if (location.count != 1 || usual->count != 1 || spot_is_on_stack(usual->pieces->spot))
+		return false;
+	if (location.ops->atom == DW_OP_fbreg)
+		return (int64_t)location.ops->number >= 0;
+	return is_register(location.ops, &spot) && spot != usual->pieces->spot;
+}
+
+/* After `a = b` at the very start, LLVM places both where b arrives. */
+static bool is_shared(const struct reading *reading, struct location location)
+{
+	unsigned holders = 0;
+	Dwarf_Die other;
+
+	FOR_EACH_CHILD(other, reading->function)
+	{
+		struct location theirs = location_at(&other, reading->entry);
+
+		holders += dwarf_tag(&other) == DW_TAG_formal_parameter && location.count &&
+		           theirs.count && theirs.ops->atom == location.ops->atom;
+	}
+	return holders > 1;
+}
+
+static struct placement place(struct reading *reading, struct location location,
+                              const struct layout *layout)
+{
+	static const struct placement nowhere;
+	struct placement usual = pass_argument(&reading->passing, layout);
+
+	if (reading->keeps_convention && reading->is_gcc && contradicts(location, &usual)) {
+		reading->keeps_convention = false;
+		reading->needs_lists = true;
+	}
+	if (reading->keeps_convention && usual.count)
+		return reading->passes_unused || confirms(location, &usual) ? usual : nowhere;
+	if ((reading->needs_lists && !location.is_listed) ||
+	    (!reading->is_gcc && is_shared(reading, location)))
+		return nowhere;
+	return placement_of(reading, location, layout->size);
 }
 
 static void read_parameter(struct reading *reading, Dwarf_Die *parameter)
@@ -172,16 +211,12 @@ static void read_parameter(struct reading *reading, Dwarf_Die *parameter)
 	shape_of_owner(parameter, &shape);
 	shape.layout.is_unknown |= shape.layout.size == 0 && !shape.layout.is_by_reference;
 
-	struct placement placement = pass_argument(&reading->passing, &shape.layout);
+	struct placement placement = place(reading, location, &shape.layout);
 
 	/* In an old-style definition it arrives as a double. */
 	if (reading->is_unprototyped && shape.part_count == 1 && !*shape.parts->path &&
 	    shape.parts->type == PWIRE_TYPE_FLOAT)
 		return;
-	reading->keeps_convention &= !contradicts(location, &placement);
-	if (!reading->keeps_convention || !placement.count ||
-	    (!reading->passes_unused && !confirms(location, &placement)))
-		placement = placement_of(reading, location, shape.layout.size);
 	if (placement.count)
 		field_list_add(reading->arguments, name, &shape, &placement);
 	else if (reading->is_gcc && dwarf_attr(parameter, DW_AT_const_value, &constant) &&
@@ -235,6 +270,7 @@ static struct reading start_reading(Dwarf_Die *function, enum linkage linkage)
 	int language = dwarf_srclang(&unit);
 
 	return (struct reading){
+		.function = function,
 		.is_gcc = is_gcc,
 		.is_unprototyped =
 			is_c(language) && !dwarf_hasattr_integrate(function, DW_AT_prototyped),
