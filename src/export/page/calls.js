@@ -49,7 +49,8 @@ function showSlowCalls(showInTimeline) {
     columns: [
       nameColumn('Call', 'name'),
       numberColumn('Duration', 'duration_ns', formatTime),
-      numberColumn('Against its median', 'ratio', (ratio) => (ratio ? `${formatCount(Number(ratio.toPrecision(2)))}×` : '–')),
+      numberColumn('Against its median', 'ratio',
+        (ratio) => (ratio ? `${formatCount(Number(ratio.toPrecision(2)))}×` : '–')),
       numberColumn('Start', 'start_ns', formatTime),
       { title: 'Thread', key: 'tid', cell: (call) => `${call.thread} ${call.tid}` },
     ],
@@ -63,7 +64,8 @@ function showSlowCalls(showInTimeline) {
 function showCalls() {
   const { parts, showCall } = timeline();
   const kept = data.min_stint_ns ? `Calls of ${formatTime(data.min_stint_ns)} or more` : 'Every call';
-  section('flame', 'Flame graph', 'All threads, callers on top. Click a frame to zoom', flameGraph(data.flame, CALL_MEASURES));
+  section('flame', 'Flame graph', 'All threads, callers on top. Click a frame to zoom',
+    flameGraph(data.flame, CALL_MEASURES));
   showFunctions();
   showSlowCalls(showCall);
   section('timeline', 'Timeline', `${kept}, down to level ${data.max_stint_depth}`, parts);

@@ -77,7 +77,8 @@ function showSites() {
 }
 
 function showSizes() {
-  const range = ({ power }) => `${power ? `over ${formatSize(2 ** (power - 1))}, ` : ''}up to ${formatSize(2 ** power)}`;
+  const range = ({ power }) =>
+    `${power ? `over ${formatSize(2 ** (power - 1))}, ` : ''}up to ${formatSize(2 ** power)}`;
   section('fragmentation', 'Fragmentation', 'What the allocator handed out beyond the request', sortableTable({
     rows: data.sizes.map(withWaste),
     sortBy: 'waste',

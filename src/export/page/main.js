@@ -18,15 +18,16 @@ function headlines() {
 
 function showSummary() {
   const command = data.command.join(' ') || 'A trace';
+  const date = new Date(data.recorded_ms).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
   const facts = [
-    data.recorded_ms && `Recorded ${new Date(data.recorded_ms).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })}`,
+    data.recorded_ms && `Recorded ${date}`,
     `${data.clock} clock`,
     data.calls && data.probe_cost_ps && `${(data.probe_cost_ps / 500).toFixed(1)} ns a call taken out for the probes`,
     data.is_narrowed && 'only a chosen part of the trace is shown',
   ];
   const alerts = [
     ...data.problems.map((problem) => `The trace is incomplete: ${problem}`),
-    ...(data.lost_events ? [`${formatCount(data.lost_events)} events were lost in recording, so counts are too low`] : []),
+    ...(data.lost_events ? [`${formatCount(data.lost_events)} events were lost, so counts are too low`] : []),
     ...data.deaths.slice(0, 5),
   ];
   document.title = `${command} · probewire`;

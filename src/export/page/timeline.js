@@ -75,7 +75,8 @@ function timeline() {
     draw();
   }
 
-  const zoom = (factor, ns = view.start + view.length / 2) => show(ns - (ns - view.start) * factor, view.length * factor);
+  const zoom = (factor, ns = view.start + view.length / 2) =>
+    show(ns - (ns - view.start) * factor, view.length * factor);
   const frame = (start, length) => show(start - length / 20, length * 1.1);
 
   function addLane({ name, tid, stints }) {
@@ -83,7 +84,8 @@ function timeline() {
       level === Math.floor(event.offsetY / LEVEL_HEIGHT) && start <= timeAt(event) &&
       timeAt(event) <= start + Math.max(length, view.length / area.clientWidth));
     const canvas = element('canvas', {
-      pointermove: (event) => event.buttons && show(view.start - event.movementX / area.clientWidth * view.length, view.length),
+      pointermove: (event) => event.buttons &&
+        show(view.start - event.movementX / area.clientWidth * view.length, view.length),
       dblclick: (event) => stintAt(event) && frame(...stintAt(event)),
       wheel(event) {
         if (!event.ctrlKey && !event.metaKey) return;
