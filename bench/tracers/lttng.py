@@ -13,7 +13,8 @@ mount -t tmpfs none /dev/shm
 export LTTNG_HOME=$PWD LTTNG_UST_ALLOW_BLOCKING=1
 lttng-sessiond --daemonize --no-kernel --group=root
 lttng --group=root -q create bench --output="$PWD/$0"
-lttng --group=root -q enable-channel -u --subbuf-size=4M --num-subbuf=8 --blocking-timeout=inf events
+lttng --group=root -q enable-channel -u --subbuf-size=4M --num-subbuf=8 \
+    --blocking-timeout=inf events
 lttng --group=root -q enable-event -u -c events 'bench:*,lttng_ust_tracef:*'
 lttng --group=root -q start
 "$@"

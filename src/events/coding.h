@@ -22,20 +22,24 @@ static inline uint64_t *recent_value(struct recent_values *recent, uint32_t type
 	return &recent->words[(type_id * 5 + field) % G_N_ELEMENTS(recent->words)];
 }
 
-/* Returns the end of what it wrote. */
+/* These two return the end of what they wrote. */
+static inline uint8_t *put_number(uint8_t *out, uint64_t *last, uint64_t word)
+{
+	uint64_t step = word - *last;
+
+	*last = word;
+	return put_varint(out, step << 1 ^ -(step >> 63));
+}
+
 static inline uint8_t *put_values(uint8_t *out, struct recent_values *recent, uint32_t type_id,
                                   const struct event_type *type, const struct value *values)
 {
 	for (size_t i = 0; i < type->field_count; i++) {
-		uint64_t *last = recent_value(recent, type_id, i);
-		uint64_t word = values[i].word, step = word - *last;
-
-		if (type_has_data(type->fields[i].type)) {
-			out = mempcpy(put_varint(out, word), values[i].data, value_size(values[i]));
-		} else {
-			*last = word;
-			out = put_varint(out, step << 1 ^ -(step >> 63));
-		}
+		if (type_has_data(type->fields[i].type))
+			out = mempcpy(put_varint(out, values[i].word), values[i].data,
+			              value_size(values[i]));
+		else
+			out = put_number(out, recent_value(recent, type_id, i), values[i].word);
 	}
 	return out;
 }

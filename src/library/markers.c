@@ -36,7 +36,7 @@ int marker_intern(const char *subject, struct event **event)
 	if (!description)
 		return library_fail(ENOMEM, "there is no memory for %s", subject + 1);
 	*description = (struct pwire_description){ .size = size, .kind = (uint8_t)*subject };
-	memcpy(description + 1, subject + 1, size);
+	strcpy(stpcpy((char *)(description + 1), subject + 1) + 1, format);
 
 	/* The recorder finds the same fault in a format, tells the user and leaves it off. */
 	bool is_sound = describe_format(format, description);

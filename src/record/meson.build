@@ -7,7 +7,7 @@ record = declare_dependency(
     'scribe.c', 'source.c', 'stacks.c', 'stream.c', 'summary.c', 'supervise.c', 'tasks.c', 'ticker.c', 'timebase.c',
     'heap/places.c', 'heap/source.c',
     'session.c', 'tracing.c', 'witness.c',
-    'call_notes.c', 'fields.c', 'taps.c',
+    'call_notes.c', 'field_runs.c', 'fields.c', 'taps.c',
     'waits/rings.c', 'waits/schedule.c', 'waits/switches.c',
     # Both are relative to the command's folder.
     c_args: [

@@ -1,6 +1,7 @@
 #include "record/pairing.h"
 
 #include "protocol/heap.h"
+#include "record/field_runs.h"
 #include "record/notices.h"
 #include "record/plain.h"
 #include "record/source.h"
@@ -148,6 +149,11 @@ size_t pairing_take(struct pairing *pairing, const struct event *events, size_t 
 			break;
 		if (event_kind(event.word) == EVENT_DATA) {
 			step = take_data(pairing, event, events + taken, count - taken);
+			if (step && data_type(event.word) == DATA_FIELDS) {
+				step += take_field_run(scribe, events + taken + step,
+				                       count - taken - step, horizon);
+				pairing->time = MAX(pairing->time, scribe->written);
+			}
 			continue;
 		}
 		step = take_plain_events(scribe, events + taken, count - taken, horizon);

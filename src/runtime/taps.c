@@ -62,7 +62,7 @@ void taps_record(uint32_t id, const uint8_t *types, size_t count, const uint64_t
 
 	for (size_t i = 0; i < count; i++) {
 		payload[i] = words[i];
-		if (type_has_data(types[i])) {
+		if (type_has_data(types[i]) && data[i]) {
 			memcpy(end, data[i], words[i] >> FIELD_SIZE_SHIFT);
 			end += words[i] >> FIELD_SIZE_SHIFT;
 		}
@@ -82,8 +82,13 @@ static void record_numbers(const struct pwire_event *event, const uint64_t *valu
 {
 	const struct tap *tap = (const struct tap *)event;
 
-	if (session_is_live())
-		writer_emit_data(clock_now(), tap->word, values);
+	if (!session_is_live())
+		return;
+
+	uint64_t time = bulletin->clock == CLOCK_SOURCE_COUNTER ? arch_counter() : clock_now();
+
+	if (!arch_commit(time, tap->word, values, payload_size(tap->word)))
+		writer_emit_data(time, tap->word, values);
 }
 
 static void record_with_stack(const struct pwire_event *event, const uint64_t *values)

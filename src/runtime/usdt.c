@@ -56,11 +56,13 @@ static struct pwire_bytes string_at(uintptr_t address)
 	return (struct pwire_bytes){ text, size };
 }
 
-static void record_any(const struct usdt_record *record, uint64_t *values)
+static void record_any(const struct usdt_record *record, const uint64_t *words)
 {
 	struct pwire_bytes texts[PWIRE_MAX_FIELDS];
+	uint64_t values[PWIRE_MAX_FIELDS];
 
 	for (size_t i = 0; i < record->count; i++) {
+		values[i] = words[i];
 		if (record->types[i] == PWIRE_TYPE_TEXT) {
 			texts[i] = string_at(values[i]);
 			values[i] = (uintptr_t)&texts[i];

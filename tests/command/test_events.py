@@ -21,7 +21,8 @@ EXPECTED = [
                    "narrow": 0.1, "wide": 1e300, "pointer": 0x1000, "absent": None,
                    "bytes": "0001fe", "text": "\"\033[2J\ufffd", "color": 1}),
     ("net:retry", {"message": "attempt 2 on db1", "arg0": 2, "arg1": "db1"}),
-    ("all:formats", {"message": " 3.14|-3  |0xff|abc|   7|x|2.5|0x10|100%|No such file or directory",
+    ("all:formats", {"message": " 3.14|-3  |0xff|abc|   7|x|2.5|0x10|100%|"
+                                "No such file or directory",
                      "arg0": 3.14159, "arg1": -3, "arg2": 255, "arg3": 3, "arg4": "abc", "arg5": 4,
                      "arg6": 7, "arg7": ord("x"), "arg8": 2.5, "arg9": 16, "arg10": 2}),
     ("all:huge", {"message": "x" * 4096 + "...", "arg0": "x" * 4096 + "..."}),

@@ -21,8 +21,9 @@ def test_probes_on_a_tracepoint(probes, scenario):
 def test_probes_and_the_recorder_share_a_tracepoint(probes):
     trace = record(probes, "callbacks", options=["-e", "test:turn", "-e", "test:scope"])
     assert counts(trace) == {"test:scope": 4, "test:turn": 1}
-    assert events(trace)[-3:] == [("test:scope", {"span": "begin"}), ("test:scope", {"span": "end"}),
-                                  ("test:turn", {"side": "Left"})]
+    assert events(trace)[-3:] == [
+        ("test:scope", {"span": "begin"}), ("test:scope", {"span": "end"}),
+        ("test:turn", {"side": "Left"})]
     trace = record(probes, "waiting", options=["-e", "test:step"])
     assert events(trace) == [("test:step", {"number": 1, "who": "thread"})]
 

@@ -40,7 +40,8 @@ int main(void)
 
 	if (fork() == 0)
 		_exit(fire(NULL) != NULL);
-	signal(SIGALRM, on_timer);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_timer, .sa_flags = SA_RESTART },
+	          NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 100 }, { 0, 100 } }, NULL);
 	pthread_create(&thread, NULL, fire, NULL);
 	fire(NULL);

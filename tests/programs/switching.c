@@ -117,7 +117,7 @@ static void *keep_switching(void *unused)
 {
 	struct owner owner = { false, 0 };
 
-	for (long round = 0; (switches_left -= 2) >= 0; round++) {
+	for (long round = 0; atomic_fetch_sub(&switches_left, 2) >= 2; round++) {
 		owner.is_live = true;
 		assert(change(&owner, round, true) == 0);
 		fire(round);

@@ -6,7 +6,7 @@ int main()
 	for (int i = 0; i < 3; i++) {
 		try {
 			try {
-				throw i;
+				throw i + 1;
 			} catch (int) {
 				throw;
 			}
