@@ -4,7 +4,6 @@
  *
  * usage: values N
  */
-// flags: -Iinclude
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

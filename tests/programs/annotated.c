@@ -85,7 +85,7 @@ static void controls(void)
 static void interrupt(int signal)
 {
 	(void)signal;
-	pwire_hist_record(sizes, 1001);
+	pwire_hist_record(sizes, 1001); // NOLINT(bugprone-signal-handler): it is safe there
 	interruptions++;
 }
 

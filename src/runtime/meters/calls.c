@@ -160,7 +160,7 @@ void calls_enter(uint64_t word)
 		call->tails = 0;
 		call->outer = thread->innermost;
 	}
-	if (!prepare(thread, binding, call, kind == EVENT_TAIL))
+	if (!prepare(thread, binding, call, kind == EVENT_TAIL) || !call)
 		return;
 	thread->innermost = call;
 	begin(thread, binding, call, position);

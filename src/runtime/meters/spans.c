@@ -42,7 +42,7 @@ static struct slot_total *entry_for(struct slot_total *bucket, uint64_t key,
 
 static void put_start(struct slot_total *bucket, uint64_t key, uint64_t time)
 {
-	struct slot_total seen;
+	struct slot_total seen = { 0 };
 
 	while (!arch_replace_pair(entry_for(bucket, key, &seen), &seen,
 	                          (struct slot_total){ key, time }))
@@ -52,7 +52,7 @@ static void put_start(struct slot_total *bucket, uint64_t key, uint64_t time)
 static uint64_t take_start(struct slot_total *bucket, uint64_t key)
 {
 	for (;;) {
-		struct slot_total seen, *entry = entry_for(bucket, key, &seen);
+		struct slot_total seen = { 0 }, *entry = entry_for(bucket, key, &seen);
 
 		if (!seen.sum || seen.count != key)
 			return 0;
