@@ -195,13 +195,12 @@ static struct survey *survey_all(struct module_state *state, const struct survey
 static void mention_unhooked(struct module_state *state)
 {
 	const char *symbol = allocators_unhooked(state->allocators);
-	bool is_sanitizer = state->allocators && state->allocators->is_sanitizer;
 
-	if (!symbol && !is_sanitizer)
+	if (!state->allocators || (!symbol && !state->allocators->is_sanitizer))
 		return;
 
 	g_autofree char *name =
-		is_sanitizer ? g_strdup("the sanitizer's allocator") : demangle(symbol, NAME_SHORT);
+		symbol ? demangle(symbol, NAME_SHORT) : g_strdup("the sanitizer's allocator");
 
 	state->allocators->plan_flags |= PLAN_MISSES_ALLOCATOR;
 	g_free(state->note);

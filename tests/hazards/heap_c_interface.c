@@ -26,6 +26,7 @@ TRACED void release(void *block, size_t size, size_t alignment)
 
 TRACED void plain(size_t size)
 {
+	// NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): a size of 0 is a case.
 	release(malloc(size), size, 16);
 	release(reallocarray(NULL, size, 2), 2 * size, 16);
 	char *zeroed = result = calloc(size + 1, 1);

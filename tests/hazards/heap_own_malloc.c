@@ -31,23 +31,23 @@ TRACED void *malloc(size_t size)
 {
 	return carve(size);
 }
-TRACED void free(void *block)
+TRACED void free(void *ptr)
 {
-	__asm__ volatile("" : : "r"(block) : "memory");
+	__asm__ volatile("" : : "r"(ptr) : "memory");
 }
 
-TRACED void *calloc(size_t count, size_t size)
+TRACED void *calloc(size_t nmemb, size_t size)
 {
-	return __builtin_mul_overflow(count, size, &size) ? NULL : carve(size);
+	return __builtin_mul_overflow(nmemb, size, &size) ? NULL : carve(size);
 }
 
-TRACED void *realloc(void *block, size_t size)
+TRACED void *realloc(void *ptr, size_t size)
 {
 	void *fresh = carve(size);
-	if (fresh && block) {
+	if (fresh && ptr) {
 		size_t old;
-		memcpy(&old, (char *)block - HEADER, sizeof old);
-		memcpy(fresh, block, old < size ? old : size);
+		memcpy(&old, (char *)ptr - HEADER, sizeof old);
+		memcpy(fresh, ptr, old < size ? old : size);
 	}
 	return fresh;
 }

@@ -1,5 +1,5 @@
-// Makes the mistake that its argument names. glibc survives the first three, and aborts on the
-// rest. flags: -fno-builtin -fsized-deallocation -w
+// Makes the mistake that its argument names. glibc aborts on "twice" and "unknown".
+// flags: -fno-builtin -fsized-deallocation -w
 #include <cstring>
 #include <new>
 

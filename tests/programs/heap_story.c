@@ -92,6 +92,7 @@ static void family(char *self)
 	}
 	wait(NULL);
 	if (vfork() == 0) {
+		// NOLINTNEXTLINE(clang-analyzer-unix.Vfork): shells do this.
 		in_child();
 		_exit(0);
 	}

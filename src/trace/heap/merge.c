@@ -162,7 +162,7 @@ static void open_next_block(struct heap_merge *merge)
 
 static bool is_due(const struct reel *reel, uint64_t horizon_ns)
 {
-	return !reel->block || reel->ns + MARGIN_NS < horizon_ns;
+	return reel->ns + MARGIN_NS < horizon_ns;
 }
 
 /* Takes the reel's events for as long as they are sure to come first. */
@@ -196,14 +196,14 @@ size_t heap_merge_read(struct heap_merge *merge, struct heap_item *items, size_t
 
 	while (item < items + room && (place || merge->turns.count)) {
 		uint64_t horizon_ns = place ? place->start_ns : UINT64_MAX;
+		const struct reel *first = merge->turns.count ? merge->turns.heap->owner : NULL;
 
 		if (merge->bytes > MAX_BYTES)
 			return fail(
 				error, ERROR_FAILED,
 				"the threads of %s need over %d MiB at once, which is the limit",
 				merge->trace->path, MAX_BYTES >> 20);
-		if (place &&
-		    (!merge->turns.count || !is_due(merge->turns.heap->owner, horizon_ns))) {
+		if (place && (!first || (first->block && !is_due(first, horizon_ns)))) {
 			open_next_block(merge);
 			place = prefetch_peek(merge->prefetch);
 			continue;
