@@ -310,8 +310,8 @@ struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time)
 {
 	if (!scribe->keeps_all)
 		put_pending(scribe);
-	if (G_UNLIKELY(
-		    memcmp(&scribe->overhead, &scribe->overhead_written, sizeof(struct overhead))))
+	if (G_UNLIKELY(memcmp(&scribe->overhead, &scribe->overhead_written,
+	                      sizeof(struct overhead)) != 0))
 		put_overhead(scribe, scribe->overhead, time);
 	return scribe_put_op(scribe, op, time);
 }
