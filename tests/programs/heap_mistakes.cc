@@ -5,6 +5,7 @@
 
 #include "hazard.h"
 
+// NOLINTBEGIN(clang-analyzer-unix.MismatchedDeallocator)
 static char *volatile block;
 
 extern "C" TRACED void make(bool array)
@@ -39,3 +40,4 @@ int main(int, char **arguments)
 	mistake(name);
 	return 0;
 }
+// NOLINTEND(clang-analyzer-unix.MismatchedDeallocator)
