@@ -1,11 +1,8 @@
 #include "analysis/heap/blocks.h"
 
-#include <sys/mman.h>
-
 enum {
 	FIRST_SIZE = 64,
 	REMEMBERED_FREES = 1 << 16,
-	HUGE_PAGE = 2 << 20,
 };
 
 void block_table_clear(struct block_table *table)
@@ -18,18 +15,6 @@ static bool is_worth_keeping(const struct block_table *table, const struct heap_
 {
 	return entry->key &&
 	       (entry->is_live || table->frees - entry->free_number < REMEMBERED_FREES);
-}
-
-/* Entries are met at random, so small pages would cost a miss of the TLB each time. */
-static struct heap_entry *entries_new(size_t count)
-{
-	struct heap_entry *entries = g_new0(struct heap_entry, count);
-	size_t size = count * sizeof(*entries), head = -(uintptr_t)entries % HUGE_PAGE;
-
-	if (size >= head + HUGE_PAGE)
-		madvise((char *)entries + head, (size - head) / HUGE_PAGE * HUGE_PAGE,
-		        MADV_HUGEPAGE);
-	return entries;
 }
 
 /* Allocators come back to the same addresses, so a table that keeps enough of them stops growing.
@@ -49,7 +34,7 @@ void block_table_make_room(struct block_table *table)
 
 	table->used = keeps_all ? old.used : recent;
 	table->size = MAX(MAX(FIRST_SIZE, old.size), 3 * table->used);
-	table->entries = entries_new(table->size);
+	table->entries = g_new0(struct heap_entry, table->size);
 	for (size_t i = 0; i < old.size; i++)
 		if (old.entries[i].key && (keeps_all || is_worth_keeping(&old, &old.entries[i])))
 			*block_table_seek(table, old.entries[i].key) = old.entries[i];
