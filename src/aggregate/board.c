@@ -5,7 +5,7 @@
 #include "base/compare.h"
 #include "base/escape.h"
 #include "base/lock.h"
-#include "record/timebase.h"
+#include "session/timebase.h"
 
 struct board {
 	struct session *session;

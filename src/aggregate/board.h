@@ -2,7 +2,7 @@
 #pragma once
 
 #include "aggregate/reading.h"
-#include "record/session.h"
+#include "session/session.h"
 
 struct board;
 

@@ -8,6 +8,6 @@ aggregate_sources = files(
   'upkeep.c',
 )
 aggregate = declare_dependency(
-  link_with: static_library('aggregate', aggregate_sources, dependencies: record),
-  dependencies: record,
+  link_with: static_library('aggregate', aggregate_sources, dependencies: session),
+  dependencies: session,
 )

@@ -4,7 +4,7 @@
 #include "base/auto.h"
 #include "base/histogram.h"
 #include "protocol/rows.h"
-#include "record/memory.h"
+#include "session/memory.h"
 
 /* What a histogram is. It does not change. */
 struct series {

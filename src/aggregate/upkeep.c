@@ -1,7 +1,7 @@
 #include "aggregate/upkeep.h"
 
 #include "base/lock.h"
-#include "record/tasks.h"
+#include "session/tasks.h"
 
 enum {
 	FIRST_PAUSE_NS = 4 * 1000 * 1000,

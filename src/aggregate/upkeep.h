@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "record/memory.h"
-#include "record/timebase.h"
+#include "session/memory.h"
+#include "session/timebase.h"
 
 struct upkeep {
 	struct memory *memory;

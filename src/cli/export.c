@@ -7,7 +7,7 @@
 #include "cli/view.h"
 #include "export/export.h"
 #include "present/progress.h"
-#include "record/destination.h"
+#include "session/destination.h"
 
 enum format_trait {
 	IS_TIMELINE = 1,

@@ -10,7 +10,7 @@
 #include "cli/selection_options.h"
 #include "cli/startup_modules.h"
 #include "plan/listing.h"
-#include "record/launch.h"
+#include "session/launch.h"
 
 /* Fails if the program has functions that the point names, and none can serve. */
 static bool check_point(const GArray *list, const struct point *point, bool needs_return,

@@ -6,9 +6,9 @@
 #include "cli/startup_modules.h"
 #include "plan/event_listing.h"
 #include "protocol/shared.h"
-#include "record/destination.h"
-#include "record/launch.h"
 #include "record/tracing.h"
+#include "session/destination.h"
+#include "session/launch.h"
 
 #define MIN_BUFFER ((uint64_t)CHUNK_SIZE)
 #define MAX_BUFFER ((uint64_t)CHUNK_SIZE * MAX_CHUNKS / 2)

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "cli/selection_options.h"
 #include "present/terminal.h"
-#include "record/launch.h"
+#include "session/launch.h"
 
 static bool parse(struct options *options, char **words, struct launch *launch,
                   struct aggregation_options *session, GError **error)

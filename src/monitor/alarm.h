@@ -6,7 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "record/timebase.h"
+#include "session/timebase.h"
 
 #define MIN_INTERVAL_NS UINT64_C(10000000)
 #define MIN_INTERVAL_RULE "--interval must be 10ms or more"

@@ -1,12 +1,12 @@
 /* recording.h: what all parts of the recorder share. */
 #pragma once
 
-#include "record/busiest.h"
+#include "record/calls/busiest.h"
 #include "record/catalog.h"
-#include "record/memory.h"
 #include "record/options.h"
-#include "record/timebase.h"
 #include "record/waits/switches.h"
+#include "session/memory.h"
+#include "session/timebase.h"
 
 struct recording {
 	const struct record_options *options;

@@ -1,7 +1,7 @@
 /* source.h: the kinds of event beside calls. Each has a handler for its type of EVENT_DATA. */
 #pragma once
 
-#include "record/scribe.h"
+#include "record/calls/scribe.h"
 
 /* Any of the functions but `take` may be NULL. */
 struct event_source {

@@ -1,8 +1,8 @@
 /* stream.h: the recorder's end of one thread's lane. One thread at a time may work on a stream. */
 #pragma once
 
-#include "record/pairing.h"
-#include "record/tasks.h"
+#include "record/calls/pairing.h"
+#include "session/tasks.h"
 
 /* A process, from a fork or an exec to its next exec. */
 struct image {

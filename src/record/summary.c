@@ -3,8 +3,8 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "binary/demangle.h"
-#include "record/destination.h"
 #include "record/heap/source.h"
+#include "session/destination.h"
 
 enum {
 	TINY_NS = 50

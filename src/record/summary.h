@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/recording.h"
-#include "record/session.h"
+#include "session/session.h"
 
 /* Writes the closing records. Call from the planning thread, when nothing else writes. */
 void summary_write(struct session *session, struct recording *recording, struct patching patching);

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "record/timebase.h"
+#include "session/timebase.h"
 
 enum {
 	PERIOD_NS = 80 * 1000, /* with the time that a wake-up takes, under the promised 100 us */

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "record/options.h"
-#include "record/session.h"
+#include "session/session.h"
 
 extern const struct session_kind tracing_session;

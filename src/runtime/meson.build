@@ -1,14 +1,16 @@
+runtime_sources = files(
+  'calibrate.c', 'captures.c', 'clock.c', 'exec.c', 'guests.c', 'hooks.c', 'jumps.c', 'loader.c',
+  'mailbox.c', 'modules.c', 'patcher.c', 'peek.c', 'pool.c', 'process.c', 'sandbox.c', 'session.c',
+  'signals.c', 'sites.c', 'slots.c', 'spawn.c', 'stack_bounds.c', 'start.c', 'string.c', 'taps.c',
+  'usdt.c', 'writer.c',
+  'heap/calls.c', 'heap/pools.c', 'heap/rules.c', 'heap/stacks.c', 'heap/walk.c',
+  'meters/annotations.c', 'meters/binding.c', 'meters/calls.c', 'meters/meter.c', 'meters/plain.c',
+  'meters/shadow.c', 'meters/spans.c', 'meters/timekeeper.c',
+)
+
 # The runtime is a guest in another program: no sanitizer, no vector registers, no libc calls.
 runtime = shared_module('probewire-runtime',
-  'calibrate.c', 'clock.c', 'exec.c', 'guests.c', 'hooks.c', 'jumps.c', 'loader.c', 'mailbox.c', 'modules.c',
-  'patcher.c', 'pool.c', 'process.c', 'sandbox.c', 'session.c', 'signals.c', 'sites.c', 'slots.c', 'spawn.c',
-  'stack_bounds.c', 'start.c', 'string.c', 'writer.c',
-  'captures.c', 'peek.c',
-  'meters/binding.c', 'meters/calls.c', 'meters/meter.c', 'meters/shadow.c', 'meters/spans.c',
-  'meters/annotations.c', 'meters/plain.c', 'meters/timekeeper.c',
-  'taps.c', 'usdt.c',
-  'heap/calls.c', 'heap/pools.c', 'heap/rules.c', 'heap/stacks.c', 'heap/walk.c',
-  arch_runtime_sources, patch_sources, unwind_sources,
+  runtime_sources, arch_runtime_sources, patch_sources, unwind_sources,
   include_directories: src,
   c_args: [
     '-ffreestanding', '-mgeneral-regs-only', '-fno-stack-protector', '-U_FORTIFY_SOURCE',

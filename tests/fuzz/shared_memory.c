@@ -8,9 +8,9 @@
 
 #include "analysis/census.h"
 #include "base/fd.h"
-#include "record/requests.h"
 #include "record/round.h"
 #include "record/source.h"
+#include "session/requests.h"
 
 enum {
 	THREADS = 4,

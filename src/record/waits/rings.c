@@ -9,7 +9,7 @@
 
 #include "base/compare.h"
 #include "base/error.h"
-#include "record/timebase.h"
+#include "session/timebase.h"
 
 enum {
 	RING_SIZE = 256 << 10, /* half of what a user may lock for each CPU, by default */

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/lock.h"
-#include "record/timebase.h"
 #include "record/waits/rings.h"
+#include "session/timebase.h"
 
 /* A thread, from its start or its exec to its end or its next exec. Times are in ticks. */
 struct life {

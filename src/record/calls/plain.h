@@ -1,0 +1,14 @@
+/* plain.h: the short cut past pairing and the scribe for plain calls and returns, which are most.
+ */
+#pragma once
+
+#include "record/calls/scribe.h"
+
+enum {
+	PLAIN_RUN = 128
+};
+
+/* Writes up to PLAIN_RUN events, none after `deadline`, and stops at the first that needs thought.
+ */
+size_t take_plain_events(struct scribe *scribe, const struct event *events, size_t count,
+                         uint64_t deadline);

@@ -1,0 +1,333 @@
+#include "record/calls/scribe.h"
+
+#include "record/call_notes.h"
+
+enum {
+	/* A block repeats the open calls unless they would be a large part of it. */
+	ALWAYS_REPEATED_DEPTH = 64,
+	EVENTS_PER_REPEATED_CALL = 16,
+};
+
+void scribe_init(struct scribe *scribe, struct recording *recording, uint32_t thread, uint64_t time)
+{
+	*scribe = (struct scribe){
+		.recording = recording,
+		.thread = thread,
+		.keeps_all = !record_filters(recording->options),
+		.written = time,
+	};
+	stack_init(&scribe->stack);
+}
+
+void scribe_clear(struct scribe *scribe)
+{
+	scribe_flush(scribe);
+	g_free(scribe->stack.frames);
+	g_free(scribe->notes);
+	g_clear_pointer(&scribe->waits, thread_waits_free);
+}
+
+static const struct site *site_of(const struct scribe *scribe, const struct frame *frame)
+{
+	return catalog_site(scribe->recording->catalog, frame->word);
+}
+
+static bool is_written(const struct frame *frame)
+{
+	return !(frame->flags & (FRAME_HIDDEN | FRAME_PENDING));
+}
+
+static uint64_t ns_between(const struct scribe *scribe, uint64_t earlier, uint64_t later)
+{
+	return later > earlier ? timebase_span_ns(&scribe->recording->timebase, later - earlier)
+	                       : 0;
+}
+
+static void open_block(struct scribe *scribe)
+{
+	size_t depth = stack_depth(&scribe->stack);
+
+	scribe->encoder = encoder_take();
+	scribe->block_start = scribe->written;
+	scribe->block.flags = 0;
+	if (depth > ALWAYS_REPEATED_DEPTH &&
+	    depth * EVENTS_PER_REPEATED_CALL > scribe->events_since_stack)
+		return;
+
+	scribe->block.flags = BLOCK_HAS_STACK;
+	scribe->events_since_stack = 0;
+	for (const struct frame *frame = scribe->stack.frames; frame <= scribe->stack.top;
+	     frame++) {
+		if (!is_written(frame))
+			continue;
+		append_varint(scribe->encoder->stack, site_of(scribe, frame)->id);
+		append_varint(scribe->encoder->stack,
+		              ns_between(scribe, frame->time, scribe->written));
+	}
+}
+
+void scribe_flush(struct scribe *scribe)
+{
+	const struct timebase *timebase = &scribe->recording->timebase;
+	struct block_header *block = &scribe->block;
+
+	if (!scribe->encoder)
+		return;
+	block->thread = scribe->thread;
+	/* The last block may have ended long ago, when the clock's rate was another. */
+	block->start_ns =
+		block->sequence ? block->end_ns : timebase_ns(timebase, scribe->block_start);
+	block->end_ns = MAX(block->start_ns, timebase_ns(timebase, scribe->written));
+	block->ticks = scribe->written - scribe->block_start;
+	scribe->events_since_stack += encoder_events(scribe->encoder);
+	encoder_finish(g_steal_pointer(&scribe->encoder), scribe->recording->writer, *block);
+	block->sequence++;
+}
+
+static inline struct encoder *scribe_encoder(struct scribe *scribe)
+{
+	if (scribe->encoder && encoder_is_full(scribe->encoder))
+		scribe_flush(scribe);
+	if (!scribe->encoder)
+		open_block(scribe);
+	return scribe->encoder;
+}
+
+static inline void put(struct scribe *scribe, uint32_t code, uint64_t time)
+{
+	time = MAX(time, scribe->written);
+	pens_put(&scribe_encoder(scribe)->pens, code, time - scribe->written);
+	scribe->written = time;
+}
+
+struct encoder *scribe_put_op(struct scribe *scribe, enum op op, uint64_t time)
+{
+	put(scribe, op, time);
+	return scribe->encoder;
+}
+
+static void put_with(struct scribe *scribe, enum op op, uint64_t time, uint64_t operand)
+{
+	put(scribe, op, time);
+	append_varint(scribe->encoder->operands, operand);
+}
+
+/* Accounts for the tracer's own time between the last event written and one at `time`. */
+static void put_own_time(struct scribe *scribe, struct overhead total, uint64_t time)
+{
+	struct overhead *done = &scribe->overhead_written;
+
+	if (total.paused_ticks > done->paused_ticks) {
+		uint64_t ticks = MIN(total.paused_ticks - done->paused_ticks,
+		                     MAX(time, scribe->written) - scribe->written);
+
+		put_with(scribe, OP_PAUSE, scribe->written + ticks, ticks);
+		done->paused_ticks = total.paused_ticks;
+	}
+	if (total.filtered_probes > done->filtered_probes) {
+		put_with(scribe, OP_FILTERED, time, total.filtered_probes - done->filtered_probes);
+		done->filtered_probes = total.filtered_probes;
+	}
+}
+
+static uint64_t part_way(uint64_t from, uint64_t to, double share)
+{
+	return to > from ? from + (uint64_t)((to - from) * share) : from;
+}
+
+/* The tracer's own time has no exact place, so it is spread over the time that the thread ran. */
+static void put_waits(struct scribe *scribe, struct overhead total, uint64_t time)
+{
+	struct schedule *schedule = &scribe->waits->schedule;
+	const struct overhead *done = &scribe->overhead_written;
+	uint64_t running = 0;
+
+	for (uint64_t start = scribe->written, end; start < time; start = end) {
+		enum run_state state = schedule_at(schedule, start, &end);
+
+		if (state == STATE_RUNNING)
+			continue;
+
+		uint64_t ran = start - scribe->written;
+
+		if (ran) {
+			running = running ?: ran + schedule_running(schedule, start, time);
+
+			double share = (double)ran / running;
+			struct overhead part = {
+				part_way(done->paused_ticks, total.paused_ticks, share),
+				part_way(done->filtered_probes, total.filtered_probes, share),
+			};
+
+			put_own_time(scribe, part, start);
+			running -= MIN(ran, running);
+		}
+		if (scribe->written < start)
+			put_with(scribe, OP_WAIT, start, STATE_RUNNING);
+		put_with(scribe, OP_WAIT, MIN(end, time), state);
+	}
+}
+
+/* Accounts for all the time before an event at `time` that the program did not get. */
+static void put_overhead(struct scribe *scribe, struct overhead total, uint64_t time)
+{
+	if (scribe->waits)
+		put_waits(scribe, total, time);
+	put_own_time(scribe, total, time);
+}
+
+static void put_resume(struct scribe *scribe, struct frame *frame, uint64_t suspended,
+                       uint64_t time)
+{
+	frame->flags |= FRAME_PENDING; /* A block that opens now must not list it. */
+	put_with(scribe, OP_RESUME, time, site_of(scribe, frame)->id);
+	append_varint(scribe->encoder->operands, ns_between(scribe, frame->time, scribe->written));
+	append_varint(scribe->encoder->operands, ns_between(scribe, suspended, scribe->written));
+	frame->flags &= ~FRAME_PENDING;
+}
+
+static void put_entry(struct scribe *scribe, struct frame *frame, const struct site *site)
+{
+	put_overhead(scribe, frame->before, frame->time);
+	if (frame->notes) {
+		call_notes_write_kept(scribe, frame->notes, frame->time);
+		g_clear_slist(&frame->notes, g_free);
+	} else if (scribe->fresh_notes) {
+		call_notes_write_entry(scribe, frame->word, frame->time);
+	}
+	put(scribe, entry_code(site->id), frame->time);
+	scribe->encoder->calls++;
+	frame->flags &= ~FRAME_PENDING;
+	/* It was suspended before it proved long enough, and this thread has since moved on. */
+	if (frame->time < scribe->written) {
+		put(scribe, OP_SUSPEND, scribe->written);
+		put_resume(scribe, frame, frame->time, scribe->written);
+	}
+}
+
+/* A call that is kept brings its callers with it. */
+static void put_pending(struct scribe *scribe)
+{
+	struct frame *frame = scribe->stack.top;
+
+	while (frame > scribe->stack.frames && !is_written(frame))
+		frame--;
+	while (++frame <= scribe->stack.top)
+		if (frame->flags & FRAME_PENDING)
+			put_entry(scribe, frame, site_of(scribe, frame));
+}
+
+static struct frame *push(struct scribe *scribe, struct frame frame, const struct site *site)
+{
+	stack_reserve(&scribe->stack, 1);
+	*++scribe->stack.top = frame;
+	if (!scribe->keeps_all && !(frame.flags & FRAME_HIDDEN)) {
+		scribe->kept++;
+		scribe->wanted += site->is_wanted;
+	}
+	return scribe->stack.top;
+}
+
+static bool is_filtered_out(const struct scribe *scribe, const struct site *site)
+{
+	const struct record_options *options = scribe->recording->options;
+
+	return (options->depth && scribe->kept >= options->depth) ||
+	       (options->selection.wanted && !scribe->wanted && !site->is_wanted);
+}
+
+void scribe_enter(struct scribe *scribe, struct event event, const struct site *site,
+                  unsigned flags)
+{
+	if (flags & FRAME_HIDDEN || is_filtered_out(scribe, site) ||
+	    (scribe->fresh_notes && call_notes_reject(scribe, event.word))) {
+		push(scribe,
+		     (struct frame){ event.word, event.time, flags | FRAME_HIDDEN, { 0 }, NULL },
+		     site);
+		scribe->overhead.filtered_probes++;
+		return;
+	}
+
+	struct frame *frame = push(scribe,
+	                           (struct frame){ event.word, event.time, flags | FRAME_PENDING,
+	                                           scribe->overhead, NULL },
+	                           site);
+	if (!scribe->recording->options->min_time_ns)
+		put_entry(scribe, frame, site);
+	else if (scribe->fresh_notes)
+		frame->notes = call_notes_keep(scribe, event.word);
+}
+
+/* By the duration that a report will show. */
+static bool is_long_enough(const struct scribe *scribe, const struct frame *frame, uint64_t time)
+{
+	uint64_t probes = 1 + scribe->overhead.filtered_probes - frame->before.filtered_probes;
+	uint64_t ours = scribe->overhead.paused_ticks - frame->before.paused_ticks +
+	                (uint64_t)(probes * scribe->recording->ticks_per_probe);
+
+	return time >= frame->time + ours + scribe->recording->min_ticks;
+}
+
+struct frame scribe_close(struct scribe *scribe, enum op how, uint64_t time)
+{
+	struct frame *frame = scribe->stack.top;
+
+	if (frame->flags & FRAME_PENDING && is_long_enough(scribe, frame, time))
+		put_pending(scribe);
+	if (is_written(frame)) {
+		put_overhead(scribe, scribe->overhead, time);
+		if (scribe->fresh_notes && how <= OP_TAIL_RETURN)
+			call_notes_write_return(scribe, frame->word, time);
+		put(scribe, how, time);
+	} else {
+		if (frame->flags & FRAME_PENDING)
+			g_clear_slist(&frame->notes, g_free);
+		scribe->overhead.filtered_probes +=
+			!!(frame->flags & FRAME_PENDING) + (how == OP_RETURN);
+	}
+	if (!scribe->keeps_all && !(frame->flags & FRAME_HIDDEN)) {
+		scribe->kept--;
+		if (scribe->wanted)
+			scribe->wanted -= site_of(scribe, frame)->is_wanted;
+	}
+	return *scribe->stack.top--;
+}
+
+void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended, uint64_t time)
+{
+	if (is_written(&frame)) {
+		put_pending(scribe);
+		put_overhead(scribe, scribe->overhead, time);
+	}
+	frame.before = scribe->overhead;
+
+	struct frame *pushed = push(scribe, frame, site_of(scribe, &frame));
+	if (is_written(pushed))
+		put_resume(scribe, pushed, suspended, time);
+}
+
+struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time)
+{
+	if (!scribe->keeps_all)
+		put_pending(scribe);
+	if (G_UNLIKELY(memcmp(&scribe->overhead, &scribe->overhead_written,
+	                      sizeof(struct overhead)) != 0))
+		put_overhead(scribe, scribe->overhead, time);
+	return scribe_put_op(scribe, op, time);
+}
+
+void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time)
+{
+	scribe->overhead.paused_ticks += ticks;
+	if (scribe->waits)
+		schedule_excuse(&scribe->waits->schedule, time - ticks, time);
+	/* The fast path writes events without looking at what is owed. */
+	if (scribe->keeps_all && stack_depth(&scribe->stack) > 0)
+		put_overhead(scribe, scribe->overhead, time);
+}
+
+void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time)
+{
+	put_with(scribe, OP_LOST, time, count);
+	scribe->recording->lost += count;
+}

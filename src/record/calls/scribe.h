@@ -1,0 +1,54 @@
+/*
+ * scribe.h: keeps one thread's stack, and writes those of its calls that the user wants.
+ * Pairing decides what happened to each call; this applies --depth, --under and --min-time.
+ */
+#pragma once
+
+#include "record/calls/stack.h"
+#include "record/recording.h"
+#include "trace/encoder.h"
+
+struct scribe {
+	struct recording *recording;
+	struct call_stack stack;
+	uint32_t thread;  /* its id in the trace */
+	bool keeps_all;   /* there is no filter */
+	uint64_t written; /* the time of the last event written */
+	struct overhead overhead, overhead_written;
+	struct thread_waits *waits; /* its own; NULL unless waits are recorded */
+
+	/* With a filter: the calls on the stack that are not hidden, and the wanted ones among
+	 * them. */
+	uint64_t kept, wanted;
+
+	struct call_note *notes; /* see call_notes.h */
+	unsigned fresh_notes;    /* a bit for each that came since the last entry or return */
+
+	/* While a block is open. Whoever else writes to it keeps `stack` and `written` true. */
+	struct encoder *encoder;
+	struct block_header block;
+	uint64_t block_start, events_since_stack;
+};
+
+void scribe_init(struct scribe *scribe, struct recording *recording, uint32_t thread,
+                 uint64_t time);
+void scribe_clear(struct scribe *scribe);
+
+/* Pushes the call that an entry event began. FRAME_HIDDEN in `flags` keeps it out of the trace. */
+void scribe_enter(struct scribe *scribe, struct event event, const struct site *site,
+                  unsigned flags);
+
+/* Pops the innermost call. With OP_SUSPEND, what it returns can be resumed. */
+struct frame scribe_close(struct scribe *scribe, enum op how, uint64_t time);
+void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended, uint64_t time);
+
+/* Writes an event inside the open calls. Its operands then go to the encoder that this returns. */
+struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time);
+
+/* The same, with nothing before it. */
+struct encoder *scribe_put_op(struct scribe *scribe, enum op op, uint64_t time);
+
+void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time);
+void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time);
+
+void scribe_flush(struct scribe *scribe);

@@ -1,7 +1,0 @@
-/* notices.h: applies what the runtime says of exceptions, jumps, signals, pauses and losses. */
-#pragma once
-
-#include "record/pairing.h"
-
-/* False if it is nonsense, or names a call that is not to be had. */
-bool take_notice(struct pairing *pairing, struct event event, bool in_order);

@@ -1,0 +1,22 @@
+/* launch.h: runs a program under a recorder. */
+#pragma once
+
+#include "session/session.h"
+
+struct launch {
+	char **command;
+	const char *output; /* NULL for standard output, which the program then has too */
+	const struct session_kind *kind;
+	const void *options; /* for that kind */
+	/* The session reads the terminal and draws on it, so the program is kept off it. */
+	bool takes_terminal;
+};
+
+/*
+ * Returns when the session is closed, with the program's wait status in `*status`.
+ * Call it before starting any thread.
+ */
+bool launch_program(const struct launch *launch, int *status, GError **error);
+
+/* The exit status that stands for the program's wait status. After SIGINT it does not return. */
+int launch_exit_status(int status);

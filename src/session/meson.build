@@ -1,0 +1,18 @@
+session_sources = files(
+  'destination.c', 'door.c', 'launch.c', 'memory.c', 'program.c', 'recorder.c', 'requests.c',
+  'session.c', 'supervise.c', 'taps.c', 'tasks.c', 'timebase.c', 'witness.c',
+)
+
+# Both are relative to the command's folder.
+runtime_name = 'libprobewire-runtime.so'
+runtime_places = [
+  '-DRUNTIME_IN_BUILD="@0@"'.format('src/runtime' / runtime_name),
+  '-DRUNTIME_INSTALLED="@0@"'.format('..' / get_option('libdir') / 'probewire' / runtime_name),
+]
+
+session_needs = [plan, trace]
+session = declare_dependency(
+  link_with: static_library('session', session_sources,
+    c_args: runtime_places, dependencies: session_needs),
+  dependencies: session_needs,
+)

@@ -1,0 +1,20 @@
+/* requests.h: the thread that answers traced processes: with plans, and on whether to follow exec.
+ */
+#pragma once
+
+#include "session/session.h"
+
+struct requests {
+	struct session *session;
+	GThread *thread;
+	atomic_bool must_stop;
+	GHashTable *posted_plans; /* offsets in the bulletin, by plan */
+	GArray *reply_rooms;      /* by lane */
+	GHashTable *enums;        /* see events/description.h */
+	struct patching patching; /* each plan counts once, however many processes use it */
+};
+
+void requests_start(struct requests *requests, struct session *session);
+
+/* The caller then becomes the planning thread, and `patching` is final. */
+void requests_stop(struct requests *requests);

@@ -1,0 +1,57 @@
+/*
+ * session.h: what becomes of the probes' measurements. One kind of session writes them to a trace,
+ * another aggregates them. The launcher, the recorder's loop and the request thread serve both.
+ */
+#pragma once
+
+#include "base/bytes.h"
+#include "plan/planner.h"
+#include "session/memory.h"
+#include "trace/format.h"
+
+struct patching {
+	uint64_t found, traced, skipped;
+};
+
+/* Each kind embeds this, and owns what it points to. */
+struct session {
+	const struct session_kind *kind;
+	struct memory *memory;
+	struct planner *planner;
+	atomic_bool *scribbled; /* the shared memory held nonsense */
+	int done;               /* readable once the session has stopped by itself; or -1 */
+};
+
+/* Those that say so may be NULL. */
+struct session_kind {
+	bool writes_text;
+
+	/* Takes `output` over. The program starts as soon as this returns. */
+	struct session *(*open)(const void *options, int output, GError **error);
+	void (*start)(struct session *session);
+
+	/* From any thread: a sentence for the user, which may come many times. */
+	void (*note)(struct session *session, const char *text);
+
+	/* From the request thread, before any process has the answer. Each may be NULL. */
+	void (*add_program)(struct session *session, const struct module *program);
+	void (*add_plan)(struct session *session, const struct module_plan *plan);
+	bool (*add_event)(struct session *session, uint32_t id); /* false keeps it off */
+	uint32_t (*add_histogram)(struct session *session, struct bytes request);
+
+	/* May be NULL. */
+	void (*hear_exit)(struct session *session, pid_t pid, int status);
+
+	/* In this order. The request thread runs until the first has returned. */
+	void (*stop)(struct session *session, enum end_reason reason);
+	void (*finish)(struct session *session, struct patching patching);
+	bool (*report)(struct session *session); /* false after a failure, which it has told of */
+	void (*close)(struct session *session);
+};
+
+void session_note(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Notes what went wrong in traced processes, and what the selection missed. For finish(). */
+void session_note_outcome(struct session *session);
+
+uint64_t session_mishaps(const struct session *session, enum mishap mishap);

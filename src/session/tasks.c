@@ -1,0 +1,250 @@
+#include "session/tasks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *task_file(struct task task, const char *name)
+{
+	return g_strdup_printf("/proc/%d/task/%d/%s", task.pid, task.tid, name);
+}
+
+static char *read_task_file(struct task task, const char *name, GError **error)
+{
+	g_autofree char *path = task_file(task, name);
+	char *text = NULL;
+
+	g_file_get_contents(path, &text, NULL, error);
+	return text;
+}
+
+static uint64_t inode_of(const char *path)
+{
+	struct stat file;
+
+	return stat(path, &file) == 0 ? file.st_ino : 0;
+}
+
+/* The next entry of a folder of /proc that is a number, or 0. */
+static pid_t next_id(GDir *folder)
+{
+	for (const char *name; folder && (name = g_dir_read_name(folder));)
+		if (g_ascii_isdigit(*name))
+			return strtol(name, NULL, 10);
+	return 0;
+}
+
+/* The last number on a line of the task's status, or -1. */
+static long status_number(const char *status, const char *label)
+{
+	const char *line = status ? strstr(status, label) : NULL;
+	const char *end = line ? strchr(line + 1, '\n') : NULL;
+
+	if (!end)
+		return -1;
+	while (g_ascii_isdigit(end[-1]))
+		end--;
+	return strtol(end, NULL, 10);
+}
+
+static long innermost_id(struct task task)
+{
+	g_autofree char *status = read_task_file(task, "status", NULL);
+
+	return status_number(status, "\nNSpid:");
+}
+
+static bool find_nested(struct thread_identity identity, struct task *task)
+{
+	g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+
+	for (pid_t pid; (pid = next_id(processes));) {
+		struct task leader = { pid, pid };
+		g_autofree char *link = task_file(leader, "ns/pid");
+
+		if (inode_of(link) != identity.pid_namespace ||
+		    innermost_id(leader) != identity.pid)
+			continue;
+
+		g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+		g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
+
+		for (pid_t tid; (tid = next_id(threads));) {
+			if (innermost_id((struct task){ pid, tid }) == identity.tid) {
+				*task = (struct task){ pid, tid };
+				return true;
+			}
+		}
+	}
+	return false;
+}
+
+bool task_find(struct thread_identity identity, struct task *task)
+{
+	static _Atomic uint64_t own_namespace;
+
+	if (!own_namespace)
+		own_namespace = inode_of("/proc/self/ns/pid");
+	*task = (struct task){ identity.pid, identity.tid };
+	return !identity.pid_namespace || identity.pid_namespace == own_namespace ||
+	       find_nested(identity, task);
+}
+
+bool task_exists(struct task task)
+{
+	return tgkill(task.pid, task.tid, 0) == 0 || errno == EPERM;
+}
+
+static bool is_running(const char *status)
+{
+	return status && !strstr(status, "\nState:\tZ") && !strstr(status, "\nState:\tX");
+}
+
+bool task_runs(struct task task)
+{
+	g_autofree char *status = read_task_file(task, "status", NULL);
+
+	return is_running(status);
+}
+
+bool task_is_stopped(struct task task)
+{
+	g_autofree char *status = read_task_file(task, "status", NULL);
+
+	return status && strstr(status, "\nState:\tT");
+}
+
+bool task_shares_network(struct task task)
+{
+	g_autofree char *link = task_file(task, "ns/net");
+	uint64_t theirs = inode_of(link);
+
+	return !theirs || theirs == inode_of("/proc/self/ns/net");
+}
+
+char *task_name(struct task task)
+{
+	char *name = read_task_file(task, "comm", NULL);
+
+	return name ? g_strchomp(name) : NULL;
+}
+
+static void clear_mapping(void *mapping)
+{
+	g_free(((struct mapping *)mapping)->path);
+}
+
+GArray *task_mappings(struct task task, GError **error)
+{
+	g_autofree char *text = read_task_file(task, "maps", error);
+
+	if (!text)
+		return NULL;
+
+	GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
+	g_array_set_clear_func(mappings, clear_mapping);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		struct mapping mapping;
+		int path = 0;
+
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64 " %n",
+		           &mapping.start, &mapping.end, &mapping.inode, &path) == 3 &&
+		    line[path] == '/') {
+			mapping.path = g_strdup(line + path);
+			g_array_append_val(mappings, mapping);
+		}
+	}
+	return mappings;
+}
+
+char *task_mapping_path(struct task task, const struct mapping *mapping)
+{
+	/* The kernel gives the path from our root if it can, and otherwise from the task's. */
+	if (inode_of(mapping->path) == mapping->inode)
+		return g_strdup(mapping->path);
+	if (!g_str_has_suffix(mapping->path, " (deleted)"))
+		return task_path(task, AT_FDCWD, mapping->path);
+
+	g_autofree char *folder = task_file(task, "fd");
+	g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+
+	for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+
+		if (inode_of(path) == mapping->inode)
+			return g_steal_pointer(&path);
+	}
+
+	g_autofree char *executable = task_file(task, "exe");
+	if (inode_of(executable) == mapping->inode)
+		return g_steal_pointer(&executable);
+	return g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task.tid, mapping->start,
+	                       mapping->end);
+}
+
+char *task_path(struct task task, int folder, const char *path)
+{
+	g_autofree char *own = task_file(task, "");
+
+	if (g_str_has_prefix(path, "/proc/self/"))
+		return g_strconcat(own, path + strlen("/proc/self/"), NULL);
+	if (g_str_has_prefix(path, "/dev/fd/"))
+		return g_strconcat(own, path + strlen("/dev/"), NULL);
+	if (*path == '/')
+		return g_strconcat(own, "root", path, NULL);
+	if (folder == AT_FDCWD)
+		return g_strconcat(own, "cwd/", path, NULL);
+	return g_strdup_printf("%sfd/%d%s%s", own, folder, *path ? "/" : "", path);
+}
+
+static bool descends_from(pid_t pid, pid_t ancestor)
+{
+	while (pid > 1) {
+		g_autofree char *status = read_task_file((struct task){ pid, pid }, "status", NULL);
+
+		pid = status_number(status, "\nPPid:");
+		if (pid == ancestor)
+			return true;
+	}
+	return false;
+}
+
+static bool may_map(struct task task, uint64_t inode)
+{
+	g_autofree char *status = read_task_file(task, "status", NULL);
+
+	/* A first thread that has ended shows no mappings, while the others run on. */
+	if (!is_running(status))
+		return status_number(status, "\nThreads:") > 1;
+
+	g_autoptr(GArray) mappings = task_mappings(task, NULL);
+	for (size_t i = 0; mappings && i < mappings->len; i++)
+		if (g_array_index(mappings, struct mapping, i).inode == inode)
+			return true;
+	return !mappings;
+}
+
+GStrv tasks_mapping(pid_t ancestor, int fd)
+{
+	g_autoptr(GStrvBuilder) found = g_strv_builder_new();
+	g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+	struct stat file = { 0 };
+
+	fstat(fd, &file);
+	for (pid_t pid; (pid = next_id(processes));) {
+		struct task task = { pid, pid };
+
+		if (pid == getpid() || !descends_from(pid, ancestor) || !may_map(task, file.st_ino))
+			continue;
+
+		g_autofree char *name = task_name(task);
+		g_autofree char *entry = g_strdup_printf("%s (%d)", name ?: "?", pid);
+		g_strv_builder_add(found, entry);
+	}
+	return g_strv_builder_end(found);
+}
