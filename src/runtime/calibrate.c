@@ -1,9 +1,9 @@
 #include "runtime/calibrate.h"
 
 #include "runtime/clock.h"
-#include "runtime/process.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
+#include "runtime/writer.h"
 
 enum {
 	CALLS = 250,
@@ -36,21 +36,20 @@ static uint64_t median(uint64_t values[ROUNDS])
 
 void calibrate(void)
 {
-	struct cursor real = cursor;
 	struct chunk *scratch =
 		shared->probe_cost ? NULL : map_private(0, SCRATCH_SIZE, MAP_POPULATE);
 	uint64_t bare[ROUNDS], probed[ROUNDS];
 
 	if (!scratch)
 		return;
-	cursor = (struct cursor){ scratch, process.generation };
+	writer_divert(scratch);
 	scratch->limit = SCRATCH_SIZE - EVENT_SIZE;
 	for (int round = 0; round < ROUNDS; round++) {
 		scratch->used = CHUNK_START;
 		bare[round] = time_calls(arch_empty_function);
 		probed[round] = time_calls(arch_probed_function);
 	}
-	cursor = real;
+	writer_divert(NULL);
 	SYS(SYS_munmap, scratch, SCRATCH_SIZE);
 	if (median(probed) > median(bare))
 		shared->probe_cost = (median(probed) - median(bare)) * 1000 / (2 * CALLS);

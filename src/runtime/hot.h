@@ -55,7 +55,7 @@ uintptr_t captures_enter(uint8_t *saved, uint32_t probe);
 void captures_leave(const uint8_t *saved, uint32_t probe, uint64_t call);
 
 void writer_emit(uint64_t word);
-/* As writer_emit(), for an event that found no room. */
+/* As writer_emit(), for an event that found no room or was interrupted. */
 void writer_overflow(uint64_t word);
 
 /* What the probes of a session that aggregates call instead. */

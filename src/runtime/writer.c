@@ -19,6 +19,7 @@ static THREAD_LOCAL struct {
 	struct writer writer;
 	uint32_t generation; /* the process's, when the rest was set */
 	_Atomic uint32_t loans;
+	bool is_diverted;
 	/* While set, there is no point in looking for room until bulletin.freed moves on. */
 	bool dropping;
 	uint32_t freed_when_dropping;
@@ -113,7 +114,8 @@ static void count_lost(struct lane *lane, uint64_t word)
 struct attempt {
 	enum pool_result result;
 	struct writer writer;
-	bool written; /* a lent thread has no fast path, so its event is written on the spot */
+	bool written; /* on the spot, as the fast path is closed to a lent or an interrupted thread
+	               */
 };
 
 static struct attempt attempt_without_signals(const struct entry *entry, bool *ring)
@@ -124,8 +126,11 @@ static struct attempt attempt_without_signals(const struct entry *entry, bool *r
 	if (!writer)
 		return (struct attempt){ .result = POOL_BROKEN };
 
-	enum pool_result result = make_room(writer, entry ? payload_size(entry->word) : 0, ring);
-	bool writes = result == POOL_OK && self.loans && entry;
+	size_t size = entry ? payload_size(entry->word) : 0;
+	bool was_interrupted = cursor.generation == self.generation && writer->chunk &&
+	                       writer->chunk->used + size < writer->chunk->limit;
+	enum pool_result result = make_room(writer, size, ring);
+	bool writes = result == POOL_OK && entry && (self.loans || was_interrupted);
 
 	if (writes)
 		append(writer->chunk, entry);
@@ -179,8 +184,8 @@ static bool overflow(const struct entry *entry)
 {
 	uint64_t word = entry->word;
 
-	if (bulletin->aggregates)
-		return false; /* Nothing would ever drain the lane. */
+	if (bulletin->aggregates || self.is_diverted)
+		return false; /* The event is not meant for the lane. */
 	if (session_is_quiet && !bulletin->stopped)
 		count_lost(NULL, word);
 	if (!session_is_live())
@@ -237,6 +242,12 @@ bool writer_open(struct writer *copy)
 {
 	*copy = attempt_room(NULL).writer;
 	return copy->lane;
+}
+
+void writer_divert(struct chunk *scratch)
+{
+	self.is_diverted = scratch;
+	cursor.chunk = scratch ?: self.writer.chunk;
 }
 
 void writer_lend(void)

@@ -20,6 +20,9 @@ void writer_pause_since(uint64_t start);
 /* A copy of the caller's writer, with a lane that is open. False if it cannot have one. */
 bool writer_open(struct writer *copy);
 
+/* After writer_open(): this thread's events go to `scratch` or nowhere, until it is given NULL. */
+void writer_divert(struct chunk *scratch);
+
 /*
  * Between these, a child may run on this thread's storage, as after vfork. Every event then takes
  * the slow path, which asks the kernel who is calling.

@@ -111,7 +111,8 @@ uintptr_t *arch_thunk_frame(void *context);
 /* Writes to `out` the thunk that will run at `address`. */
 void arch_write_thunk(uint8_t *out, uintptr_t address, void (*leave)(void));
 
-/* Appends an event to this thread's chunk, atomically against signals. False if there is no room.
+/* Appends an event to this thread's chunk, atomically against signals. False if there is no
+ * room, or if the thread was interrupted.
  */
 bool arch_commit(uint64_t time, uint64_t word, const void *payload, size_t size);
 

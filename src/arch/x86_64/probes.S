@@ -13,7 +13,12 @@
 /* Takes a line back from the recorder's core before it is needed. */
 #define PREFETCH_DISTANCE 2048
 
-/* The runtime's C uses general registers only, so these are all that SAVE leaves at risk. */
+#define TRAP_FLAG 0x100
+
+/*
+ * The runtime's C uses general registers only, so these are all that SAVE leaves at risk. A program
+ * that single-steps itself must not do so there: a trap while signals are blocked would kill it.
+ */
 BEGIN call_keeping_registers
 	push %rbp
 	.cfi_adjust_cfa_offset 8
@@ -25,15 +30,30 @@ BEGIN call_keeping_registers
 	push %r9
 	push %r10
 	push %r11
+	pushf
+	testw $TRAP_FLAG, (%rsp)
+	push (%rsp)
+	jnz 2f
 	call *%rax
-	pop %r11
+	add $16, %rsp
+1:	pop %r11
 	pop %r10
 	pop %r9
 	pop %r8
 	leave
+	.cfi_remember_state
 	.cfi_def_cfa rsp, 8
 	.cfi_restore rbp
 	ret
+
+	.cfi_restore_state
+2:	andw $~TRAP_FLAG, (%rsp)
+	popf
+	push %rax
+	call *%rax
+	add $8, %rsp
+	popf
+	jmp 1b
 END call_keeping_registers
 
 /* Copies r9 bytes from r8 to just after the event at rsi + rcx, and advances rcx by as many. */
@@ -52,11 +72,10 @@ END call_keeping_registers
 
 /*
  * Appends the word in rdi to this thread's chunk, or jumps to `full`. It is a restartable sequence:
- * the kernel sends a thread that is interrupted before the last store to RESTART, so a signal
+ * the kernel sends a thread that is interrupted before the last store to ABORT, so a signal
  * handler never meets half an event, even if it does not return.
  */
 .macro COMMIT name, clock, full
-.L\name\()_arm:
 	lea .L\name\()_section(%rip), %rax
 	mov rseq_offset(%rip), %rcx
 	mov %rax, %fs:RSEQ_CS(%rcx)
@@ -98,15 +117,16 @@ END call_keeping_registers
 	.p2align 5
 .L\name\()_section:
 	.long 0, 0
-	.quad .L\name\()_start, .L\name\()_committed - .L\name\()_start, .L\name\()_restart
+	.quad .L\name\()_start, .L\name\()_committed - .L\name\()_start, .L\name\()_abort
 	.popsection
 .endm
 
-.macro RESTART name
+/* Not back to the start: a thread that is being single-stepped would never get through. */
+.macro ABORT name, onward
 	.byte 0x0f, 0xb9, 0x3d /* ud1, whose operand is the signature that the kernel looks for */
 	.long RSEQ_SIGNATURE
-.L\name\()_restart:
-	jmp .L\name\()_arm
+.L\name\()_abort:
+	jmp \onward
 .endm
 
 .macro ENTER clock
@@ -120,7 +140,7 @@ BEGIN enter_\clock
 3:	NEXT_SLOT
 4:	CALL_C writer_overflow
 	jmp 2b
-	RESTART enter_\clock
+	ABORT enter_\clock, 4b
 END enter_\clock
 .endm
 
@@ -146,7 +166,7 @@ BEGIN leave_\clock
 	.cfi_def_cfa_offset 16
 2:	CALL_C writer_overflow
 	jmp 1b
-	RESTART leave_\clock
+	ABORT leave_\clock, 2b
 	.endif
 END leave_\clock
 
@@ -183,7 +203,7 @@ BEGIN arch_commit
 	ret
 1:	xor %eax, %eax
 	ret
-	RESTART given
+	ABORT given, 1b
 END arch_commit
 
 BEGIN arch_probed_function
