@@ -163,6 +163,8 @@ static void apply_order(struct rulebook *book, struct order *order, const struct
 	bool starts = book->profiles || function->globs & spec->start.glob;
 	bool ends = function->globs & spec->end.glob;
 
+	if (spec_samples_calls(spec))
+		return; /* Its values come as an event: see tracepoints.c. */
 	if (starts && spec_times_calls(spec)) {
 		if (probe->kind != PROBE_TIMED && !spec->is_per_function)
 			session_note(book->session,

@@ -71,14 +71,18 @@ static bool take_keywords(struct spec *spec, char **words, GError **error)
 
 static bool check_method(const struct spec *spec, GError **error)
 {
-	const struct point *last = spec->end.text ? &spec->end : &spec->start;
-
 	if (spec->key && !(spec->start.is_tracepoint && spec->end.is_tracepoint))
 		return fail(error, ERROR_USAGE,
 		            "key needs a start and an end that are both tracepoints");
-	if (spec->value && !last->is_tracepoint)
-		return fail(error, ERROR_USAGE, "value needs a tracepoint, and %s is a function",
-		            last->text);
+	if (spec->value && spec->end.text && !spec->end.is_tracepoint)
+		return fail(error, ERROR_USAGE,
+		            "value needs an end that is a tracepoint, and %s is a function; for "
+		            "its arguments, give no end",
+		            spec->end.text);
+	if (spec_samples_calls(spec) && strpbrk(spec->start.text, "*?[( "))
+		return fail(error, ERROR_USAGE,
+		            "value needs the plain name of one function, not '%s'",
+		            spec->start.text);
 	if (spec->start.is_tracepoint && !spec->end.text && !spec->value)
 		return fail(error, ERROR_USAGE,
 		            "a tracepoint does not return; add 'end TRACEPOINT' or 'value FIELD'");
@@ -151,6 +155,7 @@ GArray *specs_parse(char **texts, struct selection *selection, GError **error)
 	g_autoptr(GArray) specs = g_array_new(false, true, sizeof(struct spec));
 	g_autoptr(GPtrArray) globs = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GStrvBuilder) events = g_strv_builder_new();
+	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
 
 	g_array_set_clear_func(specs, clear_spec);
 	for (; texts && *texts; texts++) {
@@ -165,10 +170,13 @@ GArray *specs_parse(char **texts, struct selection *selection, GError **error)
 		}
 		select_tracepoint(&spec->start, events);
 		select_tracepoint(&spec->end, events);
+		if (spec_samples_calls(spec))
+			g_strv_builder_add(values, spec->start.text);
 	}
 	g_ptr_array_add(globs, NULL);
 	selection->functions = (char **)g_ptr_array_free(g_steal_pointer(&globs), false);
 	selection->events = g_strv_builder_end(events);
+	selection->values = g_strv_builder_end(values);
 	selection->option = "--trace";
 	return g_steal_pointer(&specs);
 }

@@ -27,7 +27,13 @@ GArray *specs_parse(char **texts, struct selection *selection, GError **error);
 
 static inline bool spec_times_calls(const struct spec *spec)
 {
-	return !spec->end.text && !spec->start.is_tracepoint;
+	return !spec->end.text && !spec->start.is_tracepoint && !spec->value;
+}
+
+/* Whether its `value` is an argument or the result of a function. */
+static inline bool spec_samples_calls(const struct spec *spec)
+{
+	return !spec->end.text && !spec->start.is_tracepoint && spec->value;
 }
 
 /* `name` is "provider:name". */

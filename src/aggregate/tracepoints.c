@@ -40,12 +40,26 @@ static bool add_rule(struct rulebook *book, const struct order *order,
 	return true;
 }
 
+/* A function's arguments are one type of event and its result another, named as it was asked for.
+ */
+static bool holds_value_of(const struct event_type *type, const struct spec *spec)
+{
+	return spec_samples_calls(spec) && g_str_equal(type->name, spec->start.text) &&
+	       (type->kind == KIND_RESULT) == (g_str_equal(spec->value, "return") ||
+	                                       g_str_has_prefix(spec->value, "return."));
+}
+
 /* The two ends of a span have one name. */
 static void apply_order(struct rulebook *book, struct order *order, const struct event_type *type,
                         GArray *rules)
 {
 	const struct spec *spec = order->spec;
 
+	if (type->kind == KIND_ARGUMENTS || type->kind == KIND_RESULT) {
+		if (holds_value_of(type, spec))
+			order->has_start |= add_rule(book, order, type, MEASURE_VALUE, rules);
+		return;
+	}
 	if (type->kind != PWIRE_KIND_SPAN_END &&
 	    point_is_tracepoint_named(&spec->start, type->name))
 		order->has_start |= add_rule(book, order, type,

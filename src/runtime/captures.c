@@ -5,6 +5,7 @@
 
 #include "runtime/call_stacks.h"
 #include "runtime/clock.h"
+#include "runtime/meters/meters.h"
 #include "runtime/peek.h"
 #include "runtime/session.h"
 #include "runtime/slots.h"
@@ -107,6 +108,24 @@ static inline uint8_t *copy_fields(const uint8_t *saved, const struct capture_it
 	return data;
 }
 
+/* In a session that aggregates. A histogram takes only whole numbers, so no text is read. */
+static void measure(const uint8_t *saved, struct capture_list list,
+                    const struct capture_item *items)
+{
+	uint64_t values[1 + list.count];
+	uint8_t types[1 + list.count];
+
+	for (size_t i = 0; i < list.count; i++) {
+		types[i] =
+			items[i].form == CAPTURE_UNSIGNED ? PWIRE_TYPE_UNSIGNED : PWIRE_TYPE_SIGNED;
+		values[i] = items[i].operand;
+		if (items[i].form <= CAPTURE_SIGNED && !copy_number(saved, &items[i], &values[i]))
+			return;
+	}
+	if (list.count)
+		meters_fire(list.type, types, values);
+}
+
 /* Writes the values, and then the event `word`: as one, so that no signal comes between them. */
 static void emit(const uint8_t *saved, struct capture_list list, const struct capture_item *items,
                  uint64_t call, uint64_t word)
@@ -150,7 +169,12 @@ uintptr_t captures_enter(uint8_t *saved, uint32_t probe)
 	}
 	if (capture->wants_stack)
 		call_stack_record(&frame, arrival.word);
-	emit(saved, capture->arguments, capture->items, arrival.word, arrival.word);
+	if (bulletin->aggregates) {
+		measure(saved, capture->arguments, capture->items);
+		writer_emit(arrival.word);
+	} else {
+		emit(saved, capture->arguments, capture->items, arrival.word, arrival.word);
+	}
 	return arrival.onward;
 }
 
@@ -158,9 +182,16 @@ void captures_leave(const uint8_t *saved, uint32_t probe, uint64_t call)
 {
 	const struct capture *capture = module_capture(probe);
 
-	if (capture && session_is_live())
-		emit(saved, capture->result, capture->items + capture->arguments.count, call,
-		     call + EVENT_EXIT);
-	else
+	if (!capture || !session_is_live()) {
 		writer_emit(call + EVENT_EXIT);
+		return;
+	}
+
+	const struct capture_item *items = capture->items + capture->arguments.count;
+	if (bulletin->aggregates) {
+		writer_emit(call + EVENT_EXIT);
+		measure(saved, capture->result, items);
+	} else {
+		emit(saved, capture->result, items, call, call + EVENT_EXIT);
+	}
 }

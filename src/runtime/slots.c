@@ -79,9 +79,11 @@ static void describe(struct slot *draft)
 	else if (needs != CALLER_NEEDS_ITS_ADDRESS)
 		kind = EVENT_ENTRY;
 	draft->caller_may_catch = needs == CALLER_MAY_CATCH;
-	draft->tag = bulletin->aggregates
-	                     ? meters_tag(probe->function, kind)
-	                     : event_word(kind, site_intern(probe->function, location), 0);
+	draft->tag =
+		bulletin->aggregates
+			? meters_tag(probe->function, kind,
+	                             probe->capture && module_capture(draft->probe)->result.count)
+			: event_word(kind, site_intern(probe->function, location), 0);
 }
 
 /* With no slot left, the draft itself serves this one call, which then goes untimed. */

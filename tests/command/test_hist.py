@@ -102,7 +102,8 @@ def test_finds_functions_in_system_libraries_and_children():
     ("work until tick", "'until' is not one of"),
     ("'work", "quote is not closed"),
     ("work end tick key id", "both tracepoints"),
-    ("work value size", "work is a function"),
+    ("span start tick end work value size", "work is a function"),
+    ("wor* value size", "plain name of one function"),
     ("net:send", "does not return"),
     ("_setjmp", "must see its real return address"),
 ])
@@ -147,3 +148,33 @@ def test_hazard_runs_unchanged_and_every_call_is_accounted_for(source):
         if rows or name not in fields["may-skip"]:
             assert sum(row["count"] + row["unended"] for row in rows) == int(calls), name
             assert source.stem != "signal_timer_storm" or not rows[0]["unended"]
+
+
+def total(histogram):
+    return sum(slot["count"] * slot["avg_ns"] for slot in histogram["slots"])
+
+
+def test_value_takes_an_argument_or_the_result(compiler):
+    specs = ["n bits 5 start fib value n", "r bits 5 start fib value return", "fib"]
+    found, _ = measure(specs, build("calls", compiler), 4000)
+
+    def calls_of(n):
+        return [n] + (calls_of(n - 1) + calls_of(n - 2) if n >= 2 else [])
+
+    def fib(n):
+        return n if n < 2 else fib(n - 1) + fib(n - 2)
+
+    arguments = calls_of(15)
+    assert [found[name]["count"] for name in ["n", "r", "fib"]] == [len(arguments)] * 3
+    assert total(found["n"]) == sum(arguments)
+    assert total(found["r"]) == sum(map(fib, arguments))
+
+
+def test_value_takes_the_result_of_a_function_that_is_not_timed():
+    found, _ = measure(["fib value return"], build("calls"), 4000)
+    assert counts(found) == {"fib": 1973} and found["fib"]["max_ns"] == 610
+
+
+def test_value_that_is_no_argument_names_those_that_are():
+    result = probewire("hist", "--trace", "fib value m", "--", build("calls"), 4000, status=125)
+    assert "value 'm'" in result.stderr and "(n)" in result.stderr

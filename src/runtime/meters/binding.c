@@ -69,10 +69,10 @@ const struct binding *binding_for(uint32_t source)
 	return atomic_compare_exchange_strong(&bindings[source], &first, binding) ? binding : first;
 }
 
-uint32_t meters_tag(uint32_t function, unsigned kind)
+uint32_t meters_tag(uint32_t function, unsigned kind, bool has_result)
 {
 	const struct binding *binding = binding_for(function);
-	bool awaits_return = binding && binding->calls < binding->end;
+	bool awaits_return = has_result || (binding && binding->calls < binding->end);
 
 	return event_word(awaits_return ? kind : EVENT_UNTIMED, binding ? function : 0, 0);
 }

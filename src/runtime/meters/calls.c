@@ -219,6 +219,8 @@ void meters_hear(uint64_t word)
 {
 	unsigned kind = event_kind(word), notice = event_site(word);
 
+	if (kind < EVENT_NOTICE && !event_site(word))
+		return; /* A function that has no rules, and is probed only for its values. */
 	if (kind == EVENT_EXIT)
 		calls_leave(word);
 	else if (kind < EVENT_NOTICE)

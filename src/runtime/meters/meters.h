@@ -12,7 +12,7 @@
 bool bindings_init(void);
 
 /* Makes ready for a function's events, and returns their tag. `kind` is the most it may have. */
-uint32_t meters_tag(uint32_t function, unsigned kind);
+uint32_t meters_tag(uint32_t function, unsigned kind, bool has_result);
 
 /* Takes what writer_emit() would. */
 void meters_hear(uint64_t word);
