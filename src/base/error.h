@@ -12,6 +12,7 @@ GQuark probewire_error_quark(void);
 
 enum error_code {
 	ERROR_FAILED,
+	ERROR_TOLD, /* a failure that another of our processes has explained already */
 	ERROR_USAGE,
 	ERROR_CANNOT_RUN,
 	ERROR_NOT_FOUND,

@@ -65,7 +65,8 @@ static int run(const struct command *command, char **words)
 
 	if (!error)
 		return status;
-	say("%s", error->message);
+	if (!g_error_matches(error, PROBEWIRE_ERROR, ERROR_TOLD))
+		say("%s", error->message);
 	return exit_status_of(command, error);
 }
 

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/lock.h"
+
 struct function_table {
 	GMutex lock;
 	GPtrArray *functions; /* by id - 1 */
@@ -32,7 +34,7 @@ char *unnamed_function(const struct module *module, uint64_t module_offset)
 const struct function *function_table_add(struct function_table *table, struct function function,
                                           uint64_t module_offset)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&table->lock);
+	LOCKED(&table->lock);
 
 	if (!function.symbol) {
 		g_autofree char *name = unnamed_function(function.module, module_offset);
@@ -47,7 +49,7 @@ const struct function *function_table_add(struct function_table *table, struct f
 
 const struct function *function_table_get(struct function_table *table, uint64_t id)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&table->lock);
+	LOCKED(&table->lock);
 
 	return id - 1 < table->functions->len ? table->functions->pdata[id - 1] : NULL;
 }

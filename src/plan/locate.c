@@ -1,6 +1,7 @@
 /* locate.c: names the function around a return address, in modules that were never surveyed too. */
 #include <stdlib.h>
 
+#include "base/lock.h"
 #include "binary/lines.h"
 #include "plan/modules.h"
 #include "plan/special.h"
@@ -84,7 +85,7 @@ static const struct function *locate_in(struct planner *planner, struct module_s
 
 const struct function *planner_locate(struct planner *planner, uint64_t location, uint64_t *offset)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+	LOCKED(&planner->lock);
 	GPtrArray *modules = planner->modules;
 	struct module_state **found = modules->len
 	                                      ? bsearch(&location, modules->pdata, modules->len,

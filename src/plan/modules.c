@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/lock.h"
 #include "binary/demangle.h"
 #include "plan/special.h"
 
@@ -117,7 +118,7 @@ static struct module_state *open_module(struct planner *planner, const char *ope
 	}
 
 	struct module_state *state = module_state_new(g_steal_pointer(&image));
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+	LOCKED(&planner->lock);
 
 	state->module.id = planner->modules->len;
 	state->first_location = planner->next_location;
@@ -241,7 +242,7 @@ void module_survey(struct planner *planner, struct module_state *state)
 		g_ptr_array_set_size(state->standing, 0);
 	mention_unhooked(state);
 
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&planner->lock);
+	LOCKED(&planner->lock);
 
 	state->survey = survey;
 }

@@ -25,7 +25,7 @@ struct selection {
 	char **stacks;    /* --stack */
 	bool no_libcalls;
 	bool heap;          /* --heap: hook the allocators */
-	const char *option; /* what the user typed for `functions`, if not -f */
+	const char *option; /* what the user typed in place of -f and -e, if anything */
 };
 
 /* With none of these, it takes every function and every event but USDT probes. */

@@ -107,7 +107,8 @@ static void append_near_misses(GString *remark, struct planner *planner, const s
 	suggest(remark, &misses);
 }
 
-static void remark_on_events(const struct event_table *events, GPtrArray *remarks)
+static void remark_on_events(const struct event_table *events, const char *option,
+                             GPtrArray *remarks)
 {
 	g_autoptr(GPtrArray) missed = event_table_missed(events);
 	g_autoptr(GList) names = event_table_names_seen(events);
@@ -117,7 +118,8 @@ static void remark_on_events(const struct event_table *events, GPtrArray *remark
 		struct near_misses misses = seek(missed->pdata[i]);
 		GString *remark = g_string_new(NULL);
 
-		g_string_printf(remark, "-e '%s' matched no event", (char *)missed->pdata[i]);
+		g_string_printf(remark, "%s '%s' matched no event", option,
+		                (char *)missed->pdata[i]);
 		for (const GList *name = names; name; name = name->next)
 			consider(&misses, name->data);
 		suggest(remark, &misses);
@@ -229,7 +231,7 @@ GStrv planner_remarks(struct planner *planner)
 			g_ptr_array_add(remarks, remark_on_glob(planner, glob));
 	}
 	add_capture_remarks(planner, remarks);
-	remark_on_events(planner->events, remarks);
+	remark_on_events(planner->events, planner->selector->event_option, remarks);
 	g_ptr_array_add(remarks, NULL);
 	return (GStrv)g_ptr_array_free(remarks, FALSE);
 }

@@ -54,6 +54,7 @@ struct selector *selector_new(const struct selection *selection)
 	selector->selects_all = !selection_is_narrowed(selection);
 	selector->no_libcalls = selection->no_libcalls;
 	selector->option = selection->option ?: "-f";
+	selector->event_option = selection->option ?: "-e";
 	add_globs(selector, selection->functions, GLOB_FUNCTION);
 	add_globs(selector, selection->excluded, GLOB_EXCLUDED);
 	add_globs(selector, selection->wanted, GLOB_WANTED);

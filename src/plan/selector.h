@@ -29,7 +29,7 @@ struct selector {
 	bool selects_all;
 	bool has_literals; /* among the globs that select */
 	bool no_libcalls;
-	const char *option;
+	const char *option, *event_option; /* what the user typed for functions, and for events */
 };
 
 /* Which globs may select a name. */

@@ -1,5 +1,6 @@
 #include "record/fields.h"
 
+#include "base/lock.h"
 #include "protocol/capture.h"
 #include "record/call_notes.h"
 
@@ -21,7 +22,7 @@ static void *open_fields(struct recording *recording)
 
 static void define_types(struct fields *fields, uint32_t last)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fields->lock);
+	LOCKED(&fields->lock);
 
 	for (; fields->defined <= last; fields->defined++)
 		trace_write_record(fields->writer, RECORD_EVENT_TYPE, "ub",

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/message.h"
 #include "session/destination.h"
 #include "session/program.h"
 #include "session/supervise.h"
@@ -40,8 +41,10 @@ static void *keep_recorder(void *data)
 	if (pid == 0)
 		become_recorder(process);
 	sem_post(&process->forked);
-	if (pid < 0 || waitpid(pid, &process->status, 0) < 0)
+	if (pid < 0 || waitpid(pid, &process->status, 0) < 0) {
+		say("cannot start the recorder: %s", g_strerror(errno));
 		process->status = W_EXITCODE(EXIT_FAILURE, 0);
+	}
 	return NULL;
 }
 
@@ -112,7 +115,7 @@ static bool run(const struct launch *launch, const struct program *program,
 		return fail(error, ERROR_FAILED,
 		            "the recorder died (%s), so its output is cut there",
 		            g_strsignal(WTERMSIG(recorder.status)));
-	return recorder.status == 0 || fail(error, ERROR_FAILED, "the recording failed");
+	return recorder.status == 0 || fail(error, ERROR_TOLD, "the recording failed");
 }
 
 /* Our own descriptors must not take the place of a closed stream. The program finds it closed. */
