@@ -1,6 +1,7 @@
 """Fixtures for the tests that drive the real command. The helpers are in harness.py."""
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -13,6 +14,10 @@ NOBODY = 65534
 
 
 def pytest_sessionstart():
+    # A shell starts background jobs with these ignored, and our children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in [signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU]:
+        signal.signal(number, signal.SIG_DFL)
     if not os.access(PROBEWIRE, os.X_OK):
         raise pytest.UsageError(f"{PROBEWIRE} is not built; set PROBEWIRE to the command's path")
 

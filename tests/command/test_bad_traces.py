@@ -109,7 +109,7 @@ def test_trace_that_the_recorder_cut_says_why(reason, problem):
     ({1: [0], 3: [1]}, {}, "not open"),
     ({1: [99], 3: [1]}, {}, "unknown site"),
     ({1: [192], 3: [1]}, {}, "unknown site"),
-    ({1: [15], 3: [1]}, {}, "unknown kind"),
+    ({1: [14], 3: [1]}, {}, "unknown kind"),
     ({1: [7], 3: [1]}, {}, "lacks the operands"),
     ({1: [16], 3: [2]}, {}, "do not add up"),
     ({1: [16], 3: [255]}, {}, "do not add up"),

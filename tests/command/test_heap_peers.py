@@ -12,7 +12,8 @@ from heap import by_site, record_heap, summary
     "library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"])
 def test_other_allocators(library):
     def trace_of(*command):
-        trace = record_heap(*command, env=os.environ | {"LD_PRELOAD": library})
+        # Not for probewire itself, which may be a sanitized build.
+        trace = record_heap("env", f"LD_PRELOAD={library}", *command)
         assert "cannot" not in trace.result.stderr
         return trace
 
