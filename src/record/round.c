@@ -1,5 +1,6 @@
 #include "record/round.h"
 
+#include "base/compare.h"
 #include "base/lock.h"
 
 void rounds_init(struct rounds *rounds, struct recording *recording)
@@ -118,6 +119,40 @@ static void update_times(struct recording *recording)
 	}
 }
 
+struct newcomer {
+	struct stream *stream;
+	uint64_t time; /* of its first event */
+};
+
+static int by_image(const void *left, const void *right)
+{
+	const struct newcomer *a = left, *b = right;
+
+	return COMPARE(a->stream->image->number, b->stream->image->number);
+}
+
+/* Oldest first: of two processes with one pid, a reader takes the later for the other's exec. */
+static void start_streams(struct rounds *rounds)
+{
+	g_autoptr(GArray) ready = g_array_new(false, false, sizeof(struct newcomer));
+	struct event first;
+
+	for (size_t i = 0; i < rounds->roster.streams->len; i++) {
+		struct stream *stream = rounds->roster.streams->pdata[i];
+
+		if (!stream->is_started && stream_peek(stream, &first) &&
+		    recording_believes_time(stream->recording, first.time) &&
+		    first.time <= MIN(rounds->until, rounds->deadline))
+			g_array_append_vals(ready, &(struct newcomer){ stream, first.time }, 1);
+	}
+	g_array_sort(ready, by_image);
+	for (size_t i = 0; i < ready->len; i++) {
+		struct newcomer newcomer = g_array_index(ready, struct newcomer, i);
+
+		stream_start(newcomer.stream, newcomer.time);
+	}
+}
+
 static size_t choose_jobs(struct rounds *rounds, enum round_kind kind)
 {
 	size_t full_streams = 0;
@@ -152,6 +187,7 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 	if (recording->options->duration_ns && rounds->deadline == UINT64_MAX)
 		set_deadline(rounds);
 
+	start_streams(rounds);
 	read_in_parallel(rounds, choose_jobs(rounds, kind));
 
 	g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);

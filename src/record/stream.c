@@ -68,7 +68,7 @@ bool stream_has_full_chunk(const struct stream *stream)
 	return atomic_load_explicit(&stream->chunk->next, memory_order_relaxed);
 }
 
-static void start(struct stream *stream, uint64_t time)
+void stream_start(struct stream *stream, uint64_t time)
 {
 	struct process_entry process = {
 		.pid = stream->task.pid,
@@ -90,14 +90,13 @@ void stream_read(struct stream *stream, uint64_t until, uint64_t deadline)
 {
 	struct recording *recording = stream->recording;
 
-	for (size_t count; !stream->is_held && (count = count_ready(stream));) {
+	for (size_t count;
+	     stream->is_started && !stream->is_held && (count = count_ready(stream));) {
 		const struct event *events = next_events(stream);
 		uint64_t time = event_read_once(events).time;
 
 		if (!recording_believes_time(recording, time) || time > MIN(until, deadline))
 			return;
-		if (!stream->is_started)
-			start(stream, time);
 		if (stream->pairing.scribe.waits)
 			thread_waits_update(stream->pairing.scribe.waits);
 

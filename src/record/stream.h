@@ -40,6 +40,9 @@ bool stream_open(struct stream *stream);
 bool stream_peek(struct stream *stream, struct event *event);
 bool stream_has_full_chunk(const struct stream *stream);
 
+/* Puts the thread into the trace, with the time of its first event. Until then none is read. */
+void stream_start(struct stream *stream, uint64_t time);
+
 /* Reads at least the events up to `until`, but none after `deadline`; or else it becomes held. */
 void stream_read(struct stream *stream, uint64_t until, uint64_t deadline);
 

@@ -178,3 +178,10 @@ def test_setuid_program_is_refused_with_the_cause(ordinary_user):
     result = record("/bin/su", "--version", status=125, executable="./probewire",
                     **ordinary_user).result
     assert re.search("set-?u(id|ser)", result.stderr, re.I) and result.stdout == ""
+
+
+def test_programs_of_one_process_stand_in_the_order_of_their_execs():
+    trace = record("env", "nice", build("calls"), 3_000_000)
+    processes = trace.info()["processes"]
+    assert [Path(process["path"]).name for process in processes] == ["env", "nice", "calls"]
+    assert [process["exit_status"] for process in processes] == [None, None, 0]
