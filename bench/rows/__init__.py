@@ -10,6 +10,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "tick": calls.tick,
     "waits": calls.waits,
     "args": arguments.cost,
+    "filters": calls.filters,
     "sled": calls.sled,
     "bytes": calls.size,
     "real": calls.real_programs,

@@ -33,6 +33,16 @@ def tick() -> Iterator[Row]:
                       {UFTRACE.name: UFTRACE.cost(workload).ns}, factor=12)
 
 
+def filters() -> Iterator[Row]:
+    workload = calls_workload(MILLIONS)
+    plain_ns = wall_ns(workload.command())
+    for options in ["--depth 2", "--min-time 1us", "--under fib"]:
+        command = EXACT.record_with(options.split(), workload.command())
+        added_ns = wall_ns(command, before=clear_output) - plain_ns
+        yield Row(f"a call with {options}: {workload.name}",
+                  figure(added_ns / workload.calls, "ns"))
+
+
 def waits() -> Iterator[Row]:
     workload = calls_workload(MILLIONS)
     without_ns, with_ns = (

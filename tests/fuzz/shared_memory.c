@@ -185,6 +185,7 @@ static void record_script(int file, struct bytes script)
 		.command = (char *[]){ "fuzz", NULL },
 		.depth = filters % 4 == 1 ? 2 : 0,
 		.min_time_ns = filters % 4 == 2 ? 10 : 0,
+		.selection.heap = filters & 0x40,
 		.buffer_size = CHUNK_SIZE,
 	};
 	g_autofree struct player *player = g_new0(struct player, 1);

@@ -156,7 +156,7 @@ size_t pairing_take(struct pairing *pairing, const struct event *events, size_t 
 			}
 			continue;
 		}
-		step = take_plain_events(scribe, events + taken, count - taken, horizon);
+		step = take_plain_events(pairing, events + taken, count - taken, horizon);
 		pairing->time = MAX(pairing->time, scribe->written);
 		if (!step)
 			step = take_event(pairing, event, false);

@@ -25,8 +25,9 @@ static const struct {
 
 static bool may_cut_short(const struct scribe *scribe, uint64_t deadline)
 {
-	return scribe->keeps_all && scribe->encoder && !scribe->stack.top->flags &&
+	return scribe->encoder &&
 	       scribe->overhead.filtered_probes == scribe->overhead_written.filtered_probes &&
+	       scribe->overhead.paused_ticks == scribe->overhead_written.paused_ticks &&
 	       scribe->written + PLAIN_RUN * DELTA_LONG < deadline &&
 	       stack_depth(&scribe->stack) + PLAIN_RUN < TRACE_MAX_DEPTH;
 }
@@ -46,13 +47,57 @@ static inline bool follows_plainly(const struct frame *top, uint64_t word)
 	return top->word - word - by_kind.least[kind] < by_kind.range[kind];
 }
 
-/* Writes the notes that came for `event`, if that is sure to be written next. */
-static bool pass_notes(struct scribe *scribe, struct event event, uint64_t deadline)
+/* `root` is the empty stack if no stack is parked, as an entry might otherwise belong on one. */
+static inline bool is_plain(const struct frame *top, const struct frame *root, uint64_t word)
 {
+	if (G_LIKELY(follows_plainly(top, word)) && G_LIKELY(!top->flags))
+		return true;
+	return top == root && event_kind(word) == EVENT_ENTRY;
+}
+
+static const struct frame *root_of(const struct pairing *pairing)
+{
+	return pairing->parking->frames ? NULL : pairing->scribe.stack.frames;
+}
+
+/* Under a filter the scribe must see each event, but the search for its place can be spared. */
+static size_t take_through_scribe(struct pairing *pairing, const struct event *events, size_t count,
+                                  uint64_t deadline)
+{
+	struct scribe *scribe = &pairing->scribe;
+	size_t taken = 0;
+
+	for (; taken < count && stack_depth(&scribe->stack) + 1 < TRACE_MAX_DEPTH; taken++) {
+		struct event event = event_read_once(&events[taken]);
+		const struct frame *top = scribe->stack.top;
+
+		if (!follows_plainly(top, event.word) || top->flags & FRAME_UNTIMED ||
+		    event_kind(top->word) == EVENT_NOTICE || event.time < pairing->time ||
+		    event.time > deadline)
+			break;
+		if (event_kind(event.word) == EVENT_EXIT) {
+			scribe_close(scribe, OP_RETURN, event.time);
+		} else {
+			const struct site *site =
+				catalog_site(scribe->recording->catalog, event.word);
+
+			if (!site || site->is_part)
+				break;
+			scribe_enter(scribe, event, site, 0);
+		}
+		pairing->time = event.time;
+	}
+	return taken;
+}
+
+/* Writes the notes that came for `event`, if that is sure to be written next. */
+static bool pass_notes(struct pairing *pairing, struct event event, uint64_t deadline)
+{
+	struct scribe *scribe = &pairing->scribe;
 	const _Atomic uint32_t *codes = catalog_plain_codes(scribe->recording->catalog);
 
-	if (!follows_plainly(scribe->stack.top, event.word) || !codes[event_site(event.word)] ||
-	    event.time > deadline - PLAIN_RUN * DELTA_LONG)
+	if (!is_plain(scribe->stack.top, root_of(pairing), event.word) ||
+	    !codes[event_site(event.word)] || event.time > deadline - PLAIN_RUN * DELTA_LONG)
 		return false;
 	if (event_kind(event.word) == EVENT_EXIT)
 		call_notes_write_return(scribe, event.word - EVENT_EXIT, event.time);
@@ -64,9 +109,13 @@ static bool pass_notes(struct scribe *scribe, struct event event, uint64_t deadl
 	return true;
 }
 
-size_t take_plain_events(struct scribe *scribe, const struct event *events, size_t count,
+size_t take_plain_events(struct pairing *pairing, const struct event *events, size_t count,
                          uint64_t deadline)
 {
+	struct scribe *scribe = &pairing->scribe;
+
+	if (!scribe->keeps_all)
+		return take_through_scribe(pairing, events, count, deadline);
 	if (scribe->waits) {
 		uint64_t wait = next_wait(scribe);
 
@@ -75,13 +124,14 @@ size_t take_plain_events(struct scribe *scribe, const struct event *events, size
 	if (event_kind(events->word) > EVENT_EXIT || !may_cut_short(scribe, deadline))
 		return 0;
 	if (G_UNLIKELY(scribe->fresh_notes) &&
-	    !pass_notes(scribe, event_read_once(events), deadline))
+	    !pass_notes(pairing, event_read_once(events), deadline))
 		return 0;
 	stack_reserve(&scribe->stack, PLAIN_RUN);
 
 	struct encoder *encoder = scribe->encoder;
 	const _Atomic uint32_t *codes = catalog_plain_codes(scribe->recording->catalog);
 	struct frame *top = scribe->stack.top;
+	const struct frame *root = root_of(pairing);
 	struct pens pens = encoder->pens;
 	uint64_t time = scribe->written, latest = deadline - PLAIN_RUN * DELTA_LONG;
 	const struct event *next = events;
@@ -94,9 +144,7 @@ size_t take_plain_events(struct scribe *scribe, const struct event *events, size
 			atomic_load_explicit(&codes[event_site(event.word)], memory_order_acquire);
 		uint64_t delta = event.time - time;
 
-		if (G_UNLIKELY(!follows_plainly(top, event.word)))
-			break;
-		if (G_UNLIKELY(top->flags))
+		if (G_UNLIKELY(!is_plain(top, root, event.word)))
 			break;
 		if (G_UNLIKELY(!code))
 			break;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "record/calls/scribe.h"
+#include "record/calls/pairing.h"
 
 enum {
 	PLAIN_RUN = 128
@@ -10,5 +10,5 @@ enum {
 
 /* Writes up to PLAIN_RUN events, none after `deadline`, and stops at the first that needs thought.
  */
-size_t take_plain_events(struct scribe *scribe, const struct event *events, size_t count,
+size_t take_plain_events(struct pairing *pairing, const struct event *events, size_t count,
                          uint64_t deadline);

@@ -217,14 +217,15 @@ static void put_pending(struct scribe *scribe)
 			put_entry(scribe, frame, site_of(scribe, frame));
 }
 
-static struct frame *push(struct scribe *scribe, struct frame frame, const struct site *site)
+/* The caller fills in the rest. Copying a frame that was just built would stall the CPU. */
+static inline struct frame *push(struct scribe *scribe, unsigned flags, const struct site *site)
 {
 	stack_reserve(&scribe->stack, 1);
-	*++scribe->stack.top = frame;
-	if (!scribe->keeps_all && !(frame.flags & FRAME_HIDDEN)) {
+	if (!scribe->keeps_all && !(flags & FRAME_HIDDEN)) {
 		scribe->kept++;
 		scribe->wanted += site->is_wanted;
 	}
+	(++scribe->stack.top)->flags = flags;
 	return scribe->stack.top;
 }
 
@@ -239,19 +240,19 @@ static bool is_filtered_out(const struct scribe *scribe, const struct site *site
 void scribe_enter(struct scribe *scribe, struct event event, const struct site *site,
                   unsigned flags)
 {
-	if (flags & FRAME_HIDDEN || is_filtered_out(scribe, site) ||
-	    (scribe->fresh_notes && call_notes_reject(scribe, event.word))) {
-		push(scribe,
-		     (struct frame){ event.word, event.time, flags | FRAME_HIDDEN, { 0 }, NULL },
-		     site);
+	bool is_hidden = flags & FRAME_HIDDEN || is_filtered_out(scribe, site) ||
+	                 (scribe->fresh_notes && call_notes_reject(scribe, event.word));
+	struct frame *frame =
+		push(scribe, flags | (is_hidden ? FRAME_HIDDEN : FRAME_PENDING), site);
+
+	frame->word = event.word;
+	frame->notes = NULL;
+	frame->time = event.time;
+	if (is_hidden) {
 		scribe->overhead.filtered_probes++;
 		return;
 	}
-
-	struct frame *frame = push(scribe,
-	                           (struct frame){ event.word, event.time, flags | FRAME_PENDING,
-	                                           scribe->overhead, NULL },
-	                           site);
+	frame->before = scribe->overhead;
 	if (!scribe->recording->options->min_time_ns)
 		put_entry(scribe, frame, site);
 	else if (scribe->fresh_notes)
@@ -268,7 +269,7 @@ static bool is_long_enough(const struct scribe *scribe, const struct frame *fram
 	return time >= frame->time + ours + scribe->recording->min_ticks;
 }
 
-struct frame scribe_close(struct scribe *scribe, enum op how, uint64_t time)
+const struct frame *scribe_close(struct scribe *scribe, enum op how, uint64_t time)
 {
 	struct frame *frame = scribe->stack.top;
 
@@ -280,7 +281,7 @@ struct frame scribe_close(struct scribe *scribe, enum op how, uint64_t time)
 			call_notes_write_return(scribe, frame->word, time);
 		put(scribe, how, time);
 	} else {
-		if (frame->flags & FRAME_PENDING)
+		if (frame->flags & FRAME_PENDING && frame->notes)
 			g_clear_slist(&frame->notes, g_free);
 		scribe->overhead.filtered_probes +=
 			!!(frame->flags & FRAME_PENDING) + (how == OP_RETURN);
@@ -290,7 +291,7 @@ struct frame scribe_close(struct scribe *scribe, enum op how, uint64_t time)
 		if (scribe->wanted)
 			scribe->wanted -= site_of(scribe, frame)->is_wanted;
 	}
-	return *scribe->stack.top--;
+	return scribe->stack.top--;
 }
 
 void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended, uint64_t time)
@@ -301,7 +302,9 @@ void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended
 	}
 	frame.before = scribe->overhead;
 
-	struct frame *pushed = push(scribe, frame, site_of(scribe, &frame));
+	struct frame *pushed = push(scribe, frame.flags, site_of(scribe, &frame));
+
+	*pushed = frame;
 	if (is_written(pushed))
 		put_resume(scribe, pushed, suspended, time);
 }

@@ -38,8 +38,8 @@ void scribe_clear(struct scribe *scribe);
 void scribe_enter(struct scribe *scribe, struct event event, const struct site *site,
                   unsigned flags);
 
-/* Pops the innermost call. With OP_SUSPEND, what it returns can be resumed. */
-struct frame scribe_close(struct scribe *scribe, enum op how, uint64_t time);
+/* Pops the innermost call. With OP_SUSPEND, a copy of what it returns can be resumed. */
+const struct frame *scribe_close(struct scribe *scribe, enum op how, uint64_t time);
 void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended, uint64_t time);
 
 /* Writes an event inside the open calls. Its operands then go to the encoder that this returns. */

@@ -42,7 +42,7 @@ void park_above(struct pairing *pairing, size_t floor)
 		parked->parent = frame_at(pairing, base - 1)->word;
 		for (size_t i = parked->count; i-- > 0;)
 			parked->frames[i] =
-				scribe_close(&pairing->scribe, OP_SUSPEND, pairing->time);
+				*scribe_close(&pairing->scribe, OP_SUSPEND, pairing->time);
 		parking_add(pairing->parking, parked);
 	}
 }
