@@ -36,15 +36,23 @@ def run(command: Command, stdout: int = subprocess.PIPE) -> str:
     return result.stdout
 
 
+def timed_ns(command: Command, before: Callable[[], None]) -> int:
+    before()
+    start = time.perf_counter_ns()
+    run(command, stdout=subprocess.DEVNULL)
+    return time.perf_counter_ns() - start
+
+
 def wall_ns(command: Command, before: Callable[[], None] = lambda: None, runs: int = 1) -> float:
     """The median wall clock of a command, over `runs` times the usual number of runs."""
-    times = []
-    for _ in range(runs * settings.repeats):
-        before()
-        start = time.perf_counter_ns()
-        run(command, stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter_ns() - start)
-    return statistics.median(times)
+    return statistics.median(timed_ns(command, before) for _ in range(runs * settings.repeats))
+
+
+def added_wall_ns(traced: Command, plain: Command, before: Callable[[], None]) -> float:
+    """The median difference of runs in turn, for a program whose own time drifts."""
+    pairs = [(timed_ns(plain, before), timed_ns(traced, before))
+             for _ in range(3 * settings.repeats)]
+    return statistics.median(traced_ns - plain_ns for plain_ns, traced_ns in pairs)
 
 
 def peak_megabytes(command: Command) -> float:

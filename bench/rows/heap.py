@@ -2,7 +2,7 @@
 import dataclasses
 from collections.abc import Iterator
 
-from ..measure import Command, Failure, peak_megabytes, wall_ns
+from ..measure import Command, Failure, added_wall_ns, peak_megabytes, wall_ns
 from ..programs import WORKLOADS, build, cc1plus
 from ..tracers.heaps import Heaptrack, HeapTracer, ProbewireHeap
 from ..tracers.tracer import clear_output, output_bytes
@@ -23,18 +23,15 @@ class Cost:
     analysed_a_second: float = 0
 
 
-def cost_of(tracer: HeapTracer, program: Command, plain_ns: float, threads: int,
-            analyses: bool) -> Cost:
-    added_ns = wall_ns(tracer.record(program), before=clear_output) - plain_ns
+def cost_of(tracer: HeapTracer, program: Command, threads: int, analyses: bool) -> Cost:
+    added_ns = added_wall_ns(tracer.record(program), program, before=clear_output)
     count = tracer.count()
     return Cost(count, added_ns * threads / count, output_bytes() / count,
                 count / wall_ns(tracer.analyse()) * 1e9 if analyses else 0)
 
 
 def compare(program: Command, threads: int = 1, analyses: bool = False) -> tuple[Cost, Cost]:
-    plain_ns = wall_ns(program)
-    theirs, ours = (cost_of(tracer, program, plain_ns, threads, analyses)
-                    for tracer in (PEER, OURS))
+    theirs, ours = (cost_of(tracer, program, threads, analyses) for tracer in (PEER, OURS))
     if abs(ours.count - theirs.count) > MAX_DISAGREEMENT * ours.count:
         raise Failure(f"probewire counts {ours.count} allocations and heaptrack {theirs.count}")
     return ours, theirs
