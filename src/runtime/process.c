@@ -6,7 +6,8 @@
 #include "runtime/sys.h"
 
 enum {
-	SLOW_PATH_STACK = 768
+	SLOW_PATH_STACK = 768,
+	WAS_STEPPING = 1 << (SIGKILL - 1), /* a bit of a mask that the kernel ignores */
 };
 
 struct process process;
@@ -61,13 +62,17 @@ __attribute__((noinline)) static void touch_stack(void)
 uint64_t block_signals(void)
 {
 	uint64_t all = UINT64_MAX, mask = 0;
+	/* A trap while its signal is blocked would kill the program. */
+	bool was_stepping = arch_set_stepping(false);
 
 	touch_stack();
 	SYS(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof(mask));
-	return mask;
+	return mask | (was_stepping ? WAS_STEPPING : 0);
 }
 
 void restore_signals(const uint64_t *mask)
 {
 	SYS(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, sizeof(*mask));
+	if (*mask & WAS_STEPPING)
+		arch_set_stepping(true);
 }

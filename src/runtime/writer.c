@@ -127,7 +127,7 @@ static struct attempt attempt_without_signals(const struct entry *entry, bool *r
 		return (struct attempt){ .result = POOL_BROKEN };
 
 	size_t size = entry ? payload_size(entry->word) : 0;
-	bool was_interrupted = cursor.generation == self.generation && writer->chunk &&
+	bool was_interrupted = cursor.generation == self.generation && writer->lane &&
 	                       writer->chunk->used + size < writer->chunk->limit;
 	enum pool_result result = make_room(writer, size, ring);
 	bool writes = result == POOL_OK && entry && (self.loans || was_interrupted);

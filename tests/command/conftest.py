@@ -13,7 +13,7 @@ from harness import COMPILERS, KINDS, PROBEWIRE  # noqa: E402
 NOBODY = 65534
 
 
-def pytest_sessionstart():
+def pytest_configure():
     # A shell starts background jobs with these ignored, and our children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in [signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU]:

@@ -180,6 +180,9 @@ void arch_function_entry(void);
 void arch_empty_function(void);
 void arch_probed_function(void);
 
+/* Sets whether this thread traps after each instruction, and returns whether it did. */
+bool arch_set_stepping(bool steps);
+
 /* vfork() between spawn_lend_thread() and spawn_finish_vfork(). */
 int arch_vfork(void);
 

@@ -1,4 +1,4 @@
-/* The hooks that C cannot express. */
+/* The hooks and helpers that C cannot express. */
 #include <sys/syscall.h>
 
 #include "arch/x86_64/asm.inc"
@@ -36,3 +36,22 @@ BEGIN arch_vfork
 	jnz spawn_finish_vfork
 	ret
 END arch_vfork
+
+#define TRAP_FLAG_BIT 8
+
+BEGIN arch_set_stepping
+	pushf
+	.cfi_adjust_cfa_offset 8
+	btl $TRAP_FLAG_BIT, (%rsp)
+	setc %al
+	cmp %al, %dil
+	jne 1f
+	pop %rcx
+	.cfi_adjust_cfa_offset -8
+	ret
+1:	.cfi_adjust_cfa_offset 8
+	btcl $TRAP_FLAG_BIT, (%rsp)
+	popf
+	.cfi_adjust_cfa_offset -8
+	ret
+END arch_set_stepping

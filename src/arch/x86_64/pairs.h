@@ -16,17 +16,18 @@ static inline uint32_t arch_current_cpu(ptrdiff_t rseq)
 }
 
 /*
- * Opens a restartable sequence, which starts again if the thread is interrupted before its last
- * store and goes to `failed` if it is on another CPU. The nop holds the kernel's signature.
+ * Opens a restartable sequence, which goes to `failed` if the thread is on another CPU or is
+ * interrupted before its last store. Starting again would never end under single-stepping.
  */
 #define ARCH_SEQUENCE(body)                                                                        \
-	".byte 0x0f, 0x1f, 0x05\n.long 0x53053053\n"                                               \
+	"jmp 0f\n.byte 0x0f, 0xb9, 0x3d\n.long 0x53053053\n"                                       \
+	"4: jmp %l[failed]\n"                                                                      \
 	"0: lea 3f(%%rip), %%rcx\n"                                                                \
 	"mov %%rcx, %%fs:8(%[rseq])\n"                                                             \
 	"1: cmp %%fs:4(%[rseq]), %[cpu]\n"                                                         \
 	"jne %l[failed]\n" body "2: .pushsection .data.rel.ro, \"aw\"\n"                           \
 	".p2align 5\n"                                                                             \
-	"3: .quad 0, 1b, 2b - 1b, 0b\n"                                                            \
+	"3: .quad 0, 1b, 2b - 1b, 4b\n"                                                            \
 	".popsection"
 
 /* Code built without vector registers runs where the program may be using any of them. */
@@ -42,7 +43,8 @@ static inline uint32_t arch_current_cpu(ptrdiff_t rseq)
 
 /*
  * Counts a value in a pair that only threads on `cpu` change. One store commits both halves. False,
- * with nothing done, if the thread is on another CPU, or if the sum `may_wrap` and would.
+ * with nothing done, if the thread is on another CPU or was interrupted, or if the sum `may_wrap`
+ * and would.
  */
 static inline __attribute__((always_inline)) bool arch_add_on_cpu(ptrdiff_t rseq, uint32_t cpu,
                                                                   struct slot_total *pair,

@@ -13,12 +13,7 @@
 /* Takes a line back from the recorder's core before it is needed. */
 #define PREFETCH_DISTANCE 2048
 
-#define TRAP_FLAG 0x100
-
-/*
- * The runtime's C uses general registers only, so these are all that SAVE leaves at risk. A program
- * that single-steps itself must not do so there: a trap while signals are blocked would kill it.
- */
+/* The runtime's C uses general registers only, so these are all that SAVE leaves at risk. */
 BEGIN call_keeping_registers
 	push %rbp
 	.cfi_adjust_cfa_offset 8
@@ -30,30 +25,15 @@ BEGIN call_keeping_registers
 	push %r9
 	push %r10
 	push %r11
-	pushf
-	testw $TRAP_FLAG, (%rsp)
-	push (%rsp)
-	jnz 2f
 	call *%rax
-	add $16, %rsp
-1:	pop %r11
+	pop %r11
 	pop %r10
 	pop %r9
 	pop %r8
 	leave
-	.cfi_remember_state
 	.cfi_def_cfa rsp, 8
 	.cfi_restore rbp
 	ret
-
-	.cfi_restore_state
-2:	andw $~TRAP_FLAG, (%rsp)
-	popf
-	push %rax
-	call *%rax
-	add $8, %rsp
-	popf
-	jmp 1b
 END call_keeping_registers
 
 /* Copies r9 bytes from r8 to just after the event at rsi + rcx, and advances rcx by as many. */
