@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
+#include "base/hash.h"
 
 struct tree_builder {
 	struct call_tree *tree;
@@ -34,7 +35,7 @@ void tree_builder_add_waits(struct tree_builder *builder, uint32_t id, const str
 ALWAYS_INLINE uint32_t *tree_builder_find(const struct tree_builder *builder, uint32_t parent,
                                           uint32_t function)
 {
-	uint64_t hash = ((uint64_t)function << 32 | parent) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = ((uint64_t)function << 32 | parent) * HASH_MULTIPLIER;
 	size_t mask = ((size_t)1 << builder->index_bits) - 1;
 
 	for (size_t at = hash >> (64 - builder->index_bits);; at = (at + 1) & mask) {

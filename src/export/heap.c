@@ -2,6 +2,7 @@
 
 #include "analysis/heap/sites.h"
 #include "base/error.h"
+#include "base/hash.h"
 
 /* A frame on the way out, and the stack that starts with it, or 0. */
 struct step {
@@ -31,11 +32,6 @@ bool check_heap_selection(const struct export *job, GError **error)
 	            "allocations can be selected only with --since and --until");
 }
 
-static guint hash_edge(const void *edge)
-{
-	return GPOINTER_TO_SIZE(edge) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-}
-
 struct heap_tree *heap_tree_new(struct trace *trace, bool has_lines)
 {
 	struct heap_tree *tree = g_new(struct heap_tree, 1);
@@ -47,7 +43,7 @@ struct heap_tree *heap_tree_new(struct trace *trace, bool has_lines)
 		.nodes = g_new0(uint32_t, 2 * (trace->heap.stacks->len + 1)),
 		.frames = has_lines ? g_hash_table_new(NULL, NULL)
 		                    : g_hash_table_new(g_str_hash, g_str_equal),
-		.children = g_hash_table_new(hash_edge, NULL),
+		.children = g_hash_table_new(hash_packed_key, NULL),
 		.path = g_array_new(false, false, sizeof(struct step)),
 	};
 	return tree;

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "base/hash.h"
 #include "base/lock.h"
 #include "trace/encoder.h"
 
@@ -36,7 +37,7 @@ struct keyed_site {
 
 static guint hash_key(const void *key)
 {
-	return (*(const uint64_t *)key * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+	return (*(const uint64_t *)key * HASH_MULTIPLIER) >> 32;
 }
 
 static void *map_zeros(size_t size)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/hash.h"
+
 /* A pool's blocks lie inside others, so each pool has addresses of its own. */
 enum block_space {
 	SPACE_HEAP,
@@ -49,7 +51,7 @@ void block_table_make_room(struct block_table *table);
 
 static inline size_t block_table_home(const struct block_table *table, uint64_t key)
 {
-	return (unsigned __int128)(key * UINT64_C(0x9e3779b97f4a7c15)) * table->size >> 64;
+	return (unsigned __int128)(key * HASH_MULTIPLIER) * table->size >> 64;
 }
 
 /* The entry that has the key, or else the empty one where it belongs. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/compare.h"
+#include "base/hash.h"
 
 static const struct trace_frame no_frame = { .name = "(no stack)", .function = NO_FUNCTION };
 
@@ -49,18 +50,14 @@ static uint64_t function_number(struct functions *functions, const struct trace_
 	return GPOINTER_TO_SIZE(number);
 }
 
-static guint hash_pair(const void *pair)
-{
-	return GPOINTER_TO_SIZE(pair) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-}
-
 GArray *heap_sites(struct trace *trace, const struct heap_summary *summary,
                    enum site_grouping grouping)
 {
 	g_autoptr(GHashTable) by_frame = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) by_name =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) places = g_hash_table_new(hash_pair, NULL); /* to 1 + the index */
+	g_autoptr(GHashTable) places =
+		g_hash_table_new(hash_packed_key, NULL); /* to 1 + the index */
 	struct functions functions = { trace, by_frame, by_name };
 	GArray *sites = g_array_new(false, false, sizeof(struct heap_site));
 

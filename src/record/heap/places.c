@@ -1,6 +1,7 @@
 #include "record/heap/places.h"
 
 #include "base/compare.h"
+#include "base/hash.h"
 #include "base/lock.h"
 #include "binary/lines.h"
 
@@ -16,18 +17,13 @@ struct places {
 	GHashTable *ids;    /* from a location to 1 + the id of its place */
 };
 
-static guint hash_number(const void *key)
-{
-	return GPOINTER_TO_SIZE(key) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-}
-
 struct places *places_new(struct recording *recording)
 {
 	struct places *places = g_new0(struct places, 1);
 
 	places->recording = recording;
-	places->stacks = g_hash_table_new(hash_number, NULL);
-	places->ids = g_hash_table_new(hash_number, NULL);
+	places->stacks = g_hash_table_new(hash_packed_key, NULL);
+	places->ids = g_hash_table_new(hash_packed_key, NULL);
 	return places;
 }
 

@@ -1,6 +1,7 @@
 /* rules.h: how to leave the frame that a return address lies in. Lock-free, for any thread. */
 #pragma once
 
+#include "base/hash.h"
 #include "runtime/heap/walk.h"
 #include "unwind/frame_rules.h"
 
@@ -40,7 +41,7 @@ bool rules_find_row(uintptr_t pc, struct frame_row *row, bool *is_signal_frame);
 
 static inline union step rules_step(uintptr_t pc, uint32_t epoch)
 {
-	uint64_t key = (pc ^ (uint64_t)epoch << 47) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t key = (pc ^ (uint64_t)epoch << 47) * HASH_MULTIPLIER;
 	struct cached_step *cached = &step_cache[(pc ^ pc >> 20) / 4 % (1 << STEP_CACHE_BITS)];
 	union step step = { .word = atomic_load_explicit(&cached->step, memory_order_relaxed) };
 

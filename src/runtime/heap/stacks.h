@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/hash.h"
 #include "protocol/heap.h"
 #include "runtime/heap/walk.h"
 #include "runtime/process.h"
@@ -93,7 +94,7 @@ stack_hold(const struct frame_state *frame)
 	stacks.is_busy = true;
 	atomic_signal_fence(memory_order_seq_cst);
 
-	uint64_t hash = (frame->sp ^ frame->pc << 16) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = (frame->sp ^ frame->pc << 16) * HASH_MULTIPLIER;
 	unsigned set = (hash >> (64 - PREDICTION_SET_BITS) ?: 1) * PREDICTION_WAYS;
 
 	for (unsigned slot = set; slot < set + PREDICTION_WAYS; slot++)

@@ -1,5 +1,6 @@
 #include "runtime/meters/spans.h"
 
+#include "base/hash.h"
 #include "runtime/meters/meters.h"
 #include "runtime/taps.h"
 
@@ -15,7 +16,7 @@ static struct slot_total *bucket_for(struct meter *meter, uint64_t key)
 	struct slot_total *table = map_sparse_once(
 		&meter->keyed_starts, KEY_WAYS * sizeof(*table) << KEY_BUCKET_BITS, false);
 	/* Neighbouring keys share a bucket, so that a counter's are mostly in the cache. */
-	uint64_t hash = key / 4 * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = key / 4 * HASH_MULTIPLIER;
 
 	return table ? table + (hash >> (64 - KEY_BUCKET_BITS)) * KEY_WAYS : NULL;
 }

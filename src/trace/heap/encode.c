@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/hash.h"
+
 #define PEN(column) encoder->pens[(column)-COLUMN_HEAP_KINDS]
 
 struct heap_encoder *heap_encoder_new(void)
@@ -36,8 +38,7 @@ static inline void put(uint8_t **pen, uint64_t value)
 static inline unsigned put_address(struct heap_encoder *encoder, uint64_t address, bool frees)
 {
 	struct heap_history *history = &encoder->history;
-	uint8_t *guess = &encoder->positions[address * UINT64_C(0x9e3779b97f4a7c15) >>
-	                                     (64 - HEAP_HASH_BITS)];
+	uint8_t *guess = &encoder->positions[address * HASH_MULTIPLIER >> (64 - HEAP_HASH_BITS)];
 	uint8_t position = ++history->position;
 	uint8_t age = history->recent[*guess] == address ? position - *guess : 0;
 
