@@ -9,6 +9,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import COMPILERS, KINDS, PROBEWIRE  # noqa: E402
+from tests.guest import machine  # noqa: E402
 
 NOBODY = 65534
 
@@ -57,6 +58,19 @@ def ordinary_user(own_folder):
         if os.getuid() == 0:
             os.chown(folder, NOBODY, NOBODY)
         yield dict(user=NOBODY, group=NOBODY, extra_groups=[]) if os.getuid() == 0 else {}
+
+
+@pytest.fixture(scope="session")
+def guest():
+    with machine.session() as booted:
+        yield booted
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "guest" in item.fixturenames:
+            item.add_marker("kernel")
 
 
 @pytest.hookimpl(hookwrapper=True)
