@@ -7,12 +7,7 @@
 #include "aggregate/upkeep.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/lock.h"
 #include "base/message.h"
-
-enum {
-	MAX_NOTES = 100
-};
 
 struct aggregation {
 	struct session session;
@@ -25,10 +20,6 @@ struct aggregation {
 	struct upkeep upkeep;
 	bool has_begun;
 	GError *failure;
-
-	GMutex notes_lock;
-	GPtrArray *notes;
-	guint notes_said;
 };
 
 static struct aggregation *aggregation_of(struct session *session)
@@ -44,7 +35,7 @@ static void close_aggregation(struct session *session)
 	board_free(self->board);
 	planner_free(session->planner);
 	memory_close(&self->memory);
-	g_ptr_array_unref(self->notes);
+	session_clear(session);
 	g_clear_error(&self->failure);
 	fd_clear(&session->done);
 	fd_clear(&self->output);
@@ -86,7 +77,6 @@ static struct session *open_aggregation(const void *data, int output, GError **e
 	};
 	self->options = options;
 	self->output = output;
-	self->notes = g_ptr_array_new_with_free_func(g_free);
 	self->board = board_new(session);
 	if (rulebook_init(&self->rulebook, session, self->board, options->specs, error) &&
 	    options->watcher->start(options->watcher, self->board, output, error))
@@ -100,23 +90,12 @@ static void start(struct session *session)
 	upkeep_start(&aggregation_of(session)->upkeep, session->memory);
 }
 
-static void say_notes(struct aggregation *self)
-{
-	while (self->notes_said < self->notes->len)
-		say("%s", (const char *)self->notes->pdata[self->notes_said++]);
-}
-
 /* The session may last for months, so a note does not wait for its end. */
 static void note(struct session *session, const char *text)
 {
-	struct aggregation *self = aggregation_of(session);
-
-	LOCKED(&self->notes_lock);
-	if (self->notes->len < MAX_NOTES &&
-	    !g_ptr_array_find_with_equal_func(self->notes, text, g_str_equal, NULL))
-		g_ptr_array_add(self->notes, g_strdup(text));
-	if (!self->options->watcher->holds_screen)
-		say_notes(self);
+	(void)text;
+	if (!aggregation_of(session)->options->watcher->holds_screen)
+		session_say_notes(session);
 }
 
 static void add_plan(struct session *session, const struct module_plan *plan)
@@ -174,7 +153,7 @@ static bool report(struct session *session)
 	else if (!self->failure && rulebook_was_in_vain(&self->rulebook))
 		fail(&self->failure, ERROR_FAILED,
 		     "nothing was measured; 'probewire list' shows what --trace can name");
-	say_notes(self);
+	session_say_notes(session);
 	if (self->failure)
 		say("%s", self->failure->message);
 	return !self->failure;

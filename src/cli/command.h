@@ -32,3 +32,4 @@ extern const struct command info_command;
 extern const struct command check_command;
 extern const struct command hist_command;
 extern const struct command top_command;
+extern const struct command ctl_command;

@@ -1,5 +1,6 @@
 cli_sources = files(
   'check.c',
+  'ctl.c',
   'diff.c',
   'export.c',
   'heap.c',

@@ -10,7 +10,6 @@ enum {
 	SITE_IDS = 1 << (EVENT_VALUE_SHIFT - EVENT_KIND_BITS), /* all that an event can name */
 	PLAIN_CODES_SIZE = SITE_IDS * sizeof(uint32_t),
 	SITES_SIZE = MAX_SITES * sizeof(struct site *),
-	MAX_NOTES = 100,
 };
 
 struct catalog {
@@ -27,7 +26,6 @@ struct catalog {
 	GHashTable *called;
 	GHashTable *programs; /* paths, by 1 + the planner's id */
 	uint32_t processes, threads;
-	GPtrArray *notes;
 };
 
 struct keyed_site {
@@ -65,7 +63,6 @@ struct catalog *catalog_new(const struct shared *shared, struct planner *planner
 		.function_ids = g_hash_table_new(NULL, NULL),
 		.called = g_hash_table_new(NULL, NULL),
 		.programs = g_hash_table_new(NULL, NULL),
-		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
 	return catalog;
 }
@@ -79,7 +76,6 @@ void catalog_free(struct catalog *catalog)
 	g_hash_table_unref(catalog->function_ids);
 	g_hash_table_unref(catalog->called);
 	g_hash_table_unref(catalog->programs);
-	g_ptr_array_unref(catalog->notes);
 	g_free(catalog);
 }
 
@@ -208,36 +204,6 @@ void catalog_add_program(struct catalog *catalog, const struct module *module)
 
 	g_hash_table_insert(catalog->programs, GUINT_TO_POINTER(module->id + 1),
 	                    (char *)module->path);
-}
-
-void catalog_note(struct catalog *catalog, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	g_autofree char *note = g_strdup_vprintf(format, args);
-	va_end(args);
-
-	LOCKED(&catalog->lock);
-	if (catalog->notes->len == MAX_NOTES) {
-		g_free(note);
-		note = g_strdup("further notes were left out");
-	}
-	if (catalog->notes->len > MAX_NOTES ||
-	    g_ptr_array_find_with_equal_func(catalog->notes, note, g_str_equal, NULL))
-		return;
-	trace_write_record(catalog->writer, RECORD_NOTE, "s", note);
-	g_ptr_array_add(catalog->notes, g_steal_pointer(&note));
-}
-
-GStrv catalog_notes(struct catalog *catalog)
-{
-	LOCKED(&catalog->lock);
-	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
-
-	for (size_t i = 0; i < catalog->notes->len; i++)
-		g_strv_builder_add(notes, catalog->notes->pdata[i]);
-	return g_strv_builder_end(notes);
 }
 
 void catalog_write_sources(struct catalog *catalog)

@@ -44,9 +44,5 @@ uint32_t catalog_add_thread(struct catalog *catalog, uint32_t *process, struct p
 /* Lets catalog_add_thread() name a process that runs `module`. */
 void catalog_add_program(struct catalog *catalog, const struct module *module);
 
-/* Adds a sentence to the trace, once. The notes are repeated to the user at the end. */
-void catalog_note(struct catalog *catalog, const char *format, ...) G_GNUC_PRINTF(2, 3);
-GStrv catalog_notes(struct catalog *catalog);
-
 /* Writes where each function that was called is defined. Slow; for the planning thread. */
 void catalog_write_sources(struct catalog *catalog);

@@ -11,13 +11,14 @@ static void follow_switches(struct recording *recording)
 	if (recording->switches)
 		trace_write_record(recording->writer, RECORD_WAITS, "u", UINT64_C(0));
 	else
-		catalog_note(recording->catalog, "--waits records nothing: %s", error->message);
+		session_note(recording->session, "--waits records nothing: %s", error->message);
 }
 
-bool recording_open(struct recording *recording, const struct record_options *options, int trace,
-                    GError **error)
+bool recording_open(struct recording *recording, struct session *session,
+                    const struct record_options *options, int trace, GError **error)
 {
 	*recording = (struct recording){
+		.session = session,
 		.options = options,
 		.writer = trace_writer_new(trace, options->max_size),
 	};

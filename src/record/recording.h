@@ -5,10 +5,11 @@
 #include "record/catalog.h"
 #include "record/options.h"
 #include "record/waits/switches.h"
-#include "session/memory.h"
+#include "session/session.h"
 #include "session/timebase.h"
 
 struct recording {
+	struct session *session; /* takes the notes */
 	const struct record_options *options;
 	struct memory memory;
 	struct planner *planner;
@@ -29,8 +30,8 @@ struct recording {
 };
 
 /* Takes `trace`, the descriptor to write to. Close it even if this fails. */
-bool recording_open(struct recording *recording, const struct record_options *options, int trace,
-                    GError **error);
+bool recording_open(struct recording *recording, struct session *session,
+                    const struct record_options *options, int trace, GError **error);
 void recording_close(struct recording *recording);
 
 /* The time that an event would get now. */

@@ -24,7 +24,7 @@ static void write_lost_switches(struct recording *recording)
 	if (!lost)
 		return;
 	trace_write_record(recording->writer, RECORD_WAITS, "u", lost);
-	catalog_note(recording->catalog,
+	session_note(recording->session,
 	             "%s records of context switches were lost, so the waits of the calls around "
 	             "them are unknown",
 	             format_count(lost).text);
@@ -106,7 +106,6 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 {
 	const struct record_options *options = recording->options;
 	struct trace_totals totals = trace_writer_totals(recording->writer);
-	g_auto(GStrv) notes = catalog_notes(recording->catalog);
 	g_autofree char *next = next_step(options);
 	g_autofree char *counts = describe_counts(recording, totals.calls);
 	g_autofree char *fired =
@@ -114,8 +113,7 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 			     : g_strdup("");
 
 	reason = totals.stopped ?: reason;
-	for (char **note = notes; *note; note++)
-		say("%s", *note);
+	session_say_notes(recording->session);
 	print_tiny_functions(recording);
 	if (totals.error)
 		say("cannot write %s: %s; the trace is cut there, and the program ran on untraced",

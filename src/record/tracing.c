@@ -22,13 +22,18 @@ static struct session *open_tracing(const void *options, int output, GError **er
 	struct tracing *tracing = g_new0(struct tracing, 1);
 	struct recording *recording = &tracing->recording;
 
-	if (!recording_open(recording, options, output, error)) {
+	tracing->session = (struct session){
+		.kind = &tracing_session,
+		.memory = &recording->memory,
+		.scribbled = &recording->scribbled,
+		.done = -1,
+	};
+	if (!recording_open(recording, &tracing->session, options, output, error)) {
 		recording_close(recording);
 		g_free(tracing);
 		return NULL;
 	}
-	tracing->session = (struct session){ &tracing_session, &recording->memory,
-		                             recording->planner, &recording->scribbled, -1 };
+	tracing->session.planner = recording->planner;
 	return &tracing->session;
 }
 
@@ -46,7 +51,7 @@ static void start(struct session *session)
 
 static void note(struct session *session, const char *text)
 {
-	catalog_note(tracing_of(session)->recording.catalog, "%s", text);
+	trace_write_record(tracing_of(session)->recording.writer, RECORD_NOTE, "s", text);
 }
 
 static void add_program(struct session *session, const struct module *program)
@@ -90,6 +95,7 @@ static void close_tracing(struct session *session)
 	drain_clear(&tracing->drain);
 	event_sources_free(&tracing->recording);
 	recording_close(&tracing->recording);
+	session_clear(session);
 }
 
 const struct session_kind tracing_session = {

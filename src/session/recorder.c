@@ -20,6 +20,7 @@ struct recorder {
 	const struct recorder_setup *setup;
 	struct session *session;
 	struct requests requests;
+	struct control *control;
 	bool is_tracing, program_has_ended, survivors_were_named, is_done, is_silent;
 	int checks_left;
 	pid_t stopped_program;
@@ -32,6 +33,7 @@ static void stop_tracing(struct recorder *recorder, enum end_reason reason)
 	if (!recorder->is_tracing)
 		return;
 	recorder->is_tracing = false;
+	control_close(recorder->control);
 	door_close(recorder->setup->door);
 	session->kind->stop(session, reason);
 	requests_stop(&recorder->requests);
@@ -132,7 +134,7 @@ bool recorder_run(const struct recorder_setup *setup)
 	struct session *session = kind->open(setup->launch->options, setup->output, &error);
 	struct recorder recorder = { .setup = setup, .session = session, .is_tracing = true };
 
-	if (!session) {
+	if (!session || !(recorder.control = session_open_control(session, getppid(), 0, &error))) {
 		say("%s", error->message);
 		return false;
 	}
@@ -142,6 +144,7 @@ bool recorder_run(const struct recorder_setup *setup)
 	g_strlcpy(bulletin->runtime_path, setup->runtime_path, sizeof(bulletin->runtime_path));
 	kind->start(session);
 	requests_start(&recorder.requests, session);
+	control_start(recorder.control);
 	while (!recorder.is_done)
 		wait_and_act(&recorder);
 

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/bytes.h"
+#include "base/lock.h"
 #include "binary/program.h"
 #include "events/description.h"
 #include "session/taps.h"
@@ -186,6 +187,7 @@ static void serve(struct requests *requests, uint32_t lane, uint32_t chunk_index
 	struct bytes body = bytes_of(request->body, size - sizeof(*request));
 	struct task task;
 
+	LOCKED(&session->planning);
 	memory_free_chunk(session->memory, chunk_index);
 	g_byte_array_append(reply, (const uint8_t *)request, size);
 	if (task_find(request->thread, &task)) {

@@ -1,6 +1,12 @@
 #include "session/session.h"
 
+#include "base/lock.h"
+#include "base/message.h"
 #include "base/units.h"
+
+enum {
+	MAX_NOTES = 100
+};
 
 /* Each reads "COUNTED: 12; ADVICE". */
 static const struct {
@@ -30,6 +36,21 @@ static const struct {
 	                     "their later events count as lost" },
 };
 
+/* Returns what it has kept, if anything. */
+static const char *keep_note(struct session *session, const char *text)
+{
+	LOCKED(&session->notes.lock);
+	GPtrArray *texts = session->notes.texts ?: g_ptr_array_new_with_free_func(g_free);
+
+	session->notes.texts = texts;
+	if (texts->len > MAX_NOTES ||
+	    g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+		return NULL;
+	g_ptr_array_add(texts,
+	                g_strdup(texts->len < MAX_NOTES ? text : "further notes were left out"));
+	return texts->pdata[texts->len - 1];
+}
+
 void session_note(struct session *session, const char *format, ...)
 {
 	va_list args;
@@ -37,7 +58,23 @@ void session_note(struct session *session, const char *format, ...)
 	va_start(args, format);
 	g_autofree char *text = g_strdup_vprintf(format, args);
 	va_end(args);
-	session->kind->note(session, text);
+
+	const char *kept = keep_note(session, text);
+	if (kept)
+		session->kind->note(session, kept);
+}
+
+void session_say_notes(struct session *session)
+{
+	LOCKED(&session->notes.lock);
+
+	while (session->notes.texts && session->notes.said < session->notes.texts->len)
+		say("%s", (const char *)session->notes.texts->pdata[session->notes.said++]);
+}
+
+void session_clear(struct session *session)
+{
+	g_clear_pointer(&session->notes.texts, g_ptr_array_unref);
 }
 
 uint64_t session_mishaps(const struct session *session, enum mishap mishap)

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "plan/planner.h"
+#include "session/control/server.h"
 #include "session/memory.h"
 #include "trace/format.h"
 
@@ -20,17 +21,28 @@ struct session {
 	struct planner *planner;
 	atomic_bool *scribbled; /* the shared memory held nonsense */
 	int done;               /* readable once the session has stopped by itself; or -1 */
+
+	/* Whoever holds this is the planning thread: the request thread, or a command. */
+	GMutex planning;
+
+	struct {
+		GMutex lock;
+		GPtrArray *texts; /* NULL before the first */
+		guint said;
+	} notes;
 };
 
 /* Those that say so may be NULL. */
 struct session_kind {
 	bool writes_text;
+	/* May be NULL. Their context is the session; they run between start() and stop(). */
+	const struct control_command *commands;
 
 	/* Takes `output` over. The program starts as soon as this returns. */
 	struct session *(*open)(const void *options, int output, GError **error);
 	void (*start)(struct session *session);
 
-	/* From any thread: a sentence for the user, which may come many times. */
+	/* From any thread: a sentence for the user, which has not come before. */
 	void (*note)(struct session *session, const char *text);
 
 	/* From the request thread, before any process has the answer. Each may be NULL. */
@@ -49,7 +61,16 @@ struct session_kind {
 	void (*close)(struct session *session);
 };
 
+/* With the commands of every session and of this kind. `target` as in struct control_scope. */
+struct control *session_open_control(struct session *session, pid_t owner, pid_t target,
+                                     GError **error);
+
+/* From any thread. Keeps each sentence once, until session_say_notes() prints it. */
 void session_note(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void session_say_notes(struct session *session);
+
+/* For close(): frees what the functions here have put into `session`. */
+void session_clear(struct session *session);
 
 /* Notes what went wrong in traced processes, and what the selection missed. For finish(). */
 void session_note_outcome(struct session *session);

@@ -84,14 +84,19 @@ static bool find_nested(struct thread_identity identity, struct task *task)
 	return false;
 }
 
+uint64_t own_pid_namespace(void)
+{
+	static _Atomic uint64_t inode;
+
+	if (!inode)
+		inode = inode_of("/proc/self/ns/pid");
+	return inode;
+}
+
 bool task_find(struct thread_identity identity, struct task *task)
 {
-	static _Atomic uint64_t own_namespace;
-
-	if (!own_namespace)
-		own_namespace = inode_of("/proc/self/ns/pid");
 	*task = (struct task){ identity.pid, identity.tid };
-	return !identity.pid_namespace || identity.pid_namespace == own_namespace ||
+	return !identity.pid_namespace || identity.pid_namespace == own_pid_namespace() ||
 	       find_nested(identity, task);
 }
 
@@ -117,6 +122,13 @@ bool task_is_stopped(struct task task)
 	g_autofree char *status = read_task_file(task, "status", NULL);
 
 	return status && strstr(status, "\nState:\tT");
+}
+
+uid_t task_user(struct task task)
+{
+	g_autofree char *status = read_task_file(task, "status", NULL);
+
+	return status_number(status, "\nUid:");
 }
 
 bool task_shares_network(struct task task)
@@ -202,7 +214,7 @@ char *task_path(struct task task, int folder, const char *path)
 	return g_strdup_printf("%sfd/%d%s%s", own, folder, *path ? "/" : "", path);
 }
 
-static bool descends_from(pid_t pid, pid_t ancestor)
+bool task_descends_from(pid_t pid, pid_t ancestor)
 {
 	while (pid > 1) {
 		g_autofree char *status = read_task_file((struct task){ pid, pid }, "status", NULL);
@@ -214,6 +226,24 @@ static bool descends_from(pid_t pid, pid_t ancestor)
 	return false;
 }
 
+static bool has_memory(const GArray *mappings, uint64_t inode)
+{
+	for (size_t i = 0; i < mappings->len; i++) {
+		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+
+		if (mapping->inode == inode && g_str_has_prefix(mapping->path, "/memfd:"))
+			return true;
+	}
+	return false;
+}
+
+bool task_maps_memory(struct task task, uint64_t inode)
+{
+	g_autoptr(GArray) mappings = task_mappings(task, NULL);
+
+	return mappings && has_memory(mappings, inode);
+}
+
 static bool may_map(struct task task, uint64_t inode)
 {
 	g_autofree char *status = read_task_file(task, "status", NULL);
@@ -223,10 +253,7 @@ static bool may_map(struct task task, uint64_t inode)
 		return status_number(status, "\nThreads:") > 1;
 
 	g_autoptr(GArray) mappings = task_mappings(task, NULL);
-	for (size_t i = 0; mappings && i < mappings->len; i++)
-		if (g_array_index(mappings, struct mapping, i).inode == inode)
-			return true;
-	return !mappings;
+	return !mappings || has_memory(mappings, inode);
 }
 
 GStrv tasks_mapping(pid_t ancestor, int fd)
@@ -239,7 +266,8 @@ GStrv tasks_mapping(pid_t ancestor, int fd)
 	for (pid_t pid; (pid = next_id(processes));) {
 		struct task task = { pid, pid };
 
-		if (pid == getpid() || !descends_from(pid, ancestor) || !may_map(task, file.st_ino))
+		if (pid == getpid() || !task_descends_from(pid, ancestor) ||
+		    !may_map(task, file.st_ino))
 			continue;
 
 		g_autofree char *name = task_name(task);

@@ -15,6 +15,8 @@ struct task {
 	pid_t pid, tid;
 };
 
+uint64_t own_pid_namespace(void);
+
 /* False if a thread of a nested namespace is no longer there. */
 bool task_find(struct thread_identity identity, struct task *task);
 
@@ -22,6 +24,9 @@ bool task_find(struct thread_identity identity, struct task *task);
 bool task_exists(struct task task);
 bool task_runs(struct task task);
 bool task_is_stopped(struct task task);
+
+bool task_descends_from(pid_t pid, pid_t ancestor);
+uid_t task_user(struct task task);
 
 /* Whether it can reach our abstract socket. */
 bool task_shares_network(struct task task);
@@ -43,6 +48,9 @@ char *task_mapping_path(struct task task, const struct mapping *mapping);
 
 /* The path by which we reach what the task calls `path`, seen from its descriptor `folder`. */
 char *task_path(struct task task, int folder, const char *path);
+
+/* Whether it is known to map the memory file with that inode. */
+bool task_maps_memory(struct task task, uint64_t inode);
 
 /* "name (pid)" for each running descendant of `ancestor` that maps the file `fd`, or may. */
 GStrv tasks_mapping(pid_t ancestor, int fd);

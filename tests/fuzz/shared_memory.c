@@ -133,12 +133,7 @@ static void ignore_note(struct session *session, const char *text)
 
 static void make_request(struct player *player, unsigned thread, struct bytes *script)
 {
-	static const struct session_kind kind = { .note = ignore_note };
 	struct recording *recording = &player->recording;
-	struct session session = { .kind = &kind,
-		                   .memory = &recording->memory,
-		                   .planner = recording->planner,
-		                   .scribbled = &recording->scribbled };
 	struct request *request = (struct request *)((char *)take_chunk(player) + CHUNK_START);
 	_Atomic uint32_t *posted = &recording->memory.shared->lanes[thread].request;
 	uint32_t type = take_uint(script, 1), size = take_varint(script);
@@ -148,7 +143,7 @@ static void make_request(struct player *player, unsigned thread, struct bytes *s
 	*request = (struct request){ type, size, { 0, getpid(), getpid() } };
 	memcpy(request->body, body.at, bytes_left(&body));
 	*posted = player->chunks_taken;
-	requests_start(&requests, &session);
+	requests_start(&requests, recording->session);
 	while (*posted && !recording->scribbled && thread < recording->memory.shared->lane_count)
 		g_thread_yield();
 	requests_stop(&requests);
@@ -190,8 +185,12 @@ static void record_script(int file, struct bytes script)
 	};
 	g_autofree struct player *player = g_new0(struct player, 1);
 	struct recording *recording = &player->recording;
+	struct session session = { .kind = &(struct session_kind){ .note = ignore_note },
+		                   .memory = &recording->memory,
+		                   .planner = shared_planner(),
+		                   .scribbled = &recording->scribbled };
 
-	g_assert_true(recording_open(recording, &options, dup(file), NULL));
+	g_assert_true(recording_open(recording, &session, &options, dup(file), NULL));
 
 	struct planner *own_planner = recording->planner;
 	catalog_free(recording->catalog);
@@ -212,6 +211,7 @@ static void record_script(int file, struct bytes script)
 	event_sources_free(recording);
 	recording->planner = own_planner;
 	recording_close(recording);
+	session_clear(&session);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

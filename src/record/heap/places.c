@@ -83,7 +83,7 @@ static uint32_t extend(struct places *places, uint64_t caller, uint64_t location
 
 static uint32_t intern_site_alone(struct places *places, uint64_t location)
 {
-	catalog_note(places->recording->catalog,
+	session_note(places->recording->session,
 	             "there were too many distinct stacks, so later ones keep only their site");
 	return extend(places, extend(places, 0, LOCATION_TOO_DEEP, TRACE_MAX_STACKS), location,
 	              TRACE_MAX_STACKS);

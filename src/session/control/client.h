@@ -1,0 +1,12 @@
+/* client.h: finds the session that traces a process, and gives it commands. */
+#pragma once
+
+#include "session/control/channel.h"
+#include "session/control/command.h"
+
+/* `pid` is a traced process, or the probewire that traces it. */
+bool control_find(pid_t pid, struct control_address *address, GError **error);
+
+/* The reply to a command, or NULL. Any thread may call it. */
+GString *control_ask(const struct control_address *address, const char *const *words,
+                     GError **error);
