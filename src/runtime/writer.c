@@ -160,15 +160,16 @@ static struct attempt find_room(const struct entry *entry)
 	for (;;) {
 		uint32_t freed = atomic_load(&bulletin->freed);
 		struct attempt attempt = attempt_room(entry);
-
-		self.freed_when_dropping = freed;
-		self.dropping = attempt.result != POOL_OK;
 		/* Past the limit on threads, the ones that hold the lanes may be waiting for this
 		 * one. */
-		if (attempt.result != POOL_EMPTY || bulletin->drop_when_full ||
-		    !attempt.writer.lane || !session_is_live())
+		bool waits = attempt.result == POOL_EMPTY && !bulletin->drop_when_full &&
+		             attempt.writer.lane && session_is_live();
+
+		/* A handler reads this at any instruction, so it is never set for a mere wait. */
+		self.dropping = attempt.result != POOL_OK && !waits;
+		self.freed_when_dropping = freed;
+		if (!waits)
 			return attempt;
-		self.dropping = false;
 		session_wait(&bulletin->freed, freed);
 	}
 }

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from harness import build, record
+from harness import assert_declared_calls, build, record
 from live import recording, wait_until
 
 
@@ -33,6 +33,11 @@ def test_small_buffer_loses_nothing(size, clock):
     trace = record(build("calls"), 1_000_000, 4, options=["--buffer", size, "--clock", clock])
     calls = trace.calls()
     assert calls["fib"] + calls["leaf"] + calls["worker"] == 4_000_004
+
+
+@pytest.mark.parametrize("name", ["unwind_signal_storm", "signal_timer_storm"])
+def test_handler_that_interrupts_a_wait_for_room_loses_nothing(name):
+    assert_declared_calls(record(build(name), options=["--buffer", "64k"]), name)
 
 
 @pytest.mark.parametrize("options", [[], ["--overflow", "wait"]], ids=str)
