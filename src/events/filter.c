@@ -54,28 +54,40 @@ static bool suits(enum test test, enum pwire_type type)
 	return !type_has_data(type) || test <= TEST_UNEQUAL || test == TEST_IS_SET;
 }
 
-static bool refuse_name(const char *text, const struct node *node, const struct event_type *type,
-                        GError **error)
+/* `types` ends with a NULL. */
+static bool refuse_name(const char *text, const struct node *node,
+                        const struct event_type *const *types, GError **error)
 {
-	g_autoptr(GString) names = g_string_new(type->field_count ? NULL : "none");
+	g_autoptr(GString) names = g_string_new(NULL);
 
-	for (size_t i = 0; i < type->field_count; i++)
-		g_string_append_printf(names, "%s%s", i ? ", " : "", type->fields[i].name);
-	return fail_at(error, text, node->field_at, "%s has no field '%s' (it has %s)", type->name,
-	               node->field_name, names->str);
+	for (const struct event_type *const *type = types; *type; type++)
+		for (size_t i = 0; i < (*type)->field_count; i++)
+			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+			                       (*type)->fields[i].name);
+	return fail_at(error, text, node->field_at, "%s has no field '%s' (it has %s)",
+	               (*types)->name, node->field_name, names->len ? names->str : "none");
 }
 
-static bool bind_node(const char *text, struct node *node, const struct event_type *type,
+static const struct field *find_field(struct node *node, const struct event_type *const *types)
+{
+	for (size_t i = 0; types[i]; i++) {
+		int index = event_type_find_field(types[i], node->field_name);
+
+		if (index >= 0) {
+			node->field = i * PWIRE_MAX_FIELDS + index;
+			return &types[i]->fields[index];
+		}
+	}
+	return NULL;
+}
+
+static bool bind_node(const char *text, struct node *node, const struct event_type *const *types,
                       GError **error)
 {
-	int index = event_type_find_field(type, node->field_name);
+	const struct field *field = find_field(node, types);
 
-	if (index < 0)
-		return refuse_name(text, node, type, error);
-
-	const struct field *field = &type->fields[index];
-
-	node->field = index;
+	if (!field)
+		return refuse_name(text, node, types, error);
 	node->type = field->type;
 	if (!suits(node->test, field->type))
 		return fail_at(error, text, node->test_at, "'%s' is %s", field->name,
@@ -91,9 +103,10 @@ static bool bind_node(const char *text, struct node *node, const struct event_ty
 	       fail_at(error, text, node->literal_at, "& takes a mask of up to 64 bits");
 }
 
-struct filter *filter_bind(const struct filter *parsed, const struct event_type *type,
-                           GError **error)
+struct filter *filter_bind_both(const struct filter *parsed, const struct event_type *type,
+                                const struct event_type *second, GError **error)
 {
+	const struct event_type *types[] = { type, second, NULL };
 	AUTO(filter) filter = g_new(struct filter, 1);
 
 	*filter = (struct filter){ parsed->text, g_array_copy(parsed->nodes),
@@ -101,10 +114,40 @@ struct filter *filter_bind(const struct filter *parsed, const struct event_type 
 	for (guint i = 0; i < filter->nodes->len; i++) {
 		struct node *node = &g_array_index(filter->nodes, struct node, i);
 
-		if (node->field_name && !bind_node(filter->text, node, type, error))
+		if (node->field_name && !bind_node(filter->text, node, types, error))
 			return NULL;
 	}
 	return g_steal_pointer(&filter);
+}
+
+struct filter *filter_bind(const struct filter *parsed, const struct event_type *type,
+                           GError **error)
+{
+	return filter_bind_both(parsed, type, NULL, error);
+}
+
+bool filter_has_values(const struct filter *filter, const struct event_type *second)
+{
+	for (guint i = 0; i < filter->nodes->len; i++) {
+		const struct node *node = &g_array_index(filter->nodes, struct node, i);
+		size_t index = node->field - PWIRE_MAX_FIELDS;
+
+		if (node->field >= PWIRE_MAX_FIELDS && (!second || index >= second->field_count ||
+		                                        second->fields[index].type != node->type))
+			return false;
+	}
+	return true;
+}
+
+bool filter_mentions(const struct filter *filter, const char *name)
+{
+	for (guint i = 0; i < filter->nodes->len; i++) {
+		const char *field = g_array_index(filter->nodes, struct node, i).field_name;
+
+		if (field && g_str_has_prefix(field, name) && strcspn(field, ".") == strlen(name))
+			return true;
+	}
+	return false;
 }
 
 static bool data_passes(const struct node *node, struct value value)

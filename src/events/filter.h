@@ -15,6 +15,16 @@ struct filter *filter_parse(const char *text, size_t offset, GError **error);
 struct filter *filter_bind(const struct filter *parsed, const struct event_type *type,
                            GError **error);
 
+/* The same for two types at once. The values of `second` follow PWIRE_MAX_FIELDS of `type`. */
+struct filter *filter_bind_both(const struct filter *parsed, const struct event_type *type,
+                                const struct event_type *second, GError **error);
+
+/* Whether a bound filter can judge by a `second` of this type, or by none if that is NULL. */
+bool filter_has_values(const struct filter *filter, const struct event_type *second);
+
+/* Whether it tests the field `name`, or a member of that. */
+bool filter_mentions(const struct filter *filter, const char *name);
+
 /* For a bound filter, from any thread. */
 bool filter_passes(const struct filter *filter, const struct value *values);
 

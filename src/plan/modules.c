@@ -220,6 +220,9 @@ void module_survey(struct planner *planner, struct module_state *state)
 	                                  state->is_program || !state->is_system);
 	if (!state->is_off_limits)
 		state->usdt = usdt_select(&state->dynamic, planner->events);
+	for (guint i = 0; state->usdt && i < state->usdt->len; i++)
+		usdt_at(state->usdt, i)->wants_stack =
+			planner_wants_stack_at(planner, usdt_at(state->usdt, i)->name);
 	if (planner->traces_heap) {
 		state->is_traced &= !selector_is_empty(planner->selector);
 		state->symbols = symbols_read(state->image); /* to name the frames of stacks */

@@ -201,6 +201,7 @@ static uint32_t write_record(struct builder *builder, const struct usdt_probe *p
 	memset(&record, 0, sizeof(record));
 	record.return_address = builder_offset(builder, probe->address + 1);
 	record.id = probe->entry->id;
+	record.wants_stack = probe->wants_stack;
 	record.count = type->field_count;
 	for (size_t i = 0; i < type->field_count; i++) {
 		record.types[i] = type->fields[i].type;

@@ -15,6 +15,7 @@ struct usdt_probe {
 	const struct event_entry *entry; /* NULL if its arguments cannot be read */
 	struct operand operands[PWIRE_MAX_FIELDS];
 	const char *reason; /* why it is not traced; or NULL */
+	bool wants_stack;
 
 	/* The instructions that move with its nop. SITE_NONE if it moves with something else. */
 	struct site site;

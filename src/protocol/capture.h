@@ -36,7 +36,8 @@ struct capture_item {
 struct capture_list {
 	uint32_t type; /* the id of its event type */
 	uint16_t count;
-	uint16_t text_count; /* of those, the strings and texts */
+	uint8_t text_count;   /* of those, the strings and texts */
+	uint8_t in_registers; /* there are some, and all are numbers that lie in saved registers */
 };
 
 struct capture {

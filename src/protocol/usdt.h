@@ -28,7 +28,7 @@ struct usdt_record {
 	uint64_t return_address; /* first. Just after the nop, as if that were a call */
 	uint32_t id;             /* of the event's type */
 	uint8_t count;
-	uint8_t has_strings;
+	uint8_t has_strings, wants_stack;
 	uint8_t types[PWIRE_MAX_FIELDS];
 	struct operand operands[];
 };

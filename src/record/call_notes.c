@@ -124,6 +124,26 @@ bool call_notes_reject(const struct scribe *scribe, uint64_t word)
 	return note && note->entry->filters && !event_entry_passes(note->entry, note->values);
 }
 
+bool call_notes_reject_result(const struct scribe *scribe, uint64_t word, const GSList *kept)
+{
+	const struct call_note *result = fresh_note(scribe, NOTE_RESULT, word);
+	const struct call_note *arguments = kept ? kept->data : NULL;
+	struct value values[2 * PWIRE_MAX_FIELDS];
+
+	if (!result || !result->entry->filters)
+		return false;
+
+	const struct event_type *type =
+		arguments && arguments->entry ? arguments->entry->type : NULL;
+
+	if (!filter_has_values(result->entry->filters->pdata[0], type))
+		return false;
+	memcpy(values, result->values, sizeof(result->values));
+	if (type)
+		memcpy(values + PWIRE_MAX_FIELDS, arguments->values, sizeof(arguments->values));
+	return !event_entry_passes(result->entry, values);
+}
+
 GSList *call_notes_keep(const struct scribe *scribe, uint64_t word)
 {
 	GSList *kept = NULL;

@@ -11,6 +11,9 @@ extern const struct event_source call_notes_source;
 /* Whether the arguments that came for the entry `word` fail their filter. */
 bool call_notes_reject(const struct scribe *scribe, uint64_t word);
 
+/* The same for the result that has just come, together with the arguments among `kept`. */
+bool call_notes_reject_result(const struct scribe *scribe, uint64_t word, const GSList *kept);
+
 /* Keeps the notes that came for the entry `word`, in a list for call_notes_write_kept(). */
 GSList *call_notes_keep(const struct scribe *scribe, uint64_t word);
 void call_notes_write_kept(struct scribe *scribe, const GSList *notes, uint64_t time);

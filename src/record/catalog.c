@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/lock.h"
+#include "plan/arguments/request.h"
 #include "trace/encoder.h"
 
 enum {
@@ -138,6 +139,7 @@ static struct site *define_site(struct catalog *catalog, uint64_t key)
 		.is_part = callee->is_part,
 		.caller_is_part = caller && caller->is_part,
 		.is_wanted = callee->is_wanted,
+		.awaits_result = callee->values && callee->values->filters_result,
 	};
 	g_hash_table_add(catalog->sites_by_key, keyed);
 	g_hash_table_add(catalog->called, (void *)family);
@@ -160,7 +162,7 @@ static struct site *learn_site(struct catalog *catalog, uint32_t index)
 	struct site *site = known ? &known->site : define_site(catalog, key);
 
 	catalog->sites[index] = site;
-	if (site && !site->is_part)
+	if (site && !site->is_part && !site->awaits_result)
 		catalog->plain_codes[index] = entry_code(site->id);
 	return site;
 }

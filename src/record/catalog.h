@@ -15,6 +15,7 @@ struct site {
 	bool is_part : 1;  /* see struct function */
 	bool caller_is_part : 1;
 	bool is_wanted : 1;
+	bool awaits_result : 1; /* a filter judges its calls when they return */
 };
 
 struct catalog;

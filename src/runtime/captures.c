@@ -42,17 +42,19 @@ static inline bool load(const uint8_t *saved, const struct capture_item *item, u
 	return true;
 }
 
+static inline uint64_t number_in(uint64_t word, const struct capture_item *item)
+{
+	word <<= 64 - item->first_bit - item->bits;
+	return item->form == CAPTURE_SIGNED ? (uint64_t)((int64_t)word >> (64 - item->bits))
+	                                    : word >> (64 - item->bits);
+}
+
 static inline bool copy_number(const uint8_t *saved, const struct capture_item *item,
                                uint64_t *field)
 {
-	unsigned end = item->first_bit + item->bits;
-	uint64_t word;
-
-	if (!load(saved, item, item->at, (end + 7) / 8, &word))
+	if (!load(saved, item, item->at, (item->first_bit + item->bits + 7) / 8, field))
 		return false;
-	word <<= 64 - end;
-	*field = item->form == CAPTURE_SIGNED ? (uint64_t)((int64_t)word >> (64 - item->bits))
-	                                      : word >> (64 - item->bits);
+	*field = number_in(*field, item);
 	return true;
 }
 
@@ -109,8 +111,8 @@ static inline uint8_t *copy_fields(const uint8_t *saved, const struct capture_it
 }
 
 /* In a session that aggregates. A histogram takes only whole numbers, so no text is read. */
-static void measure(const uint8_t *saved, struct capture_list list,
-                    const struct capture_item *items)
+__attribute__((noinline)) static void measure(const uint8_t *saved, struct capture_list list,
+                                              const struct capture_item *items)
 {
 	uint64_t values[1 + list.count];
 	uint8_t types[1 + list.count];
@@ -126,9 +128,27 @@ static void measure(const uint8_t *saved, struct capture_list list,
 		meters_fire(list.type, types, values);
 }
 
-/* Writes the values, and then the event `word`: as one, so that no signal comes between them. */
-static void emit(const uint8_t *saved, struct capture_list list, const struct capture_item *items,
-                 uint64_t call, uint64_t word)
+/*
+ * Writes the values, and then the event `word`: as one, so that no signal comes between them.
+ * `payload` has room for that event after its `size` bytes.
+ */
+static inline void commit(uint64_t time, uint32_t type, uint64_t *payload, size_t size,
+                          uint64_t word)
+{
+	uint64_t head = data_word(DATA_CALL, size, type);
+
+	size = (size + EVENT_SIZE - 1) & -EVENT_SIZE;
+	payload[size / WORD] = time;
+	payload[size / WORD + 1] = word;
+	if (__builtin_expect(arch_commit(time, head, payload, size + EVENT_SIZE), true))
+		return;
+	writer_emit_data(time, head, payload);
+	writer_emit(word);
+}
+
+__attribute__((noinline)) static void emit_any(const uint8_t *saved, struct capture_list list,
+                                               const struct capture_item *items, uint64_t call,
+                                               uint64_t word)
 {
 	/* No larger than need be: this may be a small stack. */
 	uint64_t payload[1 + list.count + list.text_count * MAX_CAPTURED_TEXT / WORD +
@@ -139,41 +159,56 @@ static void emit(const uint8_t *saved, struct capture_list list, const struct ca
 
 	if (list.text_count)
 		writer_pause_since(start);
-	if (!end) {
+	payload[0] = call;
+	if (end)
+		commit(clock_now(), list.type, payload, end - (uint8_t *)payload, word);
+	else
 		writer_emit(word);
+}
+
+__attribute__((always_inline)) static inline void emit(const uint8_t *saved,
+                                                       const struct capture_list *list,
+                                                       const struct capture_item *items,
+                                                       uint64_t call, uint64_t word)
+{
+	uint64_t payload[1 + PWIRE_MAX_FIELDS + 2 * EVENT_SIZE / WORD], number;
+	size_t count = list->count;
+
+	if (!list->in_registers || bulletin->clock != CLOCK_SOURCE_COUNTER) {
+		emit_any(saved, *list, items, call, word);
 		return;
 	}
-
-	uint64_t head = data_word(DATA_CALL, end - (uint8_t *)payload, list.type);
-	size_t size = payload_size(head);
-	uint64_t time = clock_now();
-
 	payload[0] = call;
-	payload[size / WORD] = time;
-	payload[size / WORD + 1] = word;
-	if (arch_commit(time, head, payload, size + EVENT_SIZE))
-		return;
-	writer_emit_data(time, head, payload);
-	writer_emit(word);
+	for (size_t i = 0; i < count; i++) {
+		__builtin_memcpy(&number, saved + items[i].at, WORD);
+		payload[1 + i] = number_in(number, &items[i]);
+	}
+	commit(arch_counter(), list->type, payload, (1 + count) * WORD, word);
+}
+
+__attribute__((noinline)) static void record_stack(const uint8_t *saved, uint64_t call)
+{
+	struct frame_state frame = arch_saved_frame(saved);
+
+	call_stack_record(&frame, call);
 }
 
 uintptr_t captures_enter(uint8_t *saved, uint32_t probe)
 {
 	const struct capture *capture = module_capture(probe);
 	struct arrival arrival = slots_arrive((uintptr_t *)(saved + SAVED_SIZE), probe);
-	struct frame_state frame = arch_saved_frame(saved);
 
 	if (!session_is_live()) {
 		writer_emit(arrival.word);
 		return arrival.onward;
 	}
 	if (capture->wants_stack)
-		call_stack_record(&frame, arrival.word);
+		record_stack(saved, arrival.word);
 	if (bulletin->aggregates) {
 		measure(saved, capture->arguments, capture->items);
 		writer_emit(arrival.word);
 	} else {
-		emit(saved, capture->arguments, capture->items, arrival.word, arrival.word);
+		emit(saved, &capture->arguments, capture->items, arrival.word, arrival.word);
 	}
 	return arrival.onward;
 }
@@ -192,6 +227,6 @@ void captures_leave(const uint8_t *saved, uint32_t probe, uint64_t call)
 		writer_emit(call + EVENT_EXIT);
 		measure(saved, capture->result, items);
 	} else {
-		emit(saved, capture->result, items, call, call + EVENT_EXIT);
+		emit(saved, &capture->result, items, call, call + EVENT_EXIT);
 	}
 }

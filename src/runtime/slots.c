@@ -115,7 +115,17 @@ static const struct slot *find_or_claim(struct slot *draft)
 	return slot;
 }
 
-struct arrival slots_arrive(uintptr_t *return_address, uint32_t probe)
+static inline struct arrival arrival_by(const struct slot *slot, uint64_t position)
+{
+	return (struct arrival){
+		.onward = event_kind(slot->tag) == EVENT_ENTRY ? (uintptr_t)slot - THUNK_TO_SLOT
+		                                               : slot->target,
+		.word = event_word(0, 0, position) | slot->tag,
+	};
+}
+
+__attribute__((noinline)) static struct arrival arrive_slowly(uintptr_t *return_address,
+                                                              uint32_t probe)
 {
 	uint64_t position = stack_position((uintptr_t)return_address);
 	struct slot draft = { .return_address = *return_address, .probe = probe };
@@ -129,11 +139,16 @@ struct arrival slots_arrive(uintptr_t *return_address, uint32_t probe)
 	}
 	if (slot->probe_kind == PROBE_GUARD)
 		return (struct arrival){ slot->target, 0 };
-	return (struct arrival){
-		.onward = event_kind(slot->tag) == EVENT_ENTRY ? (uintptr_t)slot - THUNK_TO_SLOT
-		                                               : slot->target,
-		.word = event_word(0, 0, position) | slot->tag,
-	};
+	return arrival_by(slot, position);
+}
+
+struct arrival slots_arrive(uintptr_t *return_address, uint32_t probe)
+{
+	const struct slot *slot = find(*return_address, probe);
+
+	if (slot && slot->probe_kind == PROBE_TIMED)
+		return arrival_by(slot, stack_position((uintptr_t)return_address));
+	return arrive_slowly(return_address, probe);
 }
 
 uintptr_t slots_enter(uintptr_t *return_address, uint32_t probe)

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "protocol/capture.h"
+#include "runtime/call_stacks.h"
 #include "runtime/clock.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
@@ -71,6 +73,14 @@ static void record_any(const struct usdt_record *record, const uint64_t *words)
 	taps_record(record->id, record->types, record->count, values);
 }
 
+static void record_stack(const struct usdt_record *record, const uint64_t *registers)
+{
+	struct frame_state frame = { registers[ARCH_DWARF_PC], registers[ARCH_DWARF_STACK_POINTER],
+		                     registers[ARCH_DWARF_FRAME_POINTER] };
+
+	call_stack_record(&frame, stack_subject(record->id));
+}
+
 void usdt_fire(const struct usdt_record *record, const uint64_t *registers)
 {
 	uint64_t values[PWIRE_MAX_FIELDS + 1];
@@ -80,6 +90,8 @@ void usdt_fire(const struct usdt_record *record, const uint64_t *registers)
 	for (size_t i = 0; i < record->count; i++)
 		values[i] = evaluate(&record->operands[i], registers);
 	values[record->count] = 0;
+	if (record->wants_stack)
+		record_stack(record, registers);
 	if (record->has_strings || bulletin->aggregates)
 		record_any(record, values);
 	else

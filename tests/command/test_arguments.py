@@ -108,6 +108,31 @@ def test_filter():
     assert call(events, "nap") == {"ms": 300, "return": 301}
 
 
+@pytest.mark.parametrize("condition, kept", [
+    ("return > 300", [300]), ("return == 1 || ms == 300", [0, 300]), ("return && ms < 1", [0]),
+    ("return < 0", [])])
+@pytest.mark.parametrize("options", [[], ["-f", "nap"], ["--depth", "9"]], ids=str)
+def test_filter_on_the_result(condition, kept, options):
+    trace = record_unchanged(build("arguments"), options=["--args", f"nap if {condition}", *options])
+    trace.check()
+    events = trace.replay()
+    assert fields(events, "nap") == [{"ms": ms} for ms in kept]
+    assert fields(events, "nap", "exit") == [{"return": ms + 1} for ms in kept]
+    assert not any("nap>" in path for path in trace.paths())
+
+
+def test_filters_on_text_and_on_a_member_of_the_result():
+    events = record(build("arguments"), options=["--args", "text if return ~ 'xx*' && s != xx",
+                                                 "--args", "in_* if return.a == 12"]).replay()
+    assert [len(shown["s"]) for shown in fields(events, "text")] == [259, 6]
+    assert not fields(events, "in_memory") and fields(events, "in_registers")
+
+
+def test_a_call_without_a_result_passes_its_filter():
+    events = record(build("objects"), options=["--args", "thrower if return == 0"]).replay()
+    assert fields(events, "thrower") == [{"n": 1}]
+
+
 def test_values_stay_with_slow_calls():
     program, slow = build("arguments"), ["--min-time", "250ms"]
     for events in record(program, options=ALL + slow).replay(), \
@@ -142,6 +167,15 @@ def test_threads_and_many_blocks():
     text = probewire("replay", trace.path).stdout
     assert text.count("leaf(sum=") == trace.calls()["leaf"]
     assert "leaf()" not in text
+
+
+def test_every_value_of_a_long_run():
+    events = record(build("two_arguments"), 40_000, options=["--args", "mix"]).replay()
+    total = 1
+    for i, (shown, result) in enumerate(zip(fields(events, "mix"), fields(events, "mix", "exit"))):
+        assert shown == {"sum": total, "i": i}
+        assert result == {"return": (total := (total * 33 + i) % 65536)}
+    assert i == 39_999
 
 
 @pytest.mark.heavy

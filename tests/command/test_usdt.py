@@ -22,6 +22,13 @@ def test_probes_in_awkward_places(compiler, functions):
     assert re.search("odd:vector at .* skipped: .* general register", trace.result.stderr)
 
 
+def test_stacks():
+    trace = record_unchanged(build("usdt"), options=["-e", "odd:*", "--stack", "odd:[fs][it]*"])
+    assert [shown.get("stack", [])[:2] for _, shown in events(trace)] == [
+        ["first_bytes", "main"], [], ["first_bytes", "main"], [], ["keeps_state", "main"], [], []]
+    assert "--stack" not in trace.result.stderr
+
+
 def test_probes_are_listed_but_recorded_only_on_request():
     program = build("usdt")
     trace = record(program)

@@ -1,5 +1,6 @@
 #include "plan/arguments/captures.h"
 
+#include "arch/arch.h"
 #include "binary/demangle.h"
 #include "plan/modules.h"
 
@@ -51,8 +52,14 @@ static struct capture_list add_list(struct planner *planner, GByteArray *capture
 {
 	struct capture_list added = { .count = list->type->field_count };
 
-	for (size_t i = 0; i < added.count; i++)
+	added.in_registers = added.count > 0;
+	for (size_t i = 0; i < added.count; i++) {
+		const struct capture_item *item = &list->items[i];
+
 		added.text_count += type_has_data(list->type->fields[i].type);
+		added.in_registers &=
+			item->form <= CAPTURE_SIGNED && !item->is_indirect && item->at < SAVED_SIZE;
+	}
 
 	const struct event_entry *entry = event_table_add(planner->events, list->type, filter);
 
@@ -62,6 +69,16 @@ static struct capture_list add_list(struct planner *planner, GByteArray *capture
 	g_byte_array_append(capture, (const uint8_t *)list->items,
 	                    added.count * sizeof(*list->items));
 	return added;
+}
+
+/* A result's filter is bound to the arguments too, so only like arguments may share its type. */
+static void name_after_arguments(const struct signature *signature)
+{
+	struct event_type *result = signature->result.type;
+	g_autofree char *prototype = event_type_prototype(signature->arguments.type);
+	g_autofree char *name = g_strdup_printf("%s (%s)", result->name, prototype);
+
+	result->name = g_string_chunk_insert(result->strings, name);
 }
 
 static void plan_values(struct planner *planner, const struct function *function,
@@ -77,11 +94,15 @@ static void plan_values(struct planner *planner, const struct function *function
 	request->is_answered |= find_signature(function, request, &signature);
 	if (request->filter) {
 		g_clear_error(&request->misfit);
-		filter = filter_bind(request->filter, signature.arguments.type, &request->misfit);
+		filter = value_request_bind(request, &signature, &request->misfit);
 		request->has_bound |= filter != NULL;
 	}
-	head->arguments = add_list(planner, capture, &signature.arguments, filter);
-	head->result = add_list(planner, capture, &signature.result, NULL);
+	if (request->filters_result)
+		name_after_arguments(&signature);
+	head->arguments = add_list(planner, capture, &signature.arguments,
+	                           request->filters_result ? NULL : filter);
+	head->result = add_list(planner, capture, &signature.result,
+	                        request->filters_result ? filter : NULL);
 }
 
 uint32_t plan_capture(struct planner *planner, const struct function *function,

@@ -143,6 +143,16 @@ static char *find_prototype(char *text)
 	return NULL;
 }
 
+struct filter *value_request_bind(const struct value_request *request,
+                                  const struct signature *signature, GError **error)
+{
+	const struct event_type *arguments = signature->arguments.type;
+
+	return request->filters_result
+	               ? filter_bind_both(request->filter, signature->result.type, arguments, error)
+	               : filter_bind(request->filter, arguments, error);
+}
+
 static bool check_prototype(const struct value_request *request, GError **error)
 {
 	AUTO(event_type) arguments = event_type_new(KIND_ARGUMENTS, request->glob);
@@ -153,7 +163,7 @@ static bool check_prototype(const struct value_request *request, GError **error)
 		return false;
 
 	AUTO(filter)
-	bound = request->filter ? filter_bind(request->filter, arguments, error) : NULL;
+	bound = request->filter ? value_request_bind(request, &signature, error) : NULL;
 
 	return bound || !request->filter;
 }
@@ -170,6 +180,7 @@ struct value_request *value_request_parse(const char *text, GError **error)
 		                               condition - request->glob + strlen(" if"), error);
 		if (!request->filter)
 			return NULL;
+		request->filters_result = filter_mentions(request->filter, RESULT_NAME);
 	}
 
 	char *prototype = find_prototype(request->glob);

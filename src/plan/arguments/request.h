@@ -7,6 +7,7 @@
 struct value_request {
 	char *text, *glob;
 	char *prototype;       /* from the "(" on; or NULL */
+	bool filters_result;   /* so a call is judged when it returns */
 	struct filter *filter; /* or NULL */
 
 	/* What has become of it so far. */
@@ -23,3 +24,7 @@ bool signature_from_prototype(const char *prototype, struct signature *signature
 
 /* That of a function of the C library, or NULL. */
 const char *libc_prototype(const char *name);
+
+/* Its filter, for the arguments; or with `filters_result`, for the result and then those. */
+struct filter *value_request_bind(const struct value_request *request,
+                                  const struct signature *signature, GError **error);

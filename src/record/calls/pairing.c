@@ -3,13 +3,10 @@
 #include "protocol/heap.h"
 #include "record/calls/notices.h"
 #include "record/calls/plain.h"
+#include "record/calls/shortcut.h"
 #include "record/calls/stacks.h"
 #include "record/field_runs.h"
 #include "record/source.h"
-
-enum {
-	READ_AHEAD = 1024
-};
 
 enum {
 	/* Threaded interpreters jump from function to function for ever; the tree must not grow. */
@@ -122,10 +119,7 @@ static size_t take_data(struct pairing *pairing, struct event event, const struc
 		recording->scribbled = true;
 	if (recording->scribbled)
 		return 0;
-	pairing->has_data = true;
-	/* The next event's place depends on this one's size, so the CPU cannot read ahead itself.
-	 */
-	__builtin_prefetch((const void *)((uintptr_t)place + READ_AHEAD));
+	read_ahead(place);
 	if (G_UNLIKELY(pairing->scribe.stack.top->flags & FRAME_UNTIMED) && !is_note(event.word))
 		close_untimed_but(pairing, 0);
 	pairing->time = event.time = MAX(event.time, pairing->time);
@@ -133,6 +127,21 @@ static size_t take_data(struct pairing *pairing, struct event event, const struc
 		return places;
 	recording->scribbled = true;
 	return 0;
+}
+
+/* `first` is a copy of the first of `events`. Returns how many places it took, if any. */
+static size_t take_short_cut(struct pairing *pairing, struct event first,
+                             const struct event *events, size_t count, uint64_t deadline)
+{
+	if (event_kind(first.word) != EVENT_DATA)
+		return take_plain_events(pairing, events, count, deadline);
+	pairing->has_data = true;
+	if (data_type(first.word) == DATA_CALL)
+		return take_noted_run(pairing, events, count, deadline);
+	if (data_type(first.word) != DATA_FIELDS ||
+	    pairing->scribe.stack.top->flags & FRAME_UNTIMED)
+		return 0;
+	return take_field_run(&pairing->scribe, events, count, deadline);
 }
 
 size_t pairing_take(struct pairing *pairing, const struct event *events, size_t count,
@@ -147,19 +156,13 @@ size_t pairing_take(struct pairing *pairing, const struct event *events, size_t 
 
 		if (event.time > deadline)
 			break;
-		if (event_kind(event.word) == EVENT_DATA) {
-			step = take_data(pairing, event, events + taken, count - taken);
-			if (step && data_type(event.word) == DATA_FIELDS) {
-				step += take_field_run(scribe, events + taken + step,
-				                       count - taken - step, horizon);
-				pairing->time = MAX(pairing->time, scribe->written);
-			}
-			continue;
-		}
-		step = take_plain_events(pairing, events + taken, count - taken, horizon);
+		step = take_short_cut(pairing, event, events + taken, count - taken, horizon);
 		pairing->time = MAX(pairing->time, scribe->written);
-		if (!step)
-			step = take_event(pairing, event, false);
+		if (step)
+			continue;
+		step = event_kind(event.word) == EVENT_DATA
+		               ? take_data(pairing, event, events + taken, count - taken)
+		               : take_event(pairing, event, false);
 	}
 	return taken;
 }

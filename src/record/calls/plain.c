@@ -1,64 +1,7 @@
 #include "record/calls/plain.h"
 
 #include "record/call_notes.h"
-
-#define ONE_POSITION (UINT64_C(1) << EVENT_VALUE_SHIFT)
-
-enum {
-	KINDS = 1 << EVENT_KIND_BITS
-};
-
-/*
- * Whether a call or a return comes next is hard to predict, so they differ in data and not in code.
- * An event is plain if (the innermost call's word - its own word - least) is below `range`.
- */
-static const struct {
-	uint64_t least[KINDS], range[KINDS];
-	ptrdiff_t step[KINDS];
-	uint32_t code_mask[KINDS];
-} by_kind = {
-	.least = { [EVENT_ENTRY] = ONE_POSITION, [EVENT_EXIT] = -EVENT_EXIT },
-	.range = { [EVENT_ENTRY] = (NEAR_POSITIONS - 1) * ONE_POSITION, [EVENT_EXIT] = 1 },
-	.step = { [EVENT_ENTRY] = sizeof(struct frame), [EVENT_EXIT] = -sizeof(struct frame) },
-	.code_mask = { [EVENT_ENTRY] = UINT32_MAX, [EVENT_EXIT] = OP_RETURN },
-};
-
-static bool may_cut_short(const struct scribe *scribe, uint64_t deadline)
-{
-	return scribe->encoder &&
-	       scribe->overhead.filtered_probes == scribe->overhead_written.filtered_probes &&
-	       scribe->overhead.paused_ticks == scribe->overhead_written.paused_ticks &&
-	       scribe->written + PLAIN_RUN * DELTA_LONG < deadline &&
-	       stack_depth(&scribe->stack) + PLAIN_RUN < TRACE_MAX_DEPTH;
-}
-
-static uint64_t next_wait(struct scribe *scribe)
-{
-	uint64_t end;
-
-	return schedule_at(&scribe->waits->schedule, scribe->written, &end) == STATE_RUNNING ? end
-	                                                                                     : 0;
-}
-
-static inline bool follows_plainly(const struct frame *top, uint64_t word)
-{
-	size_t kind = event_kind(word);
-
-	return top->word - word - by_kind.least[kind] < by_kind.range[kind];
-}
-
-/* `root` is the empty stack if no stack is parked, as an entry might otherwise belong on one. */
-static inline bool is_plain(const struct frame *top, const struct frame *root, uint64_t word)
-{
-	if (G_LIKELY(follows_plainly(top, word)) && G_LIKELY(!top->flags))
-		return true;
-	return top == root && event_kind(word) == EVENT_ENTRY;
-}
-
-static const struct frame *root_of(const struct pairing *pairing)
-{
-	return pairing->parking->frames ? NULL : pairing->scribe.stack.frames;
-}
+#include "record/calls/shortcut.h"
 
 /* Under a filter the scribe must see each event, but the search for its place can be spared. */
 static size_t take_through_scribe(struct pairing *pairing, const struct event *events, size_t count,
@@ -91,13 +34,13 @@ static size_t take_through_scribe(struct pairing *pairing, const struct event *e
 }
 
 /* Writes the notes that came for `event`, if that is sure to be written next. */
-static bool pass_notes(struct pairing *pairing, struct event event, uint64_t deadline)
+static bool pass_notes(struct pairing *pairing, struct event event, struct leeway leeway)
 {
 	struct scribe *scribe = &pairing->scribe;
 	const _Atomic uint32_t *codes = catalog_plain_codes(scribe->recording->catalog);
 
 	if (!is_plain(scribe->stack.top, root_of(pairing), event.word) ||
-	    !codes[event_site(event.word)] || event.time > deadline - PLAIN_RUN * DELTA_LONG)
+	    !codes[event_site(event.word)] || !leeway_allows(leeway, scribe->written, event.time))
 		return false;
 	if (event_kind(event.word) == EVENT_EXIT)
 		call_notes_write_return(scribe, event.word - EVENT_EXIT, event.time);
@@ -113,27 +56,25 @@ size_t take_plain_events(struct pairing *pairing, const struct event *events, si
                          uint64_t deadline)
 {
 	struct scribe *scribe = &pairing->scribe;
+	struct leeway leeway;
 
-	if (!scribe->keeps_all)
+	if (!scribe_writes_at_once(scribe))
 		return take_through_scribe(pairing, events, count, deadline);
-	if (scribe->waits) {
-		uint64_t wait = next_wait(scribe);
-
-		deadline = MIN(deadline, wait);
-	}
-	if (event_kind(events->word) > EVENT_EXIT || !may_cut_short(scribe, deadline))
+	if (event_kind(events->word) > EVENT_EXIT || !find_leeway(scribe, deadline, &leeway) ||
+	    scribe->written + PLAIN_RUN * DELTA_LONG >= leeway.latest || !reserve_run(scribe))
 		return 0;
+	/* So that short deltas need no check. */
+	leeway.latest -= PLAIN_RUN * DELTA_LONG;
 	if (G_UNLIKELY(scribe->fresh_notes) &&
-	    !pass_notes(pairing, event_read_once(events), deadline))
+	    !pass_notes(pairing, event_read_once(events), leeway))
 		return 0;
-	stack_reserve(&scribe->stack, PLAIN_RUN);
 
 	struct encoder *encoder = scribe->encoder;
 	const _Atomic uint32_t *codes = catalog_plain_codes(scribe->recording->catalog);
 	struct frame *top = scribe->stack.top;
 	const struct frame *root = root_of(pairing);
 	struct pens pens = encoder->pens;
-	uint64_t time = scribe->written, latest = deadline - PLAIN_RUN * DELTA_LONG;
+	uint64_t time = scribe->written;
 	const struct event *next = events;
 	const struct event *end = events + MIN(MIN(count, encoder_room(encoder)), PLAIN_RUN);
 
@@ -148,20 +89,13 @@ size_t take_plain_events(struct pairing *pairing, const struct event *events, si
 			break;
 		if (G_UNLIKELY(!code))
 			break;
-		if (G_UNLIKELY(delta >= DELTA_LONG) && (event.time < time || event.time > latest))
+		if (G_UNLIKELY(delta >= DELTA_LONG) && !leeway_allows(leeway, time, event.time))
 			break;
 		pens_put(&pens, code & by_kind.code_mask[kind], delta);
 		time = event.time;
-		top[1].word = event.word;
-		top[1].flags = 0;
-		top[1].time = event.time;
-		top = (struct frame *)((char *)top + by_kind.step[kind]);
+		top = follow_plainly(top, event);
 	}
-
-	size_t taken = next - events;
-	encoder->calls += (taken + (top - scribe->stack.top)) / 2;
 	encoder->pens = pens;
-	scribe->stack.top = top;
-	scribe->written = time;
-	return taken;
+	end_run(scribe, next - events, top, time);
+	return next - events;
 }

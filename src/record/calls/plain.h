@@ -1,14 +1,8 @@
-/* plain.h: the short cut past pairing and the scribe for plain calls and returns, which are most.
- */
+/* plain.h: the short cut for plain calls and returns, which are most. */
 #pragma once
 
 #include "record/calls/pairing.h"
 
-enum {
-	PLAIN_RUN = 128
-};
-
-/* Writes up to PLAIN_RUN events, none after `deadline`, and stops at the first that needs thought.
- */
+/* Writes some events, none after `deadline`, and stops at the first that needs thought. */
 size_t take_plain_events(struct pairing *pairing, const struct event *events, size_t count,
                          uint64_t deadline);

@@ -145,7 +145,9 @@ static void put_waits(struct scribe *scribe, struct overhead total, uint64_t tim
 	for (uint64_t start = scribe->written, end; start < time; start = end) {
 		enum run_state state = schedule_at(schedule, start, &end);
 
-		if (state == STATE_RUNNING)
+		if (state == STATE_RUNNING ||
+		    (state == STATE_UNKNOWN &&
+		     time - scribe->written <= scribe->waits->shortest_wait))
 			continue;
 
 		uint64_t ran = start - scribe->written;
@@ -234,7 +236,8 @@ static bool is_filtered_out(const struct scribe *scribe, const struct site *site
 	const struct record_options *options = scribe->recording->options;
 
 	return (options->depth && scribe->kept >= options->depth) ||
-	       (options->selection.wanted && !scribe->wanted && !site->is_wanted);
+	       (options->selection.wanted && !scribe->wanted && !site->is_wanted) ||
+	       (scribe->on_trial && !site->awaits_result);
 }
 
 void scribe_enter(struct scribe *scribe, struct event event, const struct site *site,
@@ -253,7 +256,11 @@ void scribe_enter(struct scribe *scribe, struct event event, const struct site *
 		return;
 	}
 	frame->before = scribe->overhead;
-	if (!scribe->recording->options->min_time_ns)
+	if (G_UNLIKELY(site->awaits_result)) {
+		frame->flags |= FRAME_ON_TRIAL;
+		scribe->on_trial++;
+	}
+	if (!scribe->recording->options->min_time_ns && !site->awaits_result)
 		put_entry(scribe, frame, site);
 	else if (scribe->fresh_notes)
 		frame->notes = call_notes_keep(scribe, event.word);
@@ -269,11 +276,21 @@ static bool is_long_enough(const struct scribe *scribe, const struct frame *fram
 	return time >= frame->time + ours + scribe->recording->min_ticks;
 }
 
+/* A call whose result is not known cannot fail its filter. */
+static bool is_worth_keeping(const struct scribe *scribe, const struct frame *frame, enum op how,
+                             uint64_t time)
+{
+	if (frame->flags & FRAME_ON_TRIAL && how <= OP_TAIL_RETURN &&
+	    call_notes_reject_result(scribe, frame->word, frame->notes))
+		return false;
+	return !scribe->recording->options->min_time_ns || is_long_enough(scribe, frame, time);
+}
+
 const struct frame *scribe_close(struct scribe *scribe, enum op how, uint64_t time)
 {
 	struct frame *frame = scribe->stack.top;
 
-	if (frame->flags & FRAME_PENDING && is_long_enough(scribe, frame, time))
+	if (frame->flags & FRAME_PENDING && is_worth_keeping(scribe, frame, how, time))
 		put_pending(scribe);
 	if (is_written(frame)) {
 		put_overhead(scribe, scribe->overhead, time);
@@ -291,6 +308,8 @@ const struct frame *scribe_close(struct scribe *scribe, enum op how, uint64_t ti
 		if (scribe->wanted)
 			scribe->wanted -= site_of(scribe, frame)->is_wanted;
 	}
+	scribe->on_trial -= !!(frame->flags & FRAME_ON_TRIAL);
+	frame->flags &= ~FRAME_ON_TRIAL;
 	return scribe->stack.top--;
 }
 
@@ -311,10 +330,9 @@ void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended
 
 struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time)
 {
-	if (!scribe->keeps_all)
+	if (!scribe_writes_at_once(scribe))
 		put_pending(scribe);
-	if (G_UNLIKELY(memcmp(&scribe->overhead, &scribe->overhead_written,
-	                      sizeof(struct overhead)) != 0))
+	if (scribe->waits || G_UNLIKELY(scribe_owes_overhead(scribe)))
 		put_overhead(scribe, scribe->overhead, time);
 	return scribe_put_op(scribe, op, time);
 }
@@ -325,7 +343,7 @@ void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time)
 	if (scribe->waits)
 		schedule_excuse(&scribe->waits->schedule, time - ticks, time);
 	/* The fast path writes events without looking at what is owed. */
-	if (scribe->keeps_all && stack_depth(&scribe->stack) > 0)
+	if (scribe_writes_at_once(scribe) && stack_depth(&scribe->stack) > 0)
 		put_overhead(scribe, scribe->overhead, time);
 }
 

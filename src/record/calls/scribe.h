@@ -1,6 +1,7 @@
 /*
  * scribe.h: keeps one thread's stack, and writes those of its calls that the user wants.
- * Pairing decides what happened to each call; this applies --depth, --under and --min-time.
+ * Pairing decides what happened to each call; this applies --depth, --under, --min-time and the
+ * filters of --args.
  */
 #pragma once
 
@@ -20,6 +21,7 @@ struct scribe {
 	/* With a filter: the calls on the stack that are not hidden, and the wanted ones among
 	 * them. */
 	uint64_t kept, wanted;
+	uint64_t on_trial; /* the frames with FRAME_ON_TRIAL */
 
 	struct call_note *notes; /* see call_notes.h */
 	unsigned fresh_notes;    /* a bit for each that came since the last entry or return */
@@ -29,6 +31,18 @@ struct scribe {
 	struct block_header block;
 	uint64_t block_start, events_since_stack;
 };
+
+/* Whether every call is written as it begins. */
+static inline bool scribe_writes_at_once(const struct scribe *scribe)
+{
+	return scribe->keeps_all && !scribe->on_trial;
+}
+
+static inline bool scribe_owes_overhead(const struct scribe *scribe)
+{
+	return scribe->overhead.filtered_probes != scribe->overhead_written.filtered_probes ||
+	       scribe->overhead.paused_ticks != scribe->overhead_written.paused_ticks;
+}
 
 void scribe_init(struct scribe *scribe, struct recording *recording, uint32_t thread,
                  uint64_t time);

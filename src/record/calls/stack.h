@@ -7,9 +7,10 @@
 #include "protocol/event.h"
 
 enum frame_flag {
-	FRAME_UNTIMED = 1, /* no event will tell of its return */
-	FRAME_HIDDEN = 2,  /* it is not part of the trace */
-	FRAME_PENDING = 4, /* it is not written yet, and may prove too short to keep */
+	FRAME_UNTIMED = 1,  /* no event will tell of its return */
+	FRAME_HIDDEN = 2,   /* it is not part of the trace */
+	FRAME_PENDING = 4,  /* it is not written yet, and may prove too short to keep */
+	FRAME_ON_TRIAL = 8, /* a filter waits for its result */
 };
 
 /* What the tracer has cost a thread so far, beyond the probes whose events are in the trace. */

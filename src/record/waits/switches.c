@@ -7,6 +7,10 @@
 #include "record/waits/rings.h"
 #include "session/timebase.h"
 
+enum {
+	SHORTEST_WAIT_NS = 1000 /* less than two context switches take */
+};
+
 /* A thread, from its start or its exec to its end or its next exec. Times are in ticks. */
 struct life {
 	uint64_t end;
@@ -215,6 +219,7 @@ struct thread_waits *thread_waits_new(struct switches *switches, pid_t tid, uint
 
 	LOCKED(&switches->lock);
 	catch_up(switches);
+	waits->shortest_wait = timebase_span_ticks(&switches->timebase, SHORTEST_WAIT_NS);
 
 	GPtrArray *lives = g_hash_table_lookup(switches->lives, GUINT_TO_POINTER(tid));
 

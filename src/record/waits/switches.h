@@ -16,6 +16,7 @@ struct life;
 /* One thread's share. Only its holder uses it. */
 struct thread_waits {
 	struct schedule schedule;
+	uint64_t shortest_wait; /* in ticks: between events closer than this, it was running */
 	struct switches *switches;
 	struct life *life; /* NULL if the kernel does not tell of this thread */
 };
