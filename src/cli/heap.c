@@ -54,12 +54,16 @@ static bool check_pool(const struct trace *trace, struct heap_query *query, GErr
 {
 	if (!query->pool)
 		return true;
-	query->kind = KIND_POOLS;
-	return g_ptr_array_find_with_equal_func(trace->heap.pools, query->pool, g_str_equal,
+
+	bool is_cache = g_ptr_array_find_with_equal_func(trace->heap.caches, query->pool,
+	                                                 g_str_equal, NULL);
+
+	query->kind = is_cache && query->kind != KIND_POOLS ? KIND_CACHES : KIND_POOLS;
+	return query->kind == KIND_CACHES ||
+	       g_ptr_array_find_with_equal_func(trace->heap.pools, query->pool, g_str_equal,
 	                                        NULL) ||
-	       fail(error, ERROR_FAILED,
-	            "%s has no pool '%s'; 'probewire heap --by kind' lists them", trace->path,
-	            query->pool);
+	       fail(error, ERROR_FAILED, "%s has no pool '%s'; 'probewire heap --by %s' lists them",
+	            trace->path, query->pool, trace->heap.has_kernel ? "cache" : "kind");
 }
 
 static int run_heap(const struct command *command, char **words, GError **error)
@@ -68,6 +72,7 @@ static int run_heap(const struct command *command, char **words, GError **error)
 	AUTO(options) options = options_new(command);
 	g_auto(GStrv) files = NULL;
 	struct heap_query query = WHOLE_HEAP;
+	int kind = UNCHOSEN;
 	struct heap_report report = { .table = HEAP_OVERVIEW,
 		                      .sort = UNCHOSEN,
 		                      .max_rows = DEFAULT_ROWS };
@@ -76,9 +81,10 @@ static int run_heap(const struct command *command, char **words, GError **error)
 		{ "sort", 's', OPTION_CHOICE, &report.sort, HEAP_MEASURE_NAMES,
 		  "Put the sites or stacks with most of this first" },
 		{ "top", 'n', OPTION_COUNT, &report.max_rows, "N", "Show N rows (15); 0 for all" },
-		{ "kind", 0, OPTION_CHOICE, &query.kind, "heap|mmap|pool",
-		  "Count malloc and new (heap), mappings or pools" },
-		{ "pool", 0, OPTION_TEXT, &query.pool, "NAME", "Count this pool" },
+		{ "kind", 0, OPTION_CHOICE, &kind, HEAP_KIND_NAMES,
+		  "What to count (heap, or slab for the kernel)" },
+		{ "pool", 0, OPTION_TEXT, &query.pool, "NAME",
+		  "Count this pool, or this cache of the kernel's" },
 		{ "since", 0, OPTION_TIME, &view->scope.since_ns, "TIME",
 		  "Count from this far into the trace, and show what grew" },
 		{ "until", 0, OPTION_TIME, &view->scope.until_ns, "TIME",
@@ -93,8 +99,10 @@ static int run_heap(const struct command *command, char **words, GError **error)
 	};
 
 	options_add(options, specs);
-	if (!view_parse_and_open(view, options, words, error) ||
-	    !check_pool(view->trace, &query, error))
+	if (!view_parse_and_open(view, options, words, error))
+		return EXIT_FAILURE;
+	query.kind = kind == UNCHOSEN ? KIND_USUAL : KIND_HEAP + kind;
+	if (!check_pool(view->trace, &query, error))
 		return EXIT_FAILURE;
 
 	g_auto(GStrv) patterns = query.suppressions = load_suppressions(files, error);

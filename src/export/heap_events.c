@@ -89,6 +89,8 @@ static const struct event_type *type_of(const struct heap_event *event)
 		event_type_add_field(*type, PWIRE_TYPE_UNSIGNED, "requested_bytes", "");
 		event_type_add_field(*type, PWIRE_TYPE_UNSIGNED, "allocated_bytes", "");
 	}
+	if (event->op == HEAP_ALLOCATE && heap_family_is_kernel(event->family))
+		event_type_add_field(*type, PWIRE_TYPE_STRING, "gfp_flags", "");
 	return *type;
 }
 
@@ -101,6 +103,7 @@ void fire_heap_event(void *format, const struct trace_thread *thread, struct cal
 		return;
 
 	const char *function = heap_site_of(timeline->job->trace, event->stack).function->name;
+	const char *gfp = heap_event_gfp(timeline->job->trace, event) ?: "";
 	struct firing firing = {
 		.type = type_of(event),
 		.time_ns = time_ns,
@@ -109,6 +112,7 @@ void fire_heap_event(void *format, const struct trace_thread *thread, struct cal
 			{ .word = event->block.address },
 			{ .word = event->block.requested },
 			{ .word = event->block.allocated },
+			{ strlen(gfp) << FIELD_SIZE_SHIFT, (const uint8_t *)gfp },
 		},
 	};
 

@@ -7,6 +7,7 @@ present_sources = files(
   'event_rows.c',
   'event_table.c',
   'grid.c',
+  'heap/classes.c',
   'heap/errors.c',
   'heap/frames.c',
   'heap/report.c',

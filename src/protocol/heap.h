@@ -35,6 +35,11 @@ enum heap_family {
 	FAMILY_BACKING,  /* what those take from malloc() */
 	FAMILY_MAPPING,
 	FAMILY_POOL,
+
+	/* The kernel's. They only allocate and free. */
+	FAMILY_KMALLOC,
+	FAMILY_CACHE, /* kmem_cache_alloc() */
+	FAMILY_PAGES,
 	HEAP_FAMILIES
 };
 

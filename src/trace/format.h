@@ -17,7 +17,7 @@ enum {
 	TRACE_MAX_SITES = 1 << 22,
 	TRACE_MAX_DEPTH = 1 << 22,
 	TRACE_MAX_STACKS = (1 << 24) - 1,
-	TRACE_MAX_POOLS = 1 << 12,
+	TRACE_MAX_POOLS = 1 << 12, /* and as many caches, and sets of GFP flags */
 };
 
 struct file_header {
@@ -129,12 +129,14 @@ enum record_type {
 	RECORD_END,             /* enum end_reason, end_ns, calls, lost events, blocks of events */
 	RECORD_EVENT_TYPE = 40, /* id, and the type as a string: see events/type.h */
 
-	RECORD_HEAP = 32, /* allocations were traced */
+	RECORD_HEAP = 32, /* allocations were traced; 1 if the kernel's too */
 	RECORD_PLACE,     /* id, 1 + function or 0, offset of the return in it or enum odd_place */
 	RECORD_STACK,     /* id, how many ids back its caller's stack is or 0, place */
 	RECORD_LINE,      /* place, inlined symbol or "", file, line; the innermost first */
 	RECORD_POOL,      /* id, name */
 	RECORD_NUMA_NODE, /* CPU, its node if that is not 0 */
+	RECORD_CACHE,     /* id, name of one of the kernel's */
+	RECORD_GFP,       /* id, the names of a set of GFP flags */
 
 	RECORD_WAITS = 48, /* the trace has waits; the context switches lost so far */
 };

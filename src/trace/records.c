@@ -187,6 +187,8 @@ static void (*const readers[])(struct record *, struct trace *) = {
 	[RECORD_LINE] = read_line,
 	[RECORD_POOL] = read_pool,
 	[RECORD_NUMA_NODE] = read_numa_node,
+	[RECORD_CACHE] = read_cache,
+	[RECORD_GFP] = read_gfp,
 	[RECORD_WAITS] = read_waits,
 	[RECORD_EVENT_TYPE] = read_event_type,
 };

@@ -27,6 +27,13 @@ static struct heap_event random_event(GRand *random)
 		.block.alignment = random_number(random, 4),
 	};
 
+	if (heap_family_is_kernel(event.family)) {
+		event.op %= HEAP_FREE + 1;
+		event.gfp = event.op == HEAP_ALLOCATE ? random_number(random, 8) : 0;
+		event.node = event.op == HEAP_ALLOCATE ? random_number(random, 16) : 0;
+	}
+	if (event.family == FAMILY_POOL || event.family == FAMILY_CACHE)
+		event.pool = random_number(random, 8);
 	event.block.allocated = heap_op_frees(event.op) ? 0 : random_number(random, 47);
 	return event;
 }
@@ -41,7 +48,9 @@ START_TEST(heap_events_come_back_as_they_went_in)
 	struct heap_history history;
 
 	g_array_set_size(trace.heap.stacks, 1 << 10);
-	g_ptr_array_add(trace.heap.pools, "pool");
+	g_ptr_array_set_size(trace.heap.pools, 1 << 8);
+	g_ptr_array_set_size(trace.heap.caches, 1 << 8);
+	g_ptr_array_set_size(trace.heap.gfps, 1 << 8);
 	for (int i = 0; i < EVENTS; i++) {
 		struct heap_event event = random_event(written);
 
@@ -54,7 +63,8 @@ START_TEST(heap_events_come_back_as_they_went_in)
 
 		ck_assert(heap_decode(&trace, &history, columns, &got) && got.op == wanted.op &&
 		          got.family == wanted.family && got.cpu == wanted.cpu &&
-		          got.stack == wanted.stack &&
+		          got.stack == wanted.stack && got.pool == wanted.pool &&
+		          got.gfp == wanted.gfp && got.node == wanted.node &&
 		          memcmp(&got.block, &wanted.block, sizeof(got.block)) == 0);
 	}
 	ck_assert(heap_decode_end(columns));

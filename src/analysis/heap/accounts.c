@@ -247,6 +247,8 @@ INLINE void take(struct ledger *ledger, const struct heap_item *item)
 			keep_unchanged(ledger, thread, item);
 		else
 			ledger_take_news(ledger, item);
+	} else if (G_UNLIKELY(heap_family_is_kernel(event->family))) {
+		ledger_take_kernel_event(ledger, item);
 	} else if (G_UNLIKELY(event->family == FAMILY_MAPPING)) {
 		ledger_take_mapping(ledger, item);
 	} else if (heap_op_frees(event->op)) {

@@ -6,12 +6,14 @@
 #include <stdint.h>
 
 #include "base/hash.h"
+#include "trace/format.h"
 
 /* A pool's blocks lie inside others, so each pool has addresses of its own. */
 enum block_space {
 	SPACE_HEAP,
 	SPACE_REPLACED,
 	SPACE_FIRST_POOL,
+	SPACE_FIRST_CACHE = SPACE_FIRST_POOL + TRACE_MAX_POOLS,
 	SPACE_SHIFT = 48,
 };
 

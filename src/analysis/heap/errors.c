@@ -44,8 +44,8 @@ void ledger_add_error(struct ledger *ledger, enum heap_error_kind kind,
 		.origin = entry ? &ledger->origins[origin_of(entry->family, entry->key)] : NULL,
 	};
 
-	if (kind != HEAP_SHORT_BLOCK && (ledger->threads[item->thread].process->is_blind ||
-	                                 item->time_ns > ledger->trusted_until_ns)) {
+	if (kind != HEAP_SHORT_BLOCK &&
+	    (ledger_process(ledger, item)->is_blind || item->time_ns > ledger->trusted_until_ns)) {
 		ledger->summary->misses_errors = true;
 		return;
 	}

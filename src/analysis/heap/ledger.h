@@ -5,6 +5,10 @@
 #include "analysis/heap/summary.h"
 #include "trace/heap/merge.h"
 
+enum {
+	FIRST_CACHE_ORIGIN = HEAP_FAMILIES + TRACE_MAX_POOLS
+};
+
 struct heap_process {
 	struct block_table blocks;
 	GTree *mappings; /* of struct heap_entry, whose key is their start; or NULL */
@@ -25,10 +29,13 @@ struct heap_thread {
 struct ledger {
 	struct trace *trace;
 	const struct heap_query *query;
+	enum heap_kind kind; /* the query's, but never KIND_USUAL */
 	struct heap_summary *summary;
 	struct heap_process *processes;
 	struct heap_thread *threads;
-	uint32_t *rows; /* by stack: 1 + its row in the summary, or 0 */
+	struct heap_process kernel; /* its mappings are blocks of pages */
+	GHashTable *slab_blocks;    /* struct heap_entry by address, as all caches share those */
+	uint32_t *rows;             /* by stack: 1 + its row in the summary, or 0 */
 	struct heap_origin *origins;
 	bool *is_counted; /* by origin: the query asks for it */
 	GHashTable *errors;
@@ -40,15 +47,31 @@ struct ledger {
 
 static inline unsigned origin_of(unsigned family, uint64_t key)
 {
-	return family == FAMILY_POOL ? HEAP_FAMILIES + (key >> SPACE_SHIFT) - SPACE_FIRST_POOL
-	                             : family;
+	uint64_t space = key >> SPACE_SHIFT;
+
+	return space >= SPACE_FIRST_POOL ? HEAP_FAMILIES + space - SPACE_FIRST_POOL : family;
 }
 
 static inline uint64_t key_of(const struct heap_event *event)
 {
-	return block_key(event->block.address, event->family == FAMILY_POOL
-	                                               ? SPACE_FIRST_POOL + event->pool
-	                                               : event->family == FAMILY_REPLACED);
+	uint64_t space = event->family == FAMILY_REPLACED;
+
+	if (G_UNLIKELY(event->family == FAMILY_POOL || event->family == FAMILY_CACHE))
+		space = (event->family == FAMILY_POOL ? SPACE_FIRST_POOL : SPACE_FIRST_CACHE) +
+		        event->pool;
+	return block_key(event->block.address, space);
+}
+
+static inline bool ledger_counts(const struct ledger *ledger, const struct heap_event *event)
+{
+	return ledger->is_counted[origin_of(event->family, key_of(event))];
+}
+
+static inline struct heap_process *ledger_process(struct ledger *ledger,
+                                                  const struct heap_item *item)
+{
+	return heap_family_is_kernel(item->event.family) ? &ledger->kernel
+	                                                 : ledger->threads[item->thread].process;
 }
 
 /* What it held at the last peak is noted only when that is about to change. */
@@ -88,6 +111,10 @@ void ledger_take_mapping(struct ledger *ledger, const struct heap_item *item);
 void ledger_restore_mapping(struct ledger *ledger, const struct heap_item *item,
                             const struct heap_entry *entry);
 
+/* kernel.c */
+void ledger_take_kernel_event(struct ledger *ledger, const struct heap_item *item);
+void ledger_end_kernel(struct ledger *ledger);
+
 /* errors.c. `entry` is the block's, or NULL. */
 void ledger_add_error(struct ledger *ledger, enum heap_error_kind kind,
                       const struct heap_item *item, const struct heap_entry *entry);
@@ -96,8 +123,12 @@ struct heap_entry *ledger_explain_free(struct ledger *ledger, const struct heap_
 GHashTable *error_set_new(void);
 void ledger_finish_errors(struct ledger *ledger);
 
+/* origins.c */
+void ledger_open_origins(struct ledger *ledger);
+
 /* processes.c */
 void ledger_open_processes(struct ledger *ledger);
 void ledger_take_news(struct ledger *ledger, const struct heap_item *item);
+void ledger_leave(struct ledger *ledger, const struct heap_entry *entry, enum heap_fate fate);
 void ledger_end_process(struct ledger *ledger, struct heap_process *process, enum heap_fate fate);
 void ledger_end_resizing(struct ledger *ledger, struct heap_thread *thread);

@@ -30,7 +30,7 @@ static void split_at(struct ledger *ledger, GTree *mappings, uint64_t address)
 	tail.key = address;
 	tail.requested -= head->requested;
 	insert(mappings, &tail);
-	if (ledger->is_counted[FAMILY_MAPPING])
+	if (ledger->is_counted[tail.family])
 		ledger_row(ledger, tail.row)->live.blocks++;
 }
 
@@ -38,7 +38,7 @@ static void split_at(struct ledger *ledger, GTree *mappings, uint64_t address)
 static void clear_range(struct ledger *ledger, const struct heap_item *item, uint64_t start,
                         uint64_t size, struct heap_entry *kept)
 {
-	struct heap_process *process = ledger->threads[item->thread].process;
+	struct heap_process *process = ledger_process(ledger, item);
 	GTreeNode *node;
 
 	if (!process->mappings)
@@ -76,7 +76,7 @@ void ledger_take_mapping(struct ledger *ledger, const struct heap_item *item)
 	if (event->op == HEAP_ALLOCATE || (event->op == HEAP_RESIZED && was_resizing)) {
 		struct heap_entry entry = ledger_open_block(ledger, item);
 
-		insert(thread->process->mappings, &entry);
+		insert(ledger_process(ledger, item)->mappings, &entry);
 	}
 }
 

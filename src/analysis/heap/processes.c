@@ -73,7 +73,7 @@ void ledger_take_news(struct ledger *ledger, const struct heap_item *item)
 	}
 }
 
-static void leave(struct ledger *ledger, const struct heap_entry *entry, enum heap_fate fate)
+void ledger_leave(struct ledger *ledger, const struct heap_entry *entry, enum heap_fate fate)
 {
 	struct heap_stack *row = entry->is_live ? ledger_drop(ledger, entry) : NULL;
 
@@ -85,17 +85,17 @@ static void leave(struct ledger *ledger, const struct heap_entry *entry, enum he
 
 void ledger_end_resizing(struct ledger *ledger, struct heap_thread *thread)
 {
-	leave(ledger, &thread->resizing, LEFT_LIVE);
+	ledger_leave(ledger, &thread->resizing, LEFT_LIVE);
 	thread->resizing.is_live = false;
 }
 
 void ledger_end_process(struct ledger *ledger, struct heap_process *process, enum heap_fate fate)
 {
 	for (size_t i = 0; i < process->blocks.size; i++)
-		leave(ledger, &process->blocks.entries[i], fate);
+		ledger_leave(ledger, &process->blocks.entries[i], fate);
 	for (GTreeNode *node = process->mappings ? g_tree_node_first(process->mappings) : NULL;
 	     node; node = g_tree_node_next(node))
-		leave(ledger, g_tree_node_value(node), fate);
+		ledger_leave(ledger, g_tree_node_value(node), fate);
 	block_table_clear(&process->blocks);
 	g_clear_pointer(&process->mappings, g_tree_unref);
 	process->has_ended = true;

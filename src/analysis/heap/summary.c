@@ -19,54 +19,13 @@ struct pass {
 	struct turns endings; /* of the processes that have no events left */
 };
 
-const char *heap_call_name(const struct heap_event *event)
-{
-	static const char *const names[HEAP_FAMILIES][2] = {
-		[FAMILY_NEW] = { "new", "delete" },
-		[FAMILY_NEW_ARRAY] = { "new[]", "delete[]" },
-		[FAMILY_NEW | FAMILY_NEW_ARRAY] = { "new", "delete" },
-		[FAMILY_REPLACED] = { "new", "delete" },
-		[FAMILY_MAPPING] = { "mmap", "munmap" },
-		[FAMILY_POOL] = { "pool_alloc", "pool_free" },
-	};
-	bool frees = event->op == HEAP_FREE;
-
-	if (event->op > HEAP_FREE)
-		return event->family == FAMILY_MAPPING ? "mremap" : "realloc";
-	return names[event->family][frees] ?: frees ? "free" : "malloc";
-}
-
-static void open_origins(struct ledger *ledger)
-{
-	const struct heap_query *query = ledger->query;
-	const GPtrArray *pools = ledger->trace->heap.pools;
-	GArray *origins = g_array_new(false, true, sizeof(struct heap_origin));
-
-	ledger->summary->origins = g_array_set_size(origins, HEAP_FAMILIES + pools->len);
-	ledger->origins = &g_array_index(origins, struct heap_origin, 0);
-	ledger->is_counted = g_new0(bool, origins->len);
-	for (unsigned family = 0; family < FAMILY_POOL; family++) {
-		if (family == FAMILY_BACKING)
-			continue;
-		ledger->origins[family].name =
-			heap_call_name(&(struct heap_event){ .family = family });
-		ledger->is_counted[family] =
-			query->kind == (family == FAMILY_MAPPING ? KIND_MAPPINGS : KIND_HEAP);
-	}
-	for (unsigned pool = 0; pool < pools->len; pool++) {
-		ledger->origins[HEAP_FAMILIES + pool] =
-			(struct heap_origin){ pools->pdata[pool], .is_pool = true };
-		ledger->is_counted[HEAP_FAMILIES + pool] =
-			query->kind == KIND_POOLS &&
-			(!query->pool || g_str_equal(query->pool, pools->pdata[pool]));
-	}
-}
-
 static void open_pass(struct pass *pass, struct trace *trace, const struct heap_query *query)
 {
 	struct heap_summary *summary = g_new0(struct heap_summary, 1);
 
 	summary->stacks = g_array_new(false, false, sizeof(struct heap_stack));
+	summary->by_gfp = g_array_set_size(g_array_new(false, true, sizeof(struct size_class)),
+	                                   trace->heap.gfps->len);
 	summary->errors = g_ptr_array_new_with_free_func(g_free);
 	summary->lost_events = trace->end.lost;
 	*pass = (struct pass){
@@ -75,6 +34,8 @@ static void open_pass(struct pass *pass, struct trace *trace, const struct heap_
 		            .summary = summary,
 		            .rows = g_new0(uint32_t, trace->heap.stacks->len + 1),
 		            .errors = error_set_new(),
+		            .slab_blocks =
+		                    g_hash_table_new_full(hash_packed_key, NULL, NULL, g_free),
 		            .trusted_until_ns = trace->end.reason == END_FINISHED
 		                                        ? UINT64_MAX
 		                                        : trace->end.ns - STOPPING_NS,
@@ -88,7 +49,7 @@ static void open_pass(struct pass *pass, struct trace *trace, const struct heap_
 
 	for (unsigned i = 0; i < HEAP_PERIODS; i++)
 		summary->periods[i].start_ns = pass->since_ns + span / HEAP_PERIODS * i;
-	open_origins(&pass->ledger);
+	ledger_open_origins(&pass->ledger);
 	ledger_open_processes(&pass->ledger);
 }
 
@@ -107,7 +68,9 @@ static void start_counting(struct pass *pass)
 	}
 	for (struct heap_origin *origin = ledger->origins;
 	     origin < ledger->origins + summary->origins->len; origin++)
-		*origin = (struct heap_origin){ origin->name, .is_pool = origin->is_pool };
+		*origin = (struct heap_origin){ origin->name, .is_pool = origin->is_pool,
+			                        .is_cache = origin->is_cache };
+	g_array_set_size(g_array_set_size(summary->by_gfp, 0), ledger->trace->heap.gfps->len);
 	memset(summary->sizes, 0, sizeof(summary->sizes));
 	memset(summary->lifetimes, 0, sizeof(summary->lifetimes));
 	g_hash_table_remove_all(ledger->errors);
@@ -208,7 +171,7 @@ static void excuse_leaks(const struct ledger *ledger, struct keepers *keepers,
 	if (!leaked.blocks)
 		return;
 	left[LEFT_LEAKED] = (struct amount){ 0 };
-	if (ledger->query->kind == KIND_HEAP && is_kept_by_library(ledger->trace, row->stack))
+	if (ledger->kind == KIND_HEAP && is_kept_by_library(ledger->trace, row->stack))
 		left[LEFT_KEPT] = leaked;
 	else
 		left[keepers_suppress(keepers, row->stack) ? LEFT_SUPPRESSED : LEFT_LEAKED] =
@@ -242,9 +205,11 @@ static struct heap_summary *close_pass(struct pass *pass)
 		ledger_end_resizing(ledger, &ledger->threads[id]);
 	for (guint id = 0; id < ledger->trace->processes->len; id++)
 		ledger_end_process(ledger, &ledger->processes[id], LEFT_LIVE);
+	ledger_end_kernel(ledger);
 	ledger_finish_errors(ledger);
 	add_up(ledger);
 	g_hash_table_unref(ledger->errors);
+	g_hash_table_unref(ledger->slab_blocks);
 	g_free(ledger->is_counted);
 	g_free(ledger->rows);
 	g_free(ledger->threads);
@@ -285,6 +250,7 @@ void heap_summary_free(struct heap_summary *summary)
 {
 	g_array_unref(summary->stacks);
 	g_array_unref(summary->origins);
+	g_array_unref(summary->by_gfp);
 	g_ptr_array_unref(summary->errors);
 	g_free(summary);
 }

@@ -10,11 +10,18 @@
 #include "trace/cursor.h"
 #include "trace/heap/codec.h"
 
-/* Pools lie inside blocks or mappings, so no two of these are ever added up. */
+#define HEAP_KIND_NAMES "heap|mmap|pool|slab|kmalloc|cache|pages"
+
+/* Pools lie inside blocks or mappings, and slabs inside pages, so these are never added up. */
 enum heap_kind {
+	KIND_USUAL, /* KIND_SLAB if the trace has it, or else KIND_HEAP. It has no name */
 	KIND_HEAP,
 	KIND_MAPPINGS,
 	KIND_POOLS,
+	KIND_SLAB, /* the next two together */
+	KIND_KMALLOC,
+	KIND_CACHES,
+	KIND_PAGES,
 };
 
 /* A block that the query counts was allocated or freed. The end of a process frees none. */
@@ -29,7 +36,7 @@ typedef void heap_listener(void *data, const struct heap_change *change);
 
 struct heap_query {
 	enum heap_kind kind;
-	const char *pool;            /* for KIND_POOLS: one name, or NULL for all */
+	const char *pool;            /* for pools and caches: one name, or NULL for all */
 	uint64_t since_ns, until_ns; /* from the start of the trace */
 	GStrv suppressions;          /* LeakSanitizer's patterns, or NULL */
 	void (*on_progress)(double share);
@@ -89,10 +96,10 @@ struct heap_stack {
 	uint64_t most_wasteful_ns;
 };
 
-/* A family of calls, or a pool. These are counted whatever the query's kind. */
+/* A family of calls, a pool or a cache. These are counted whatever the query's kind. */
 struct heap_origin {
 	const char *name;
-	bool is_pool;
+	bool is_pool, is_cache; /* FAMILY_CACHE has the sum of the caches */
 	uint64_t allocations, frees, requested_bytes, allocated_bytes;
 };
 
@@ -134,12 +141,14 @@ enum {
 struct heap_summary {
 	struct heap_tally total;
 	uint64_t peak_ns;
-	uint64_t inherited_frees; /* of blocks from before a fork, or that were not seen */
+	uint64_t inherited_frees; /* of blocks from before a fork or the trace, or that were not
+	                             seen */
 	uint64_t lost_events;
 	bool misses_errors; /* some frees could not be checked */
 
 	GArray *stacks;  /* of struct heap_stack: those with anything to show */
 	GArray *origins; /* of struct heap_origin */
+	GArray *by_gfp;  /* of struct size_class */
 	GPtrArray *errors;
 	uint64_t error_counts[HEAP_ERROR_KINDS];
 

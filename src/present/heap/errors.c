@@ -50,7 +50,9 @@ static void print_error(const struct heap_report *report, const struct heap_erro
 	g_autoptr(GString) label = g_string_new(NULL);
 
 	g_string_printf(label, "its %" PRIu64 " bytes came from %s", error->requested,
-	                error->origin->is_pool ? "the pool " : "");
+	                error->origin->is_pool    ? "the pool "
+	                : error->origin->is_cache ? "the cache "
+	                                          : "");
 	append_printable(label, error->origin->name);
 	print_related(report, g_string_append(label, " at")->str, error->allocated_at);
 }

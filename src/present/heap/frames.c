@@ -54,7 +54,27 @@ bool heap_event_is_shown(const struct heap_event *event)
 
 static const char *pool_of(const struct trace *trace, const struct heap_event *event)
 {
+	if (event->family == FAMILY_CACHE)
+		return trace->heap.caches->pdata[event->pool];
 	return event->family == FAMILY_POOL ? trace->heap.pools->pdata[event->pool] : NULL;
+}
+
+const char *heap_event_gfp(const struct trace *trace, const struct heap_event *event)
+{
+	bool has_flags = heap_family_is_kernel(event->family) && event->op == HEAP_ALLOCATE;
+
+	return has_flags ? trace->heap.gfps->pdata[event->gfp] : NULL;
+}
+
+static void append_request(GString *out, const struct trace *trace, const struct heap_event *event)
+{
+	g_string_append_printf(out, "%s%" PRIu64, event->op == HEAP_RESIZED ? "..., " : "",
+	                       event->block.requested);
+	if (heap_event_gfp(trace, event))
+		append_printable(g_string_append(out, ", "), heap_event_gfp(trace, event));
+	if (event->node)
+		g_string_append_printf(out, ", node %u", event->node - 1);
+	g_string_append_printf(out, ") = 0x%" PRIx64, event->block.address);
 }
 
 void append_heap_event(GString *out, struct trace *trace, const struct heap_event *event)
@@ -73,9 +93,7 @@ void append_heap_event(GString *out, struct trace *trace, const struct heap_even
 	else if (event->op == HEAP_UNCHANGED)
 		g_string_append(out, "...) failed");
 	else
-		g_string_append_printf(out, "%s%" PRIu64 ") = 0x%" PRIx64,
-		                       event->op == HEAP_RESIZED ? "..., " : "", block->requested,
-		                       block->address);
+		append_request(out, trace, event);
 	g_string_append(out, " in ");
 	append_printable(out, heap_site_of(trace, event->stack).owner->name);
 }
@@ -97,7 +115,17 @@ void set_heap_fields(GString *out, struct trace *trace, const struct heap_event 
 	else if (block->requested)
 		g_string_append_printf(out, ", \"bytes\": %" PRIu64, block->requested);
 	if (pool_of(trace, event))
-		append_json_string(g_string_append(out, ", \"pool\": "), pool_of(trace, event));
+		append_json_string(g_string_append(out, event->family == FAMILY_POOL
+		                                                ? ", \"pool\": "
+		                                                : ", \"cache\": "),
+		                   pool_of(trace, event));
+	if (heap_event_gfp(trace, event))
+		append_json_string(g_string_append(out, ", \"gfp_flags\": "),
+		                   heap_event_gfp(trace, event));
+	if (event->node)
+		g_string_append_printf(out, ", \"requested_node\": %u", event->node - 1);
+	g_string_append_printf(out, ", \"node\": %u",
+	                       trace->heap.nodes ? trace->heap.nodes[event->cpu] : 0);
 	g_string_append_printf(out, ", \"cpu\": %u, \"frames\": %s}", event->cpu,
 	                       frames_cell(frames, trace, event->stack, false).text);
 }

@@ -17,6 +17,9 @@ struct cell frames_cell(GString *out, struct trace *trace, uint32_t stack, bool 
 /* Whether replay shows it: the rest only serve the analysis. */
 bool heap_event_is_shown(const struct heap_event *event);
 
+/* The names of its GFP flags; NULL unless it is an allocation of the kernel's. */
+const char *heap_event_gfp(const struct trace *trace, const struct heap_event *event);
+
 /* "malloc(24) = 0x1234, by parse", escaped for a terminal. */
 void append_heap_event(GString *out, struct trace *trace, const struct heap_event *event);
 

@@ -62,69 +62,14 @@ static void print_totals(const struct heap_report *report)
 	             flow->cross_thread_frees);
 	print_if_any(document, "cross_cpu_frees", "Frees on another CPU", flow->cross_cpu_frees);
 	print_if_any(document, "cross_node_frees", "Frees on another node", flow->cross_node_frees);
-	print_if_any(document, "inherited_frees", "Frees of inherited blocks",
+	print_if_any(document, "inherited_frees",
+	             report->trace->heap.has_kernel ? "Frees of older blocks"
+	                                            : "Frees of inherited blocks",
 	             summary->inherited_frees);
 	document_fact(document, "all_frees_checked", NULL, FLAG_CELL(!summary->misses_errors));
 	document_fact(document, NULL,
 	              summary->misses_errors ? "Errors (not all checked)" : "Errors",
 	              COUNT_CELL(heap_error_count(summary)));
-}
-
-static void print_kinds(const struct heap_report *report)
-{
-	static const struct heading headings[] = {
-		{ "allocations", "Allocations" },
-		{ "frees", "Frees" },
-		{ "requested_bytes", "Requested" },
-		{ "allocated_bytes", NULL },
-		{ "fragmentation", "Waste" },
-		{ "kind", "Kind" },
-		{ "pool", "Pool" },
-	};
-	const GArray *origins = report->summary->origins;
-
-	document_table(report->document, "kinds", headings,
-	               G_N_ELEMENTS(headings) -
-	                       (is_for_people(report) && !report->trace->heap.pools->len));
-	for (guint i = 0; i < origins->len; i++) {
-		const struct heap_origin *origin = &g_array_index(origins, struct heap_origin, i);
-		const struct cell cells[] = {
-			COUNT_CELL(origin->allocations),
-			COUNT_CELL(origin->frees),
-			SIZE_CELL(origin->requested_bytes),
-			SIZE_CELL(origin->allocated_bytes),
-			waste_cell(origin->requested_bytes, origin->allocated_bytes),
-			TEXT_CELL(origin->is_pool ? "pool" : origin->name),
-			TEXT_CELL(origin->is_pool ? origin->name : NULL),
-		};
-
-		if (origin->name && (origin->allocations || origin->frees))
-			document_row(report->document, cells);
-	}
-}
-
-static void print_sizes(const struct heap_report *report)
-{
-	static const struct heading headings[] = {
-		{ "up_to_bytes", "Up to" },         { "allocations", "Allocations" },
-		{ "requested_bytes", "Requested" }, { "allocated_bytes", "Allocated" },
-		{ "fragmentation", "Waste" },
-	};
-
-	document_table(report->document, "sizes", headings, G_N_ELEMENTS(headings));
-	for (unsigned power = 0; power < HEAP_POWERS - 1; power++) {
-		const struct size_class *class = &report->summary->sizes[power];
-		const struct cell cells[] = {
-			SIZE_CELL(UINT64_C(1) << power),
-			COUNT_CELL(class->allocations),
-			SIZE_CELL(class->requested_bytes),
-			SIZE_CELL(class->allocated_bytes),
-			waste_cell(class->requested_bytes, class->allocated_bytes),
-		};
-
-		if (class->allocations)
-			document_row(report->document, cells);
-	}
 }
 
 static void print_lifetimes(const struct heap_report *report)
@@ -187,7 +132,7 @@ static void print_overview(const struct heap_report *report)
 	struct heap_report few = *report;
 
 	few.max_rows = MIN(report->max_rows, OVERVIEW_STACKS);
-	print_kinds(report);
+	print_heap_kinds(report);
 	print_heap_sites(report);
 	if (!report->is_brief) {
 		print_heap_stacks(&few, MEASURE_PEAK, "Most at the peak");
@@ -199,10 +144,12 @@ static void print_overview(const struct heap_report *report)
 void print_heap_report(const struct heap_report *report)
 {
 	static void (*const printers[HEAP_OVERVIEW])(const struct heap_report *) = {
-		print_heap_sites, print_stacks,   print_sizes, print_wasteful_blocks,
-		print_lifetimes,  print_timeline, print_kinds, print_heap_errors,
+		print_heap_sites,  print_stacks,    print_heap_sizes, print_wasteful_blocks,
+		print_lifetimes,   print_timeline,  print_heap_kinds, print_heap_errors,
+		print_heap_caches, print_heap_gfps,
 	};
 	enum output_format format = document_format(report->document);
+	int json_tables = report->trace->heap.has_kernel ? HEAP_OVERVIEW : HEAP_BY_CACHE;
 
 	print_totals(report);
 	if (report->table != HEAP_OVERVIEW)
@@ -210,6 +157,6 @@ void print_heap_report(const struct heap_report *report)
 	else if (format == FORMAT_TABLE)
 		print_overview(report);
 	else
-		for (int table = 0; table < (format == FORMAT_JSON ? HEAP_OVERVIEW : 1); table++)
+		for (int table = 0; table < (format == FORMAT_JSON ? json_tables : 1); table++)
 			printers[table](report);
 }

@@ -4,7 +4,7 @@
 #include "analysis/heap/sites.h"
 #include "present/table.h"
 
-#define HEAP_TABLE_NAMES "site|stack|size|block|lifetime|time|kind|error"
+#define HEAP_TABLE_NAMES "site|stack|size|block|lifetime|time|kind|error|cache|gfp"
 
 enum heap_table {
 	HEAP_BY_SITE,
@@ -15,6 +15,8 @@ enum heap_table {
 	HEAP_BY_TIME,
 	HEAP_BY_KIND,
 	HEAP_BY_ERROR,
+	HEAP_BY_CACHE, /* this and the next are the kernel's */
+	HEAP_BY_GFP,
 	HEAP_OVERVIEW, /* for people the main tables, in JSON all, and in CSV the sites */
 };
 
@@ -39,6 +41,10 @@ void print_heap_sites(const struct heap_report *report);
 void print_heap_stacks(const struct heap_report *report, enum heap_measure measure,
                        const char *title);
 void print_wasteful_blocks(const struct heap_report *report);
+void print_heap_kinds(const struct heap_report *report);
+void print_heap_sizes(const struct heap_report *report);
+void print_heap_caches(const struct heap_report *report);
+void print_heap_gfps(const struct heap_report *report);
 void print_heap_errors(const struct heap_report *report);
 void heap_mention_more(const struct heap_report *report, uint64_t count, const char *things);
 

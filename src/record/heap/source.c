@@ -162,7 +162,7 @@ static bool take(void *source, void **own, struct scribe *scribe, struct event r
 	struct heap_event event = { word.op, word.family, word.cpu,
 		                    .stack = thread->stacks[word.slot] };
 
-	if (word.op >= HEAP_OPS || word.family >= HEAP_FAMILIES ||
+	if (word.op >= HEAP_OPS || word.family > FAMILY_POOL ||
 	    !take_block(thread, payload, &event))
 		return false;
 

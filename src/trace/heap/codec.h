@@ -30,8 +30,9 @@ enum heap_extra {
 struct heap_event {
 	uint8_t op, family;
 	uint16_t cpu;
-	uint32_t stack; /* 1 + its id, or 0 */
-	uint32_t pool;
+	uint32_t stack;     /* 1 + its id, or 0 */
+	uint32_t pool;      /* or for FAMILY_CACHE the cache */
+	uint16_t gfp, node; /* of the kernel's allocations: an id; 1 + the node asked for, or 0 */
 	struct heap_block block;
 };
 
@@ -45,6 +46,11 @@ struct heap_history {
 static inline bool heap_op_frees(enum heap_op op)
 {
 	return op == HEAP_FREE || op == HEAP_RESIZE;
+}
+
+static inline bool heap_family_is_kernel(enum heap_family family)
+{
+	return family >= FAMILY_KMALLOC;
 }
 
 static inline uint64_t zigzag(uint64_t value)

@@ -33,6 +33,28 @@ static inline uint64_t heap_decode_begin(struct heap_history *history, struct by
 	return take_varint(&columns[COLUMN_HEAP_EXTRAS]);
 }
 
+/* What a pool's or the kernel's event has more than others. False if it makes no sense. */
+static inline bool take_origin(const struct trace_heap *heap, struct bytes *in,
+                               struct heap_event *event)
+{
+	bool is_kernel = heap_family_is_kernel(event->family), is_sound = true;
+
+	if (event->family == FAMILY_POOL || event->family == FAMILY_CACHE) {
+		uint64_t pool = take_varint(in);
+
+		is_sound = pool < (is_kernel ? heap->caches : heap->pools)->len;
+		event->pool = pool;
+	}
+	if (is_kernel && event->op == HEAP_ALLOCATE) {
+		uint64_t gfp = take_varint(in), node = take_varint(in);
+
+		is_sound &= gfp < heap->gfps->len && node <= UINT16_MAX;
+		event->gfp = gfp;
+		event->node = node;
+	}
+	return is_sound && event->family < HEAP_FAMILIES && (!is_kernel || event->op <= HEAP_FREE);
+}
+
 /* False if the event is missing or makes no sense. An overrun shows in heap_decode_end(). */
 static inline bool heap_decode(const struct trace *trace, struct heap_history *history,
                                struct bytes *columns, struct heap_event *event)
@@ -51,7 +73,10 @@ static inline bool heap_decode(const struct trace *trace, struct heap_history *h
 		take_short_varint(&columns[frees ? COLUMN_HEAP_SLACKS : COLUMN_HEAP_SIZES]);
 	uint64_t allocated =
 		frees ? 0 : requested + unzigzag(take_short_varint(&columns[COLUMN_HEAP_SLACKS]));
-	uint64_t pool = family == FAMILY_POOL ? take_varint(more) : 0;
+
+	*event = (struct heap_event){ .op = op, .family = family, .stack = stack };
+
+	bool is_sound = G_LIKELY(family < FAMILY_POOL) || take_origin(&trace->heap, more, event);
 	uint64_t extras = kind & HEAP_HAS_EXTRAS ? take_varint(more) : 0;
 	uint8_t position = ++history->position;
 	uint64_t address = history->recent[(uint8_t)(position - age)];
@@ -65,17 +90,10 @@ static inline bool heap_decode(const struct trace *trace, struct heap_history *h
 	history->recent[position] = address;
 	if (extras & EXTRA_CPU)
 		history->cpu = take_varint(more) % HEAP_CPUS;
-	*event = (struct heap_event){
-		.op = op,
-		.family = family,
-		.cpu = history->cpu,
-		.stack = stack,
-		.pool = pool,
-		.block = { address, requested, allocated,
-		           extras & EXTRA_ALIGNMENT ? take_varint(more) : 0 },
-	};
-	return family < HEAP_FAMILIES && stack <= trace->heap.stacks->len &&
-	       (family != FAMILY_POOL || pool < trace->heap.pools->len) &&
+	event->cpu = history->cpu;
+	event->block = (struct heap_block){ address, requested, allocated,
+		                            extras & EXTRA_ALIGNMENT ? take_varint(more) : 0 };
+	return is_sound && stack <= trace->heap.stacks->len &&
 	       (frees || (requested | allocated) < HEAP_MAX_SIZE);
 }
 

@@ -8,9 +8,9 @@
 
 struct heap_encoder *heap_encoder_new(void)
 {
-	/* An event adds one number to each column, and two short ones besides to the last. */
+	/* An event adds one number to each column, and a few short ones besides to the last. */
 	const size_t room = (size_t)BLOCK_MAX_EVENTS * VARINT_MAX;
-	struct heap_encoder *encoder = g_malloc(sizeof(*encoder) + (HEAP_COLUMNS + 1) * room);
+	struct heap_encoder *encoder = g_malloc(sizeof(*encoder) + (HEAP_COLUMNS + 2) * room);
 
 	memset(encoder, 0, sizeof(*encoder));
 	for (size_t i = 0; i < HEAP_COLUMNS; i++)
@@ -53,6 +53,16 @@ static inline unsigned put_address(struct heap_encoder *encoder, uint64_t addres
 	return address % (1 << HEAP_ADDRESS_SHIFT);
 }
 
+static void put_origin(uint8_t **pen, const struct heap_event *event)
+{
+	if (event->family == FAMILY_POOL || event->family == FAMILY_CACHE)
+		put(pen, event->pool);
+	if (heap_family_is_kernel(event->family) && event->op == HEAP_ALLOCATE) {
+		put(pen, event->gfp);
+		put(pen, event->node);
+	}
+}
+
 void heap_encode(struct heap_encoder *encoder, const struct heap_event *event, uint64_t start_ticks)
 {
 	const struct heap_block *block = &event->block;
@@ -71,8 +81,8 @@ void heap_encode(struct heap_encoder *encoder, const struct heap_event *event, u
 	put(&PEN(frees ? COLUMN_HEAP_SLACKS : COLUMN_HEAP_SIZES), block->requested);
 	if (!frees)
 		put(&PEN(COLUMN_HEAP_SLACKS), zigzag(block->allocated - block->requested));
-	if (event->family == FAMILY_POOL)
-		put(more, event->pool);
+	if (G_UNLIKELY(event->family >= FAMILY_POOL))
+		put_origin(more, event);
 	if (G_LIKELY(!extras))
 		return;
 	put(more, extras);

@@ -6,9 +6,10 @@ enum {
 	MAX_FRAMES_IN_PLACE = 1024
 };
 
-void read_heap(G_GNUC_UNUSED struct record *record, struct trace *trace)
+void read_heap(struct record *record, struct trace *trace)
 {
 	trace->heap.is_traced = true;
+	trace->heap.has_kernel = take_number(record);
 }
 
 void read_place(struct record *record, struct trace *trace)
@@ -75,14 +76,29 @@ void read_line(struct record *record, struct trace *trace)
 	place->frame_count++;
 }
 
-void read_pool(struct record *record, struct trace *trace)
+static void read_name(struct record *record, GPtrArray *names)
 {
 	uint64_t id = take_below(record, TRACE_MAX_POOLS);
 	const char *name = take_shared_string(record);
 
-	record->is_flawed |= id != trace->heap.pools->len;
+	record->is_flawed |= id != names->len;
 	if (!record->is_flawed)
-		g_ptr_array_add(trace->heap.pools, (char *)name);
+		g_ptr_array_add(names, (char *)name);
+}
+
+void read_pool(struct record *record, struct trace *trace)
+{
+	read_name(record, trace->heap.pools);
+}
+
+void read_cache(struct record *record, struct trace *trace)
+{
+	read_name(record, trace->heap.caches);
+}
+
+void read_gfp(struct record *record, struct trace *trace)
+{
+	read_name(record, trace->heap.gfps);
 }
 
 void read_numa_node(struct record *record, struct trace *trace)

@@ -9,6 +9,8 @@ struct trace_heap trace_heap_new(void)
 		.places = g_array_new(false, false, sizeof(struct trace_place)),
 		.stacks = g_array_new(false, false, sizeof(struct trace_stack)),
 		.pools = g_ptr_array_new(),
+		.caches = g_ptr_array_new(),
+		.gfps = g_ptr_array_new(),
 	};
 }
 
@@ -18,6 +20,8 @@ void trace_heap_clear(struct trace_heap *heap)
 	g_array_unref(heap->places);
 	g_array_unref(heap->stacks);
 	g_ptr_array_unref(heap->pools);
+	g_ptr_array_unref(heap->caches);
+	g_ptr_array_unref(heap->gfps);
 	g_free(heap->nodes);
 }
 

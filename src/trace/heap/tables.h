@@ -28,10 +28,10 @@ struct trace_stack {
 };
 
 struct trace_heap {
-	bool is_traced;
+	bool is_traced, has_kernel;
 	GArray *frames, *places, *stacks;
-	GPtrArray *pools; /* their names */
-	uint16_t *nodes;  /* the NUMA node of each of HEAP_CPUS; NULL if there is but one */
+	GPtrArray *pools, *caches, *gfps; /* their names */
+	uint16_t *nodes; /* the NUMA node of each of HEAP_CPUS; NULL if there is but one */
 };
 
 struct trace_heap trace_heap_new(void);
