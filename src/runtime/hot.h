@@ -59,8 +59,8 @@ void writer_emit(uint64_t word);
 void writer_overflow(uint64_t word);
 
 /* What the probes of a session that aggregates call instead. */
-void meters_enter(uint64_t word);
-void meters_leave(uint64_t word);
+void meters_enter(uint64_t word, uint64_t owner);
+void meters_leave(uint64_t word, uint64_t owner);
 
 void signals_deliver(int signal, siginfo_t *info, ucontext_t *context, unsigned gate,
                      const ucontext_t *kernel_context);

@@ -5,7 +5,7 @@ runtime_sources = files(
   'usdt.c', 'writer.c',
   'heap/calls.c', 'heap/pools.c', 'heap/rules.c', 'heap/stacks.c', 'heap/walk.c',
   'meters/annotations.c', 'meters/binding.c', 'meters/calls.c', 'meters/meter.c', 'meters/plain.c',
-  'meters/shadow.c', 'meters/spans.c', 'meters/timekeeper.c',
+  'meters/rivals.c', 'meters/shadow.c', 'meters/spans.c', 'meters/timekeeper.c',
 )
 
 # The runtime is a guest in another program: no sanitizer, no vector registers, no libc calls.

@@ -55,6 +55,12 @@ def test_coroutine_keeps_its_own_start_on_any_thread():
     assert slots[0]["from_ns"] <= elapsed(result)[0] * CLOCK_ERROR
 
 
+def test_coroutines_that_copy_one_stack_keep_their_own_starts():
+    found, _ = scene("copies", "yield bits 5")
+    assert (found["yield"]["count"], found["yield"]["unended"]) == (6, 2)
+    assert found["yield"]["slots"][0]["avg_ns"] >= 20 * MS
+
+
 def test_forked_child_inherits_no_start_and_no_end():
     found, _ = scene("forks", "split", "tick")
     assert counts(found) == {"split": 1, "GAP-split": 0, "tick": 3, "GAP-tick": 1}

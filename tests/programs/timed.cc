@@ -126,6 +126,38 @@ static void coroutines()
 	std::thread([] { swapcontext(&home, &fibers[0]); }).join();
 }
 
+static void take_turns(int fiber)
+{
+	for (;;) {
+		yield(fiber);
+		BARRIER();
+	}
+}
+
+/* Two coroutines copy one stack in and out. Each call of the first lasts through two naps. */
+static void copies()
+{
+	static char stack[1 << 16], saved[2][sizeof(stack)];
+	auto resume = [](int fiber) {
+		memcpy(stack, saved[fiber], sizeof(stack));
+		swapcontext(&home, &fibers[fiber]);
+		memcpy(saved[fiber], stack, sizeof(stack));
+	};
+
+	for (int i = 0; i < 2; i++) {
+		getcontext(&fibers[i]);
+		fibers[i].uc_stack = { stack, 0, sizeof(stack) };
+		makecontext(&fibers[i], (void (*)())take_turns, 1, i);
+		memcpy(saved[i], stack, sizeof(stack));
+	}
+	for (int i = 0; i < 4; i++) {
+		resume(0);
+		nap_ms(10);
+		resume(1);
+		nap_ms(10);
+	}
+}
+
 static void forks()
 {
 	tick();
@@ -183,7 +215,7 @@ int main(int, char **argv)
 	} scenes[] = {
 		{ "naps", naps },       { "points", points },         { "recursion", recursion },
 		{ "escapes", escapes }, { "coroutines", coroutines }, { "forks", forks },
-		{ "cpus", cpus },       { "churn", churn },
+		{ "cpus", cpus },       { "churn", churn },           { "copies", copies },
 	};
 
 	for (const auto &scene : scenes)

@@ -18,9 +18,19 @@
 	mov -88(%rsp), %r11
 .endm
 
+/* rsi = a hash of the registers that every call preserves. */
+.macro OWNER
+	mov %rbx, %rsi
+	.irp register, rbp, r12, r13, r14, r15
+	rol $11, %rsi
+	xor %\register, %rsi
+	.endr
+.endm
+
 BEGIN enter_meter
 	SAVE
 	FIND_SLOT 1f
+	OWNER
 	CALL_QUICKLY meters_enter
 	RESTORE
 	jmp *ONWARD
@@ -32,6 +42,7 @@ BEGIN leave_meter
 	SAVE
 	mov (%rsp), %eax
 	WORD 8
+	OWNER
 	CALL_QUICKLY meters_leave
 	RESTORE
 	lea 8(%rsp), %rsp

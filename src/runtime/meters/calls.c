@@ -1,6 +1,7 @@
 #include "runtime/meters/calls.h"
 
 #include "runtime/meters/meters.h"
+#include "runtime/meters/rivals.h"
 #include "runtime/meters/spans.h"
 
 /* A call that lies this close above another is taken to be on the same stack. */
@@ -142,7 +143,7 @@ static bool prepare(struct timekeeper *thread, const struct binding *binding, st
 	return false;
 }
 
-void calls_enter(uint64_t word)
+void calls_enter(uint64_t word, uint64_t owner)
 {
 	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
 	const struct binding *binding = bindings[event_site(word)];
@@ -155,7 +156,10 @@ void calls_enter(uint64_t word)
 	struct call *call = kind == EVENT_UNTIMED ? NULL : shadow_at(position, 0);
 	if (call && kind == EVENT_ENTRY) {
 		pay_gap(thread, call);
+		if (call->binding)
+			rivals_set_aside(call);
 		call->binding = NULL;
+		call->owner = owner;
 		call->position = position;
 		call->tails = 0;
 		call->outer = thread->innermost;
@@ -166,26 +170,35 @@ void calls_enter(uint64_t word)
 	begin(thread, binding, call, position);
 }
 
-void calls_leave_at(struct timekeeper *thread, uint64_t word, uint64_t now)
+/* Whether the record may be of another call than the one that returns. */
+static bool is_in_doubt(const struct call *call, uint64_t owner)
+{
+	return call->has_rivals && owner != UNKNOWN_OWNER &&
+	       (call->owner != owner || (!call->binding && !call->tails));
+}
+
+void calls_leave_at(struct timekeeper *thread, uint64_t word, uint64_t owner, uint64_t now)
 {
 	struct call *call = shadow_at(event_value(word), 0);
 
 	if (!call)
 		return;
+	pay_gap(thread, call);
+	if (is_in_doubt(call, owner) && !rivals_bring_back(call, bindings[event_site(word)], owner))
+		return;
 	while (call->tails)
 		end_tail(thread, call, now);
-	pay_gap(thread, call);
 	if (call->binding)
 		end(thread, call->binding, call, now);
 	thread->innermost = call->outer;
 }
 
-void calls_leave(uint64_t word)
+void calls_leave(uint64_t word, uint64_t owner)
 {
 	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
 
 	if (thread)
-		calls_leave_at(thread, word, clock_exact());
+		calls_leave_at(thread, word, owner, clock_exact());
 }
 
 /* It keeps its start, since longjmp may only have suspended it. */
@@ -222,9 +235,9 @@ void meters_hear(uint64_t word)
 	if (kind < EVENT_NOTICE && !event_site(word))
 		return; /* A function that has no rules, and is probed only for its values. */
 	if (kind == EVENT_EXIT)
-		calls_leave(word);
+		calls_leave(word, UNKNOWN_OWNER);
 	else if (kind < EVENT_NOTICE)
-		calls_enter(word);
+		calls_enter(word, UNKNOWN_OWNER);
 	else if (kind == EVENT_NOTICE && notice != NOTICE_PAUSE)
 		hear_notice(notice, event_value(word));
 }

@@ -10,10 +10,10 @@
 #include "runtime/meters/shadow.h"
 #include "runtime/meters/timekeeper.h"
 
-/* Each takes the word of an event. */
-void calls_enter(uint64_t word);
-void calls_leave(uint64_t word);
-void calls_leave_at(struct timekeeper *thread, uint64_t word, uint64_t now);
+/* Each takes the word of an event, and the owner of its call. */
+void calls_enter(uint64_t word, uint64_t owner);
+void calls_leave(uint64_t word, uint64_t owner);
+void calls_leave_at(struct timekeeper *thread, uint64_t word, uint64_t owner, uint64_t now);
 
 /* Returns the end of the outermost call before, or 0. */
 static inline uint64_t mark_outermost(struct mark *mark, const struct call *call)

@@ -31,7 +31,7 @@ __attribute__((noinline)) static void start_slowly(const struct step *step, stru
 	call->start = (is_counted ? close_gap : count_start)(step, timekeeper.cpus, last_end);
 }
 
-void meters_enter(uint64_t word)
+void meters_enter(uint64_t word, uint64_t owner)
 {
 	const struct binding *binding = bindings[event_site(word)];
 	uint64_t position = event_value(word), last_end = 0;
@@ -39,15 +39,16 @@ void meters_enter(uint64_t word)
 
 	if (UNLIKELY(!call || event_kind(word) != EVENT_ENTRY || !binding->is_plain ||
 	             !is_plain_thread() || call->binding))
-		return calls_enter(word);
+		return calls_enter(word, owner);
 
 	const struct step *step = binding->steps;
 	struct mark *mark = &timekeeper.marks[step->mark];
 	const struct call *outermost = mark->outermost;
 
 	if (UNLIKELY(outermost && !is_directly_within(outermost, binding, position)))
-		return calls_enter(word);
+		return calls_enter(word, owner);
 	call->position = position;
+	call->owner = owner;
 	call->owed_gap = 0;
 	call->tails = 0;
 	call->is_open = true;
@@ -92,16 +93,17 @@ __attribute__((noinline)) static void sample_slowly(const struct step *step, uin
 	meter_sample(step->meter, timekeeper.cpus, ticks_to_ns((int64_t)ticks < 0 ? 0 : ticks));
 }
 
-void meters_leave(uint64_t word)
+void meters_leave(uint64_t word, uint64_t owner)
 {
 	if (UNLIKELY(!is_plain_thread()))
-		return calls_leave(word);
+		return calls_leave(word, owner);
 
 	uint64_t now = arch_counter(), position = event_value(word);
 	struct call *call = shadow_find(position);
 
-	if (UNLIKELY(!call || !call->binding || !call->binding->is_plain || call->tails))
-		return calls_leave_at(&timekeeper, word, now);
+	if (UNLIKELY(!call || !call->binding || !call->binding->is_plain || call->tails ||
+	             call->owner != owner))
+		return calls_leave_at(&timekeeper, word, owner, now);
 
 	const struct step *step = call->binding->steps;
 	struct mark *mark = &timekeeper.marks[step->mark];
@@ -112,7 +114,7 @@ void meters_leave(uint64_t word)
 	if (outermost == call)
 		mark_end(mark, now);
 	else if (UNLIKELY(!outermost || !is_directly_within(outermost, call->binding, position)))
-		return calls_leave_at(&timekeeper, word, now);
+		return calls_leave_at(&timekeeper, word, owner, now);
 	call->binding = NULL;
 	timekeeper.innermost = call->outer;
 	if (owed_gap && UNLIKELY(!try_sample(step->gaps, owed_gap - 1)))

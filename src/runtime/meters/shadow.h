@@ -15,12 +15,16 @@ struct call {
 	uint64_t self_ticks_before; /* the thread's */
 	struct call *outer;
 	uint64_t position;
+	/* A hash of the registers that a call preserves, so the same at its entry and return. */
+	uint64_t owner;
 	uint32_t owed_gap; /* 1 + the ticks of a gap that plain.c has yet to sample, or 0 */
 	uint16_t tails;    /* the calls that it has jumped to, which return with it */
 	bool is_open;      /* not known to have been left by an exception or longjmp */
+	bool has_rivals;   /* some call lost this place: see rivals.h */
 };
 
 enum {
+	UNKNOWN_OWNER = 0,
 	LEVEL_BITS = 4, /* level 0 is for a call, and the others for its tails */
 	MAX_TAILS = (1 << LEVEL_BITS) - 1,
 	LEAF_BITS = 12,
