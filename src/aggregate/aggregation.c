@@ -3,6 +3,7 @@
 #include <sys/sysinfo.h>
 #include <sys/timerfd.h>
 
+#include "aggregate/board_commands.h"
 #include "aggregate/tracepoints.h"
 #include "aggregate/upkeep.h"
 #include "base/error.h"
@@ -125,6 +126,11 @@ static uint32_t add_histogram(struct session *session, struct bytes request)
 	return rulebook_add_annotation(&aggregation_of(session)->rulebook, request);
 }
 
+static void offer(struct session *session, struct control *control)
+{
+	control_offer(control, board_commands, aggregation_of(session)->board);
+}
+
 static void stop(struct session *session, enum end_reason reason)
 {
 	(void)reason;
@@ -162,6 +168,7 @@ static bool report(struct session *session)
 const struct session_kind aggregation_session = {
 	.writes_text = true,
 	.open = open_aggregation,
+	.offer = offer,
 	.start = start,
 	.note = note,
 	.add_plan = add_plan,

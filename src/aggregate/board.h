@@ -13,6 +13,19 @@ void board_free(struct board *board);
 /* Gives a copy of `series` an id, and a name that no other has. NULL if there are too many. */
 const struct series *board_add(struct board *board, struct series series);
 
+enum board_action {
+	BOARD_START,
+	BOARD_STOP, /* it keeps what it has, and takes no more */
+	BOARD_RESET,
+	BOARD_REMOVE, /* its name is then free */
+};
+
+/* An `id` of 0 stands for all, and stops those that are yet to come too. */
+void board_act(struct board *board, uint32_t id, enum board_action action);
+
+/* While it is paused no histogram counts, whether or not it was stopped. */
+void board_pause(struct board *board, bool is_paused);
+
 /* Those that have been used or are shown empty. A view resets them by keeping one as its base. */
 struct snapshot {
 	uint64_t time_ns; /* since the session began */
@@ -22,6 +35,7 @@ struct snapshot {
 
 /* NULL once the program has written over the shared memory. */
 struct snapshot *board_read(struct board *board);
+struct snapshot *board_read_all(struct board *board); /* with the unused ones too */
 void snapshot_free(struct snapshot *snapshot);
 DEFINE_AUTO(snapshot)
 
@@ -30,3 +44,7 @@ struct snapshot *snapshot_since(const struct snapshot *later, const struct snaps
 
 /* NULL if it has none, or is NULL. */
 const struct reading *snapshot_find(const struct snapshot *snapshot, const struct series *series);
+
+/* The same for the series of `later`, but NULL if that has been reset since. */
+const struct reading *snapshot_find_before(const struct snapshot *earlier,
+                                           const struct reading *later);

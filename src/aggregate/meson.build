@@ -1,6 +1,8 @@
 aggregate_sources = files(
   'aggregation.c',
   'board.c',
+  'board_commands.c',
+  'kstats.c',
   'reading.c',
   'rulebook.c',
   'spec.c',

@@ -141,6 +141,7 @@ struct reading *reading_since(const struct reading *later, const struct reading 
 	reading->max = later->max > base->max ? later->max : 0;
 	reading->starts = later->starts - base->starts;
 	reading->unended = later->unended;
+	reading->resets = later->resets;
 	reading->outermost_ns = later->outermost_ns - base->outermost_ns;
 	reading->self_ns = later->self_ns - base->self_ns;
 	add_bins(reading, later, ALL_CPUS, 1);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
+#include "aggregate/kstats.h"
 #include "base/units.h"
 #include "monitor/bars.h"
 #include "monitor/figures.h"
@@ -112,30 +112,6 @@ static void print_csv(const struct printer *printer, const struct reading *readi
 	}
 }
 
-/* Each line's share is of its own CPU's values. */
-static void print_kstats(struct output *out, const struct reading *reading, uint32_t cpu_count)
-{
-	g_autofree uint64_t *totals = g_new0(uint64_t, cpu_count + 1);
-	g_autofree uint64_t *so_far = g_new0(uint64_t, cpu_count + 1);
-
-	output_text(out, "# ");
-	append_printable(out->text, reading->series->name);
-	output_end_line(out);
-	FOR_EACH_BIN(bin, reading) {
-		totals[MIN(bin->cpu, cpu_count)] += bin->values.count;
-	}
-	FOR_EACH_BIN(bin, reading) {
-		uint32_t cpu = MIN(bin->cpu, cpu_count);
-
-		so_far[cpu] += bin->values.count;
-		g_string_append_printf(
-			out->text, "slot %u %s %u count %" PRIu64 " avg %" PRIu64 " p %.6f",
-			bin->slot, bin->cpu == ALL_CPUS ? "CPUS" : "CPU", cpu, bin->values.count,
-			bin_average(bin, reading), (double)so_far[cpu] / totals[cpu]);
-		output_end_line(out);
-	}
-}
-
 static void print_period(struct output *out, uint64_t elapsed_ns, uint64_t interval_ns)
 {
 	output_style(out, STYLE_FAINT);
@@ -185,7 +161,7 @@ void printer_print(struct printer *printer, const struct snapshot *snapshot, uin
 		} else if (printer->format == FORMAT_CSV) {
 			print_csv(printer, reading, period);
 		} else if (printer->format == FORMAT_KSTATS) {
-			print_kstats(printer->out, reading, snapshot->cpu_count);
+			append_kstats(printer->out->text, reading, snapshot->cpu_count);
 		} else {
 			print_bars(printer->out, reading, printer->per_cpu);
 			if (interval_ns || i + 1 < snapshot->readings->len)

@@ -15,8 +15,9 @@ static int compare_ranked(const void *left, const void *right, void *data)
 static uint64_t rate_of(const struct series *series, const struct snapshot *later,
                         const struct snapshot *earlier)
 {
-	const struct reading *before = snapshot_find(earlier, series);
-	uint64_t calls = snapshot_find(later, series)->starts - (before ? before->starts : 0);
+	const struct reading *now = snapshot_find(later, series);
+	const struct reading *before = snapshot_find_before(earlier, now);
+	uint64_t calls = now->starts - (before ? before->starts : 0);
 	uint64_t ns = later->time_ns - (earlier ? earlier->time_ns : 0);
 
 	return MIN(1e9 * calls / MAX(ns, 1) + 0.5, 0x1p63);

@@ -27,6 +27,8 @@ struct control *session_open_control(struct session *session, pid_t owner, pid_t
 	if (control) {
 		control_offer(control, commands, session);
 		control_offer(control, session->kind->commands, session);
+		if (session->kind->offer)
+			session->kind->offer(session, control);
 	}
 	return control;
 }

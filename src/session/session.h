@@ -37,6 +37,8 @@ struct session_kind {
 	bool writes_text;
 	/* May be NULL. Their context is the session; they run between start() and stop(). */
 	const struct control_command *commands;
+	/* May be NULL. For commands with another context. */
+	void (*offer)(struct session *session, struct control *control);
 
 	/* Takes `output` over. The program starts as soon as this returns. */
 	struct session *(*open)(const void *options, int output, GError **error);
