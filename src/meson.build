@@ -1,5 +1,6 @@
 # A folder may use only the folders above it in this list.
 src = include_directories('.', '../include')
+embed = find_program(meson.project_source_root() / 'scripts/embed')
 
 subdir('base')
 subdir('arch')
@@ -10,6 +11,7 @@ subdir('runtime')
 subdir('binary')
 subdir('events')
 subdir('plan')
+subdir('kernel')
 subdir('trace')
 subdir('session')
 subdir('record')

@@ -20,7 +20,6 @@ export_sources = files(
   'timeline.c',
 )
 
-embed = find_program(meson.project_source_root() / 'scripts/embed')
 page = {
   'page_markup': files('page/page.html'),
   'page_style': files('page/page.css'),

@@ -39,6 +39,7 @@ struct planner {
 	struct function_table *functions;
 	struct event_table *events;
 	GHashTable *by_file;
+	GPtrArray *other_symbols; /* that planner_judge() has seen */
 	uint64_t next_location;
 	uint32_t plan_count;
 	bool traces_heap;

@@ -15,6 +15,7 @@ struct planner *planner_new(const struct selection *selection)
 	planner->by_file = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 	                                         (GDestroyNotify)g_bytes_unref, NULL);
 	planner->modules = g_ptr_array_new_with_free_func((GDestroyNotify)module_state_free);
+	planner->other_symbols = g_ptr_array_new();
 	planner->next_location = 1;
 	planner->traces_heap = selection->heap;
 	return planner;
@@ -26,6 +27,7 @@ void planner_free(struct planner *planner)
 		return;
 	g_ptr_array_unref(planner->modules);
 	g_hash_table_unref(planner->by_file);
+	g_ptr_array_unref(planner->other_symbols);
 	function_table_free(planner->functions);
 	event_table_free(planner->events);
 	selector_free(planner->selector);
@@ -128,6 +130,14 @@ struct event_table *planner_events(struct planner *planner)
 bool planner_traces_heap(const struct planner *planner)
 {
 	return planner->traces_heap;
+}
+
+bool planner_judge(struct planner *planner, const struct module *module, const char *symbol,
+                   struct verdict *verdict)
+{
+	g_ptr_array_add(planner->other_symbols, (char *)symbol);
+	selector_judge(planner->selector, module, symbol, REACH_ALL, verdict);
+	return planner->selector->selects_all;
 }
 
 bool planner_wants_stack_at(struct planner *planner, const char *event)

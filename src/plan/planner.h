@@ -24,6 +24,7 @@ struct selection {
 	char **values;    /* --args, which must parse */
 	char **stacks;    /* --stack */
 	bool no_libcalls;
+	bool kernel;        /* --kernel: the globs apply to the kernel too */
 	bool heap;          /* --heap: hook the allocators */
 	const char *option; /* what the user typed in place of -f and -e, if anything */
 };
@@ -94,6 +95,15 @@ const struct module_plan *planner_plan(struct planner *planner, const struct mod
 struct event_table *planner_events(struct planner *planner);
 
 bool planner_traces_heap(const struct planner *planner);
+
+struct verdict;
+
+/*
+ * As selector_judge(), for code that is in no file, such as the kernel's. Returns whether the
+ * selection takes everything. The symbol must last as long as the planner.
+ */
+bool planner_judge(struct planner *planner, const struct module *module, const char *symbol,
+                   struct verdict *verdict);
 
 /* Whether --stack names this event. */
 bool planner_wants_stack_at(struct planner *planner, const char *event);

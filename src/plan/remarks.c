@@ -104,6 +104,8 @@ static void append_near_misses(GString *remark, struct planner *planner, const s
 	for (uint64_t id = 1;
 	     glob->role != GLOB_LIBRARY && (function = planner_function(planner, id)); id++)
 		consider(&misses, function->symbol);
+	for (guint i = 0; glob->role != GLOB_LIBRARY && i < planner->other_symbols->len; i++)
+		consider(&misses, planner->other_symbols->pdata[i]);
 	suggest(remark, &misses);
 }
 

@@ -11,7 +11,7 @@ runtime_places = [
   '-DRUNTIME_INSTALLED="@0@"'.format('..' / get_option('libdir') / 'probewire' / runtime_name),
 ]
 
-session_needs = [plan, trace]
+session_needs = [plan, kernel, trace]
 session = declare_dependency(
   link_with: static_library('session', session_sources,
     c_args: runtime_places, dependencies: session_needs),

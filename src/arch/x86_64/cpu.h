@@ -11,6 +11,7 @@
 
 /* The kernel's name for arch_counter() as a clock source. */
 #define ARCH_COUNTER_NAME "tsc"
+#define ARCH_SYSTEM_CALL_PREFIX "__x64_sys_" /* of the kernel's functions that take them */
 
 #define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64
 
@@ -38,10 +39,11 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 	register long r8 __asm__("r8") = e;
 	register long r9 __asm__("r9") = f;
 
-	__asm__ volatile("syscall"
+	/* r12 marks the call as the tracer's own: see bpf.h. */
+	__asm__ volatile("lea 1f(%%rip), %%r12; not %%r12; syscall; 1:"
 	                 : "+a"(number)
 	                 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-	                 : "rcx", "r11", "memory");
+	                 : "rcx", "r11", "r12", "memory");
 	return number;
 }
 

@@ -1,0 +1,68 @@
+/* record.bpf.c: the programs of `record --kernel`, which put calls and tracepoints into rings. */
+#include "kernel/bpf/hooks.h"
+#include "kernel/bpf/ring.h"
+
+enum {
+	COMMON_FIELDS_SIZE = 8, /* the kernel has overwritten them */
+	PASS_ON = 1,            /* anything else would hide a tracepoint from perf's users too */
+};
+
+INLINE void put_call(struct task_struct *task, enum kernel_record_type type, uint32_t cookie,
+                     uint64_t position)
+{
+	struct kernel_call_record *call = ring_reserve(task, sizeof(*call));
+
+	if (!call)
+		return;
+	call->record.id = cookie;
+	call->position = position;
+	ring_commit(&call->record, type, sizeof(*call));
+}
+
+INLINE void on_entry(struct task_struct *task, uint32_t cookie, uint64_t position)
+{
+	put_call(task, KERNEL_ENTRY, cookie, position);
+}
+
+INLINE void on_return(struct task_struct *task, uint32_t cookie, uint64_t position)
+{
+	put_call(task, KERNEL_RETURN, cookie, position);
+}
+
+INLINE uint64_t tracepoint_size(const char *fields, union tracepoint_cookie cookie)
+{
+	struct {
+		uint16_t offset, size;
+	} last = { 0 };
+
+	if (cookie.last_locator)
+		bpf_probe_read_kernel(&last, sizeof(last), fields + cookie.last_locator);
+	return last.offset + last.size > cookie.fixed_size ? last.offset + last.size
+	                                                   : cookie.fixed_size;
+}
+
+SEC("tracepoint")
+int put_tracepoint(char *fields)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!is_in_scope(task))
+		return PASS_ON;
+
+	union tracepoint_cookie cookie = { .word = bpf_get_attach_cookie(fields) };
+	uint64_t copied = tracepoint_size(fields, cookie) - COMMON_FIELDS_SIZE;
+
+	barrier_var(copied);
+	if (copied > MAX_TRACEPOINT_SIZE)
+		copied = MAX_TRACEPOINT_SIZE;
+
+	uint32_t size = sizeof(struct kernel_record) + (copied + 7) / 8 * 8;
+	struct kernel_record *record = ring_reserve(task, size);
+
+	if (record) {
+		record->id = cookie.id;
+		bpf_probe_read_kernel(record + 1, copied, fields + COMMON_FIELDS_SIZE);
+		ring_commit(record, KERNEL_TRACEPOINT, size);
+	}
+	return PASS_ON;
+}

@@ -1,0 +1,154 @@
+#include "kernel/functions.h"
+
+#include <string.h>
+
+#include "arch/arch.h"
+#include "kernel/tracefs.h"
+#include "plan/selector.h"
+
+/* Each probe runs through these before anything guards it against recursion. */
+static const char *const probes_own[] = {
+	"__rcu_read_lock",         "__rcu_read_unlock",
+	"rcu_read_unlock_special", "migrate_disable",
+	"migrate_enable",          "preempt_count_add",
+	"preempt_count_sub",       "__bpf_tramp_enter",
+	"__bpf_tramp_exit",        NULL,
+};
+
+/* Symbols that start no function, and the kernel's names for code that it has generated. */
+static bool is_function(const struct kernel_symbol *symbol)
+{
+	const char *module = symbol->module->name;
+
+	return !g_str_has_prefix(symbol->name, "__pfx_") && !strstr(symbol->name, ".cold") &&
+	       (!symbol->module->id ||
+	        (!g_str_equal(module, "bpf") && !g_str_has_prefix(module, "__builtin__")));
+}
+
+static const char *reason_against(const char *name)
+{
+	if (strstr(name, ".part."))
+		return "the compiler split it off, so its calls are not those of the source";
+	return g_strv_contains(probes_own, name) ? "the kernel's probes call it themselves" : NULL;
+}
+
+/* Sets the function's name, and returns whether it is selected. */
+static bool judge(struct kernel_function *it, struct planner *planner, enum kernel_default fallback)
+{
+	bool is_excluded = false;
+
+	for (size_t i = 0; i < it->name_count; i++) {
+		const char *name = it->names[i].name;
+		struct verdict verdict = { 0 };
+		bool takes_all = planner_judge(planner, it->names->module, name, &verdict);
+		bool is_system_call = g_str_has_prefix(name, ARCH_SYSTEM_CALL_PREFIX);
+
+		if (takes_all && fallback == KERNEL_SYSTEM_CALLS && !verdict.is_wanted)
+			verdict.is_included = is_system_call;
+		if (verdict.is_included && !it->is_named &&
+		    (!it->function.symbol || is_system_call))
+			it->function.symbol = name;
+		it->function.symbol = verdict.named_as ?: it->function.symbol;
+		it->function.is_wanted |= verdict.is_wanted;
+		it->function.wants_stack |= verdict.wants_stack;
+		it->function.values = verdict.values ?: it->function.values;
+		it->function.globs |= verdict.globs;
+		it->is_named |= verdict.named_as != NULL;
+		is_excluded |= verdict.is_excluded;
+	}
+	return it->function.symbol && !is_excluded;
+}
+
+/* The kernel looks a name up in one module at a time. */
+static guint hash_symbol(const void *symbol)
+{
+	return g_str_hash(((const struct kernel_symbol *)symbol)->name);
+}
+
+static gboolean are_namesakes(const void *left, const void *right)
+{
+	const struct kernel_symbol *a = left, *b = right;
+
+	return a->module == b->module && g_str_equal(a->name, b->name);
+}
+
+/* A glob that names one function names its namesakes too, so they are all in the list. */
+static void mark_namesakes(GArray *functions)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(hash_symbol, are_namesakes);
+
+	for (size_t i = 0; i < functions->len; i++) {
+		struct kernel_function *it = kernel_function_at(functions, i);
+		struct kernel_function *other = g_hash_table_lookup(seen, it->names);
+
+		if (other)
+			other->has_namesake = it->has_namesake = true;
+		g_hash_table_insert(seen, (void *)it->names, it);
+	}
+}
+
+GArray *kernel_functions_select(const struct kernel_symbols *symbols, struct planner *planner,
+                                enum kernel_default fallback)
+{
+	GArray *functions = g_array_new(false, false, sizeof(struct kernel_function));
+	const struct kernel_symbol *next = (const struct kernel_symbol *)symbols->list->data;
+
+	for (const struct kernel_symbol *end = next + symbols->list->len; next < end;) {
+		const struct kernel_symbol *first = next;
+
+		while (next < end && next->address == first->address)
+			next++;
+
+		struct kernel_function it = { .names = first, .name_count = next - first };
+
+		if (!is_function(first) || !judge(&it, planner, fallback))
+			continue;
+		it.cookie = functions->len;
+		it.function.id = it.function.family = 1 + functions->len;
+		it.function.module = first->module;
+		it.function.address = first->address - kernel_module_start(first->module);
+		if (next < end && next->module == first->module)
+			it.function.size = next->address - first->address;
+		it.reason = reason_against(it.function.symbol);
+		g_array_append_val(functions, it);
+	}
+	mark_namesakes(functions);
+	return functions;
+}
+
+/* Its lines read "NAME" or "NAME [MODULE]". */
+static GHashTable *parse_offered(const struct kernel_symbols *symbols, char *text)
+{
+	GHashTable *offered = g_hash_table_new_full(hash_symbol, are_namesakes, g_free, NULL);
+
+	for (char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
+		char *space = memchr(line, ' ', end - line);
+
+		*end = '\0';
+		if (space)
+			*space = end[-1] = '\0';
+
+		struct kernel_symbol symbol = {
+			.name = line,
+			.module = g_hash_table_lookup(symbols->modules,
+			                              space ? space + 2 : KERNEL_MODULE),
+		};
+
+		g_hash_table_add(offered, g_memdup2(&symbol, sizeof(symbol)));
+	}
+	return offered;
+}
+
+bool kernel_functions_check(const struct kernel_symbols *symbols, GArray *functions, GError **error)
+{
+	g_autofree char *text = tracefs_read("available_filter_functions", error);
+	g_autoptr(GHashTable) offered = text ? parse_offered(symbols, text) : NULL;
+
+	for (size_t i = 0; offered && i < functions->len; i++) {
+		struct kernel_function *it = kernel_function_at(functions, i);
+
+		if (!g_hash_table_contains(offered, it->names))
+			it->reason = "the kernel was built without a probe site in it";
+	}
+	return offered;
+}

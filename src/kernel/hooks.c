@@ -1,0 +1,210 @@
+#include "kernel/hooks.h"
+
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "kernel/btf.h"
+
+enum {
+	/* fentry costs the least for each call, but takes long to attach and to take off. */
+	FEW_FUNCTIONS = 32,
+	KPROBE_AT_RETURN = 1, /* the kprobe PMU's format/retprobe */
+};
+
+struct kernel_hooks {
+	struct kernel_object *object;
+	GArray *links, *programs; /* descriptors */
+};
+
+struct kernel_hooks *kernel_hooks_new(struct kernel_object *object)
+{
+	struct kernel_hooks *hooks = g_new(struct kernel_hooks, 1);
+
+	*hooks = (struct kernel_hooks){ object, g_array_new(false, false, sizeof(int)),
+		                        g_array_new(false, false, sizeof(int)) };
+	return hooks;
+}
+
+static void keep_links(struct kernel_hooks *hooks, size_t count)
+{
+	for (size_t i = hooks->links->len; i-- > count;)
+		close(g_array_index(hooks->links, int, i));
+	g_array_set_size(hooks->links, count);
+}
+
+void kernel_hooks_free(struct kernel_hooks *hooks)
+{
+	keep_links(hooks, 0);
+	for (size_t i = 0; i < hooks->programs->len; i++)
+		program_close(hooks->object, g_array_index(hooks->programs, int, i));
+	g_array_unref(hooks->links);
+	g_array_unref(hooks->programs);
+	g_free(hooks);
+}
+
+static int copy(struct kernel_hooks *hooks, const char *name, struct program_target target)
+{
+	int program = program_copy(hooks->object, name, target);
+
+	if (program >= 0)
+		g_array_append_val(hooks->programs, program);
+	return program;
+}
+
+static bool add_link(struct kernel_hooks *hooks, int program, int target, enum bpf_attach_type type,
+                     const struct bpf_link_create_opts *options)
+{
+	int link = program < 0 || target < 0
+	                   ? -1
+	                   : LIBBPF(bpf_link_create)(program, target, type, options);
+
+	if (link >= 0)
+		g_array_append_val(hooks->links, link);
+	return link >= 0;
+}
+
+/* The event stays disabled: the program runs regardless, on every CPU. */
+static bool link_to_event(struct kernel_hooks *hooks, const char *program,
+                          struct perf_event_attr event, uint64_t cookie)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
+
+	event.size = sizeof(event);
+	event.disabled = true;
+
+	AUTO_FD int fd = syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	return add_link(hooks, LIBBPF(bpf_program__fd)(program_named(hooks->object, program)), fd,
+	                BPF_PERF_EVENT, &options);
+}
+
+static bool link_fentry(struct kernel_hooks *hooks, const struct kernel_function *function,
+                        bool at_return)
+{
+	struct kernel_object *object = hooks->object;
+	struct program_target target = { .type = at_return ? BPF_TRACE_FEXIT : BPF_TRACE_FENTRY };
+	LIBBPF_OPTS(bpf_link_create_opts, options, .tracing.cookie = function->cookie);
+
+	object->btf = object->btf ?: kernel_btf_new();
+	return !function->has_namesake && kernel_btf_find(object->btf, function, &target) &&
+	       add_link(hooks, copy(hooks, at_return ? "fentry_return" : "fentry_entry", target), 0,
+	                target.type, &options);
+}
+
+static bool link_kprobe(struct kernel_hooks *hooks, const struct kernel_function *function,
+                        bool at_return)
+{
+	g_autofree char *type = NULL;
+
+	if (!g_file_get_contents("/sys/bus/event_source/devices/kprobe/type", &type, NULL, NULL))
+		return false;
+	return link_to_event(hooks, at_return ? "kprobe_return" : "kprobe_entry",
+	                     (struct perf_event_attr){ .type = g_ascii_strtoull(type, NULL, 10),
+	                                               .config = at_return ? KPROBE_AT_RETURN : 0,
+	                                               .probe_offset = function->names->address },
+	                     function->cookie);
+}
+
+typedef bool linker(struct kernel_hooks *hooks, const struct kernel_function *function,
+                    bool at_return);
+
+/* The return comes first, so that no entry is seen whose return is not. */
+static bool try_method(struct kernel_hooks *hooks, struct kernel_function *function, linker *link,
+                       const char *method)
+{
+	size_t before = hooks->links->len;
+
+	if (link(hooks, function, true) && link(hooks, function, false))
+		function->method = method;
+	else
+		keep_links(hooks, before);
+	return function->method;
+}
+
+static bool is_left(const struct kernel_function *function)
+{
+	return !function->method && !function->reason;
+}
+
+static bool link_set(struct kernel_hooks *hooks, const GArray *addresses, const GArray *cookies,
+                     bool at_return)
+{
+	struct program_target target = { .type = BPF_TRACE_KPROBE_MULTI };
+	LIBBPF_OPTS(bpf_link_create_opts, options,
+	            .kprobe_multi = { .flags = at_return ? BPF_F_KPROBE_MULTI_RETURN : 0,
+	                              .cnt = addresses->len,
+	                              .addrs = (const void *)addresses->data,
+	                              .cookies = (const void *)cookies->data });
+
+	return add_link(hooks, copy(hooks, at_return ? "kprobe_return" : "kprobe_entry", target), 0,
+	                target.type, &options);
+}
+
+/* One address with no probe site fails the whole set, and of namesakes only some may have one. */
+static bool try_set(struct kernel_hooks *hooks, GArray *functions, bool with_namesakes)
+{
+	g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GArray) cookies = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GPtrArray) members = g_ptr_array_new();
+	size_t before = hooks->links->len;
+
+	for (size_t i = 0; i < functions->len; i++) {
+		struct kernel_function *function = kernel_function_at(functions, i);
+
+		if (!is_left(function) || (function->has_namesake && !with_namesakes))
+			continue;
+		g_array_append_val(addresses, function->names->address);
+		g_array_append_vals(cookies, &(uint64_t){ function->cookie }, 1);
+		g_ptr_array_add(members, function);
+	}
+	if (!link_set(hooks, addresses, cookies, true) ||
+	    !link_set(hooks, addresses, cookies, false)) {
+		keep_links(hooks, before);
+		return false;
+	}
+	for (size_t i = 0; i < members->len; i++)
+		((struct kernel_function *)members->pdata[i])->method = "multi-kprobe";
+	return true;
+}
+
+static size_t count_left(const GArray *functions)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < functions->len; i++)
+		count += is_left(kernel_function_at(functions, i));
+	return count;
+}
+
+bool kernel_hook_functions(struct kernel_hooks *hooks, const struct kernel_symbols *symbols,
+                           GArray *functions, GError **error)
+{
+	if (count_left(functions) > FEW_FUNCTIONS &&
+	    !kernel_functions_check(symbols, functions, error))
+		return false;
+	if (count_left(functions) > FEW_FUNCTIONS && !try_set(hooks, functions, true))
+		try_set(hooks, functions, false);
+	for (size_t i = 0; i < functions->len; i++) {
+		struct kernel_function *function = kernel_function_at(functions, i);
+
+		if (is_left(function) && !try_method(hooks, function, link_fentry, "fentry") &&
+		    !try_method(hooks, function, link_kprobe, "kprobe"))
+			function->reason = "the kernel allows no probe in it";
+	}
+	return true;
+}
+
+bool kernel_hook_tracepoint(struct kernel_hooks *hooks, const char *program,
+                            const struct kernel_tracepoint *tracepoint, uint32_t id, GError **error)
+{
+	union tracepoint_cookie cookie = { { id, tracepoint->fixed_size,
+		                             tracepoint->last_locator } };
+
+	return link_to_event(hooks, program,
+	                     (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT,
+	                                               .config = tracepoint->number },
+	                     cookie.word) ||
+	       fail_errno(error, "cannot attach to %s", tracepoint->type->name);
+}
