@@ -1,0 +1,8 @@
+/* trigger.h: 'FUNCTION>T', which asks for a snapshot when a call takes longer than T. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Returns the glob, or NULL with ERROR_USAGE. `*slow_ns` is at least 1. */
+char *trigger_parse(const char *text, uint64_t *slow_ns, GError **error);

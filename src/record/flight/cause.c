@@ -1,0 +1,74 @@
+#include "record/flight/cause.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/units.h"
+#include "binary/demangle.h"
+
+enum {
+	/* The trace's times are interpolated within a block, and so differ a little from ours. */
+	SCOPE_MARGIN_US = 1
+};
+
+bool is_crash(int wait_status)
+{
+	int signal = WTERMSIG(wait_status);
+
+	return WIFSIGNALED(wait_status) && signal != SIGINT && signal != SIGTERM &&
+	       signal != SIGHUP && signal != SIGPIPE;
+}
+
+static char *describe_call(const struct cause *call, uint64_t since_ns)
+{
+	g_autofree char *name = demangle(call->function->symbol, NAME_SHORT);
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, call->has_returned ? "%s took %s" : "%s was still running after %s",
+	                name, format_time(call->duration_ns).text);
+	if (call->start_ns < since_ns)
+		g_string_append_printf(text, ", but its first %s did not fit in --flight",
+		                       format_time(MIN(since_ns, call->ns) - call->start_ns).text);
+	return g_string_free(text, false);
+}
+
+static char *describe_crash(const struct cause *crash)
+{
+	int signal = WTERMSIG(crash->wait_status);
+	g_autofree char *who =
+		crash->task ? g_strdup_printf("process %d", crash->task) : g_strdup("a process");
+
+	return sigabbrev_np(signal)
+	               ? g_strdup_printf("%s was killed by SIG%s", who, sigabbrev_np(signal))
+	               : g_strdup_printf("%s was killed by signal %d", who, signal);
+}
+
+char *cause_describe(const struct cause *cause, uint64_t since_ns)
+{
+	switch (cause->kind) {
+	case CAUSE_SLOW_CALL:
+		return describe_call(cause, since_ns);
+	case CAUSE_CRASH:
+		return describe_crash(cause);
+	case CAUSE_PROGRAM:
+		return g_strdup("the program asked for a snapshot");
+	case CAUSE_COMMAND:
+		return g_strdup("ctl asked for a snapshot");
+	default:
+		return g_strdup("the program wrote over probewire's buffers");
+	}
+}
+
+char *cause_scope(const struct cause *cause, uint64_t start_ns)
+{
+	if (cause->kind != CAUSE_SLOW_CALL || cause->ns < start_ns)
+		return g_strdup("");
+
+	uint64_t since_us = (MAX(cause->start_ns, start_ns) - start_ns) / 1000;
+	uint64_t until_us = (cause->ns - start_ns) / 1000 + 1;
+
+	return g_strdup_printf(" -t %d --since %" PRIu64 "us --until %" PRIu64 "us", cause->task,
+	                       since_us - MIN(since_us, SCOPE_MARGIN_US),
+	                       until_us + SCOPE_MARGIN_US);
+}

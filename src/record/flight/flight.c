@@ -1,0 +1,285 @@
+#include "record/flight/flight.h"
+
+#include "base/lock.h"
+#include "record/flight/snapshot.h"
+#include "record/round.h"
+
+enum {
+	LISTED_CAUSES = 8 /* of each kind, in one snapshot */
+};
+
+/* A command that waits for its snapshot. */
+struct errand {
+	bool is_done;
+	char *name;
+	GError *error;
+};
+
+struct flight {
+	struct recording *recording;
+	GThreadPool *saver;
+	struct shelf shelf; /* these two are the saver's */
+	uint64_t room;
+
+	/* The draining thread's. */
+	uint32_t program_asks;
+	uint64_t due_ns; /* when the round began that a snapshot follows; or 0 */
+
+	_Atomic uint64_t longest_ns;
+
+	GMutex lock;
+	GCond changed;
+	GArray *causes; /* that no snapshot has taken yet */
+	uint64_t snapshots_for[CAUSE_KINDS];
+	struct cause last_exit;
+	bool last_exit_is_unsaved, is_saving, has_landed;
+	struct errand *errand;
+	struct flight_tally tally;
+};
+
+static void wake_drain(struct flight *flight)
+{
+	bell_ring(&flight->recording->memory.shared->drain_bell, 1);
+}
+
+static GArray *causes_new(void)
+{
+	return g_array_new(false, false, sizeof(struct cause));
+}
+
+static bool has_kind(const GArray *causes, enum cause_kind kind)
+{
+	for (guint i = 0; i < causes->len; i++)
+		if (g_array_index(causes, struct cause, i).kind == kind)
+			return true;
+	return false;
+}
+
+static void save(void *data, void *owner)
+{
+	AUTO(snapshot) snapshot = data;
+	struct flight *flight = owner;
+	g_autoptr(GError) error = NULL;
+	g_autofree char *name = snapshot_save(snapshot, &flight->shelf, &flight->room, &error);
+
+	LOCKED(&flight->lock);
+	flight->tally.saved += name != NULL;
+	flight->tally.failed += name == NULL;
+	if (has_kind(snapshot->causes, CAUSE_COMMAND) && flight->errand)
+		*flight->errand =
+			(struct errand){ true, g_steal_pointer(&name), g_steal_pointer(&error) };
+	flight->is_saving = false;
+	g_cond_broadcast(&flight->changed);
+	if (flight->causes->len)
+		wake_drain(flight);
+}
+
+struct flight *flight_open(struct recording *recording, int stream, GError **error)
+{
+	struct flight *flight = g_new(struct flight, 1);
+
+	*flight = (struct flight){
+		.recording = recording,
+		.saver = g_thread_pool_new(save, flight, 1, false, NULL),
+		.room = recording->options->max_size ?: UINT64_MAX,
+		.causes = causes_new(),
+	};
+	if (shelf_open(&flight->shelf, recording->options->output, stream, error))
+		return flight;
+	flight_close(flight);
+	return NULL;
+}
+
+void flight_close(struct flight *flight)
+{
+	g_thread_pool_free(flight->saver, false, true);
+	shelf_close(&flight->shelf);
+	g_array_unref(flight->causes);
+	g_free(flight);
+}
+
+/* Past a few, a cause only takes the place of a shorter call: the snapshot holds them all anyway. */
+static void list_cause(GArray *causes, const struct cause *cause)
+{
+	struct cause *least = NULL;
+	unsigned count = 0;
+
+	for (guint i = 0; i < causes->len; i++) {
+		struct cause *other = &g_array_index(causes, struct cause, i);
+
+		count += other->kind == cause->kind;
+		if (other->kind == cause->kind && (!least || other->duration_ns < least->duration_ns))
+			least = other;
+	}
+	if (count < LISTED_CAUSES)
+		g_array_append_val(causes, *cause);
+	else if (cause->duration_ns > least->duration_ns)
+		*least = *cause;
+}
+
+/* With the lock held. False if that kind of cause has had all its snapshots. */
+static bool add_cause(struct flight *flight, const struct cause *cause)
+{
+	if (cause->kind != CAUSE_COMMAND &&
+	    flight->snapshots_for[cause->kind] >= flight->recording->options->snapshots) {
+		flight->tally.passed_over++;
+		return false;
+	}
+	if (flight->causes->len == 0)
+		wake_drain(flight);
+	list_cause(flight->causes, cause);
+	return true;
+}
+
+void flight_hear_call(struct flight *flight, const struct cause *call, bool is_slow)
+{
+	uint64_t longest = atomic_load_explicit(&flight->longest_ns, memory_order_relaxed);
+
+	while (call->duration_ns > longest &&
+	       !atomic_compare_exchange_weak(&flight->longest_ns, &longest, call->duration_ns))
+		continue;
+	if (is_slow) {
+		LOCKED(&flight->lock);
+		add_cause(flight, call);
+	}
+}
+
+void flight_hear_exit(struct flight *flight, pid_t pid, int wait_status)
+{
+	LOCKED(&flight->lock);
+
+	flight->last_exit = (struct cause){ CAUSE_CRASH, monotonic_ns(), pid, .wait_status = wait_status };
+	flight->last_exit_is_unsaved =
+		is_crash(wait_status) && !add_cause(flight, &flight->last_exit);
+}
+
+static void hear_program(struct flight *flight)
+{
+	uint32_t asks = flight->recording->memory.shared->snapshot_asks;
+
+	if (asks != flight->program_asks && !flight->recording->scribbled)
+		add_cause(flight, &(struct cause){ CAUSE_PROGRAM, .ns = monotonic_ns() });
+	flight->program_asks = asks;
+}
+
+bool flight_begin_round(struct flight *flight)
+{
+	LOCKED(&flight->lock);
+
+	hear_program(flight);
+	flight->due_ns = flight->causes->len && !flight->is_saving ? monotonic_ns() : 0;
+	return flight->due_ns;
+}
+
+/* What came after a cause must not push out what led up to it. */
+static void trim(struct flight *flight)
+{
+	struct recording *recording = flight->recording;
+	uint64_t moment_ns = UINT64_MAX;
+
+	for (guint i = 0; i < flight->causes->len; i++)
+		moment_ns = MIN(moment_ns, g_array_index(flight->causes, struct cause, i).ns);
+	history_trim(recording->history, recording->options->flight_size, moment_ns,
+	             (uint64_t)recording->memory.budget * CHUNK_SIZE);
+}
+
+/* A slow call has been read by now. What led up to any other has if it came before `due_ns`. */
+static GArray *take_causes(struct flight *flight, uint64_t due_ns)
+{
+	g_autoptr(GArray) all = g_steal_pointer(&flight->causes);
+	GArray *due = causes_new();
+
+	flight->causes = causes_new();
+	for (guint i = 0; i < all->len; i++) {
+		const struct cause *cause = &g_array_index(all, struct cause, i);
+		bool is_due = cause->kind == CAUSE_SLOW_CALL || cause->ns <= due_ns;
+
+		g_array_append_val(is_due ? due : flight->causes, *cause);
+	}
+	for (int kind = 0; kind < CAUSE_KINDS; kind++)
+		flight->snapshots_for[kind] += has_kind(due, kind);
+	flight->is_saving = true;
+	return due;
+}
+
+static struct snapshot *take_snapshot(struct flight *flight, struct rounds *rounds, uint64_t due_ns)
+{
+	uint64_t time = MIN(MIN(rounds->until, rounds->deadline), recording_now(flight->recording));
+
+	return snapshot_take(&rounds->roster, time, take_causes(flight, due_ns));
+}
+
+void flight_end_round(struct flight *flight, struct rounds *rounds)
+{
+	LOCKED(&flight->lock);
+
+	hear_program(flight);
+	trim(flight);
+	if (flight->due_ns)
+		g_thread_pool_push(flight->saver, take_snapshot(flight, rounds, flight->due_ns), NULL);
+}
+
+void flight_land(struct flight *flight)
+{
+	LOCKED(&flight->lock);
+
+	flight->has_landed = true;
+	g_cond_broadcast(&flight->changed);
+}
+
+static void wait_for_saver(struct flight *flight)
+{
+	while (flight->is_saving)
+		g_cond_wait(&flight->changed, &flight->lock);
+}
+
+void flight_finish(struct flight *flight, struct rounds *rounds, enum end_reason reason)
+{
+	LOCKED(&flight->lock);
+
+	wait_for_saver(flight);
+	hear_program(flight);
+	/* However often its children have crashed, the program's own end matters most. */
+	if (flight->last_exit_is_unsaved) {
+		list_cause(flight->causes, &flight->last_exit);
+		flight->tally.passed_over--;
+	}
+	if (reason == END_SCRIBBLED)
+		list_cause(flight->causes, &(struct cause){ CAUSE_SCRIBBLE, .ns = monotonic_ns() });
+	if (flight->causes->len == 0)
+		return;
+	trim(flight);
+
+	struct snapshot *snapshot = take_snapshot(flight, rounds, UINT64_MAX);
+
+	if (reason != END_KILLED)
+		snapshot->reason = reason;
+	g_thread_pool_push(flight->saver, snapshot, NULL);
+	wait_for_saver(flight);
+}
+
+char *flight_save_now(struct flight *flight, GError **error)
+{
+	LOCKED(&flight->lock);
+	struct errand errand = { 0 };
+
+	flight->errand = &errand;
+	if (!flight->has_landed)
+		add_cause(flight, &(struct cause){ CAUSE_COMMAND, .ns = monotonic_ns() });
+	while (!errand.is_done && (!flight->has_landed || flight->is_saving))
+		g_cond_wait(&flight->changed, &flight->lock);
+	flight->errand = NULL;
+	if (!errand.is_done)
+		refuse(error, ESRCH, "the tracing has ended");
+	else if (errand.error)
+		g_propagate_error(error, errand.error);
+	return errand.name;
+}
+
+struct flight_tally flight_tally(struct flight *flight)
+{
+	LOCKED(&flight->lock);
+
+	flight->tally.longest_ns = flight->longest_ns;
+	return flight->tally;
+}

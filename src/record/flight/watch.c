@@ -1,0 +1,43 @@
+#include "record/flight/watch.h"
+
+#include "record/flight/flight.h"
+
+/* Those whose events are in the trace. */
+static uint64_t probes_so_far(const struct scribe *scribe)
+{
+	return scribe->flushed_probes + (scribe->encoder ? encoder_probes(scribe->encoder) : 0);
+}
+
+void watch_begin(const struct scribe *scribe, struct frame *frame)
+{
+	frame->probes_before = probes_so_far(scribe);
+}
+
+/* It goes by the duration that a report will show, so the tracer's own time triggers nothing. */
+void watch_end(const struct scribe *scribe, const struct site *site, enum op how, uint64_t time)
+{
+	const struct recording *recording = scribe->recording;
+	const struct timebase *timebase = &recording->timebase;
+	const struct frame *frame = scribe->stack.top;
+
+	if (how == OP_VANISH || how == OP_SUSPEND)
+		return;
+
+	uint64_t probes = probes_so_far(scribe) - frame->probes_before;
+	uint64_t start =
+		frame->time + scribe_own_ticks(scribe, frame, probes - MIN(probes, 1));
+	uint64_t ns = MAX(timebase_span_ns(timebase, time - MIN(start, time)), 1);
+
+	flight_hear_duration(recording->flight, ns);
+	if (ns >= site->slow_ns)
+		flight_hear(recording->flight,
+		            &(struct cause){
+				    .kind = CAUSE_SLOW_CALL,
+				    .ns = timebase_ns(timebase, time),
+				    .task = scribe->tid,
+				    .function = planner_function(recording->planner, site->function),
+				    .start_ns = timebase_ns(timebase, frame->time),
+				    .duration_ns = ns,
+				    .has_returned = how != OP_LEFT_OPEN,
+			    });
+}

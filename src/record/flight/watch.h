@@ -1,0 +1,10 @@
+/* watch.h: times the calls that --trigger names, for the scribe. */
+#pragma once
+
+#include "record/calls/scribe.h"
+
+/* For a frame that has just come onto the stack, or back onto it. */
+void watch_begin(const struct scribe *scribe, struct frame *frame);
+
+/* For the innermost frame, which is in the trace, before its end is written. */
+void watch_end(const struct scribe *scribe, const struct site *site, enum op how, uint64_t time);
