@@ -158,7 +158,7 @@ static void print_function_rows(struct page *page)
 			quantile_cell(row->durations, 990),
 			quantile_cell(row->durations, 1000),
 			JSON_CELL(spell_latencies(page->json, row->durations)),
-			WAIT_CELLS(&row->waited),
+			WAIT_CELLS(&row->waited, row->total_ns),
 		};
 
 		document_row(page->document, cells);

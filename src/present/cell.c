@@ -22,6 +22,8 @@ static void append_for_people(GString *out, const struct cell *cell)
 {
 	uint64_t number = cell->number;
 
+	if (cell->is_least)
+		g_string_append_c(out, '>');
 	switch (cell->kind) {
 	case CELL_FLAG:
 		g_string_append(out, number ? "yes" : "no");

@@ -21,7 +21,7 @@ struct event_row {
 	uint32_t depth;
 	struct cell duration;
 	const char *how, *fields;
-	struct cell blocked, preempted;
+	struct cell blocked, preempted, unwatched;
 };
 
 static void print_row(struct event_rows *rows, const struct event_row *row)
@@ -38,6 +38,7 @@ static void print_row(struct event_rows *rows, const struct event_row *row)
 		JSON_CELL(row->fields ?: "{}"),
 		row->blocked,
 		row->preempted,
+		row->unwatched,
 	};
 
 	document_row(rows->document, cells);
@@ -100,8 +101,9 @@ static void print_end(void *rows, const struct trace_thread *thread, struct call
 	};
 
 	if (row.duration.kind != CELL_NULL && call->origin == CALL_ENTERED) {
-		row.blocked = wait_cell(end.waited, STATE_BLOCKED);
-		row.preempted = wait_cell(end.waited, STATE_PREEMPTED);
+		row.blocked = TIME_CELL(waited_ns(end.waited, STATE_BLOCKED));
+		row.preempted = TIME_CELL(waited_ns(end.waited, STATE_PREEMPTED));
+		row.unwatched = TIME_CELL(waited_ns(end.waited, STATE_UNKNOWN));
 	}
 	if (call->values)
 		row.fields = json_of(rows, &call->values->result, 0);

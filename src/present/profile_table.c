@@ -23,7 +23,8 @@ static struct cell figure(const struct profile_row *row, enum sort_key key)
 		return COUNT_CELL(row->calls);
 	if (key == SORT_BLOCKED || key == SORT_PREEMPTED)
 		return wait_cell(&row->waited,
-		                 key == SORT_BLOCKED ? STATE_BLOCKED : STATE_PREEMPTED);
+		                 key == SORT_BLOCKED ? STATE_BLOCKED : STATE_PREEMPTED,
+		                 row->total_ns);
 
 	struct slot_total timed = histogram_total(row->durations);
 
@@ -93,7 +94,7 @@ static void print_function(struct document *document, const struct profile_row *
 		figure(row, SORT_TOTAL),
 		figure(row, SORT_SELF),
 		share_cell(row->self_ns, layout->whole_ns),
-		WAIT_CELLS(&row->waited),
+		WAIT_CELLS(&row->waited, row->total_ns),
 		figure(row, SORT_MIN),
 		figure(row, SORT_MEAN),
 		figure(row, SORT_P50),
@@ -156,7 +157,7 @@ static void print_caller(struct document *document, const struct profile_row *ro
 		COUNT_CELL(histogram_total(row->durations).count),
 		figure(row, SORT_TOTAL),
 		figure(row, SORT_SELF),
-		WAIT_CELLS(&row->waited),
+		WAIT_CELLS(&row->waited, row->total_ns),
 		figure(row, SORT_MIN),
 		figure(row, SORT_MEAN),
 		figure(row, SORT_P50),

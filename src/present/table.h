@@ -36,7 +36,8 @@ enum cell_kind {
 
 struct cell {
 	enum cell_kind kind : 16;
-	int16_t sign;    /* of a number that is a change: -1, 0 or 1 */
+	bool is_least;   /* the truth may be more, which people are shown by a ">" */
+	int8_t sign;     /* of a number that is a change: -1, 0 or 1 */
 	uint32_t indent; /* levels, for people */
 	union {
 		uint64_t number;

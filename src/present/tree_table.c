@@ -21,9 +21,8 @@ static uint64_t rank_of(const struct call_tree *tree, const struct tree_node *no
 	if (key == SORT_NAME)
 		return 0;
 	if (key == SORT_BLOCKED || key == SORT_PREEMPTED)
-		return wait_cell(waited_in(tree, node),
-		                 key == SORT_BLOCKED ? STATE_BLOCKED : STATE_PREEMPTED)
-		        .number;
+		return waited_ns(waited_in(tree, node),
+		                 key == SORT_BLOCKED ? STATE_BLOCKED : STATE_PREEMPTED);
 	return key == SORT_SELF ? node->self_ns : node->total_ns;
 }
 
@@ -78,7 +77,7 @@ static void print_node(struct document *document, const struct call_tree *tree, 
 		TIME_CELL(node->total_ns),
 		share_cell(node->total_ns, layout->whole_ns),
 		TIME_CELL(node->self_ns),
-		WAIT_CELLS(call_tree_waited(tree, id)),
+		WAIT_CELLS(call_tree_waited(tree, id), node->total_ns),
 		{ .kind = CELL_TEXT, .indent = depth, .text = name },
 	};
 

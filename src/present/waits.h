@@ -4,10 +4,11 @@
 #include "present/table.h"
 #include "trace/visitor.h"
 
-/* Two columns, which are left out for a trace that holds no waits. */
+/* Three columns, which are left out for a trace that holds no waits. */
 #define WAIT_HEADINGS(trace)                                                                       \
 	wait_heading(trace, "blocked_ns", "Blocked"),                                              \
-		wait_heading(trace, "preempted_ns", "Preempted")
+		wait_heading(trace, "preempted_ns", "Preempted"),                                  \
+		wait_heading(trace, "unwatched_ns", NULL)
 
 static inline struct heading wait_heading(const struct trace *trace, const char *key,
                                           const char *title)
@@ -15,16 +16,27 @@ static inline struct heading wait_heading(const struct trace *trace, const char 
 	return trace->has_waits ? (struct heading){ key, title } : (struct heading){ 0 };
 }
 
-static inline struct cell wait_cell(const struct waited *waited, enum run_state state)
+static inline uint64_t waited_ns(const struct waited *waited, enum run_state state)
 {
 	if (!waited)
-		return TIME_CELL(0);
-	if (waited->is_unknown)
-		return NULL_CELL;
-	return TIME_CELL(state == STATE_BLOCKED ? waited->blocked_ns : waited->preempted_ns);
+		return 0;
+	return state == STATE_BLOCKED     ? waited->blocked_ns
+	       : state == STATE_PREEMPTED ? waited->preempted_ns
+	                                  : waited->unwatched_ns;
 }
 
-#define WAIT_CELLS(waited) wait_cell(waited, STATE_BLOCKED), wait_cell(waited, STATE_PREEMPTED)
+/* It is marked as a lower bound if a hundredth of the calls' `total_ns` went unwatched. */
+static inline struct cell wait_cell(const struct waited *waited, enum run_state state,
+                                    uint64_t total_ns)
+{
+	return (struct cell){ .kind = CELL_TIME,
+		              .is_least = waited_ns(waited, STATE_UNKNOWN) > total_ns / 100,
+		              .number = waited_ns(waited, state) };
+}
+
+#define WAIT_CELLS(waited, total_ns)                                                               \
+	wait_cell(waited, STATE_BLOCKED, total_ns), wait_cell(waited, STATE_PREEMPTED, total_ns),  \
+		TIME_CELL(waited_ns(waited, STATE_UNKNOWN))
 
 /* For people: "blocked 5.00 ms, preempted 1.20 ms", after `remark` if that is not NULL. */
 const char *spell_waits(GString *text, const char *remark, const struct waited *waited);

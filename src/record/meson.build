@@ -4,7 +4,8 @@ record_sources = files(
   'calls/busiest.c', 'calls/notices.c', 'calls/pairing.c', 'calls/parking.c', 'calls/plain.c',
   'calls/scribe.c', 'calls/stacks.c',
   'heap/places.c', 'heap/source.c',
-  'waits/rings.c', 'waits/schedule.c', 'waits/switches.c',
+  'waits/rings.c', 'waits/schedule.c', 'waits/switches.c', 'waits/warm_up.c',
+  'waits/lives.c',
 )
 record = declare_dependency(
   link_with: static_library('record', record_sources, dependencies: session),

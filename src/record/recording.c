@@ -5,12 +5,15 @@
 /* The recorder's parent is the launcher, which has yet to start the program. */
 static void follow_switches(struct recording *recording)
 {
+	const struct record_options *options = recording->options;
 	g_autoptr(GError) error = NULL;
 
-	recording->switches = switches_open(getppid(), recording->timebase.clock, &error);
-	if (recording->switches)
-		trace_write_record(recording->writer, RECORD_WAITS, "u", UINT64_C(0));
-	else
+	if (!options->needs_waits && (options->skips_waits || options->clock == TRACE_CLOCK_TICK))
+		return;
+	recording->switches =
+		switches_open(getppid(), options->needs_waits ? SWITCHES_NOW : SWITCHES_SOON,
+	                      recording->timebase.clock, recording->writer, &error);
+	if (error)
 		session_note(recording->session, "--waits records nothing: %s", error->message);
 }
 
@@ -40,8 +43,7 @@ bool recording_open(struct recording *recording, struct session *session,
 	trace_write_record(recording->writer, RECORD_SESSION, "suuuv", PROBEWIRE_VERSION,
 	                   (uint64_t)options->clock, recording->timebase.now.ns,
 	                   (uint64_t)g_get_real_time() * 1000, options->command);
-	if (options->records_waits)
-		follow_switches(recording);
+	follow_switches(recording);
 	return true;
 }
 

@@ -17,16 +17,15 @@ static const char *const stop_messages[] = {
 	[END_SCRIBBLED] = "tracing stopped because the program wrote over probewire's buffers",
 };
 
-static void write_lost_switches(struct recording *recording)
+static void finish_switches(struct recording *recording)
 {
-	uint64_t lost = recording->switches ? switches_lost(recording->switches) : 0;
+	uint64_t lost = recording->switches ? switches_finish(recording->switches) : 0;
 
-	if (!lost)
+	if (!lost || !recording->options->needs_waits)
 		return;
-	trace_write_record(recording->writer, RECORD_WAITS, "u", lost);
 	session_note(recording->session,
-	             "%s records of context switches were lost, so the waits of the calls around "
-	             "them are unknown",
+	             "%s records of context switches were lost, so the calls around them are "
+	             "partly unwatched",
 	             format_count(lost).text);
 }
 
@@ -39,7 +38,7 @@ void summary_write(struct session *session, struct recording *recording, struct 
 	uint64_t ticks = recording->scribbled ? 0 : recording->memory.shared->patch_ticks;
 
 	session_note_outcome(session);
-	write_lost_switches(recording);
+	finish_switches(recording);
 	trace_write_record(recording->writer, RECORD_PATCHING, "uuuuuuu", patching.found,
 	                   patching.traced - failed, patching.skipped, unreadable, unexpected,
 	                   unwritable, timebase_span_ns(&recording->timebase, ticks));

@@ -117,6 +117,13 @@ bool task_runs(struct task task)
 	return is_running(status);
 }
 
+bool task_is_blocked(struct task task)
+{
+	g_autofree char *status = read_task_file(task, "status", NULL);
+
+	return is_running(status) && !strstr(status, "\nState:\tR");
+}
+
 bool task_is_stopped(struct task task)
 {
 	g_autofree char *status = read_task_file(task, "status", NULL);
@@ -275,4 +282,29 @@ GStrv tasks_mapping(pid_t ancestor, int fd)
 		g_strv_builder_add(found, entry);
 	}
 	return g_strv_builder_end(found);
+}
+
+static void add_threads(GArray *tasks, pid_t pid)
+{
+	g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+	g_autoptr(GDir) threads = pid == getpid() ? NULL : g_dir_open(folder, 0, NULL);
+
+	for (pid_t tid; (tid = next_id(threads));)
+		g_array_append_vals(tasks, &(struct task){ pid, tid }, 1);
+}
+
+GArray *tasks_of_family(pid_t root)
+{
+	GArray *tasks = g_array_new(false, false, sizeof(struct task));
+
+	add_threads(tasks, root);
+	for (guint i = 0; i < tasks->len; i++) {
+		g_autofree char *children =
+			read_task_file(g_array_index(tasks, struct task, i), "children", NULL);
+		char *at = children;
+
+		for (pid_t pid; at && (pid = strtol(at, &at, 10));)
+			add_threads(tasks, pid);
+	}
+	return tasks;
 }

@@ -24,6 +24,7 @@ bool task_find(struct thread_identity identity, struct task *task);
 bool task_exists(struct task task);
 bool task_runs(struct task task);
 bool task_is_stopped(struct task task);
+bool task_is_blocked(struct task task);
 
 bool task_descends_from(pid_t pid, pid_t ancestor);
 uid_t task_user(struct task task);
@@ -54,3 +55,6 @@ bool task_maps_memory(struct task task, uint64_t inode);
 
 /* "name (pid)" for each running descendant of `ancestor` that maps the file `fd`, or may. */
 GStrv tasks_mapping(pid_t ancestor, int fd);
+
+/* Every struct task of the process `root` and of its descendants, but for us and ours. */
+GArray *tasks_of_family(pid_t root);

@@ -49,14 +49,14 @@ enum call_fate {
 /* The time that a thread was off the CPU in a call, and in all below it. */
 struct waited {
 	uint64_t blocked_ns, preempted_ns;
-	bool is_unknown; /* for some of the time, so the figures are not to be shown */
+	uint64_t unwatched_ns; /* in which it may have been in any state */
 };
 
 static inline void waited_add(struct waited *sum, const struct waited *part)
 {
 	sum->blocked_ns += part->blocked_ns;
 	sum->preempted_ns += part->preempted_ns;
-	sum->is_unknown |= part->is_unknown;
+	sum->unwatched_ns += part->unwatched_ns;
 }
 
 struct call_end {
@@ -97,9 +97,13 @@ struct wait {
 	uint64_t start_ns, end_ns;
 };
 
+enum {
+	MIN_NOTABLE_UNWATCHED_NS = 100000 /* a visitor hears of no shorter STATE_UNKNOWN */
+};
+
 #define BLOCKED_NAME "probewire:blocked"
 #define PREEMPTED_NAME "probewire:preempted"
-#define UNKNOWN_STATE_NAME "probewire:unknown"
+#define UNKNOWN_STATE_NAME "probewire:unwatched"
 
 static inline const char *wait_name(enum run_state state)
 {

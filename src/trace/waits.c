@@ -33,7 +33,7 @@ void track_wait(struct track *track, struct walk *walk, enum run_state state, ui
 	uint64_t clock = pace->clock;
 
 	pace_advance(pace, &walk->rules, ns, 0);
-	if (state == STATE_RUNNING || !track->is_visible)
+	if (state == STATE_RUNNING || !track->is_visible || !walk->trace->has_waits)
 		return;
 
 	struct waited *waited = waited_by(track, pace->top);
@@ -43,7 +43,9 @@ void track_wait(struct track *track, struct walk *walk, enum run_state state, ui
 	else if (state == STATE_PREEMPTED)
 		waited->preempted_ns += pace->clock - clock;
 	else
-		waited->is_unknown = true;
+		waited->unwatched_ns += pace->clock - clock;
+	if (state == STATE_UNKNOWN && ns - wait.start_ns < MIN_NOTABLE_UNWATCHED_NS)
+		return;
 	if (walk->visitor->wait && (pace->top->is_under || walk->is_under_all))
 		walk->visitor->wait(walk->view, track->thread, pace->top, &wait);
 }

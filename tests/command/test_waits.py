@@ -1,4 +1,4 @@
-"""`record --waits`: how much of a call was blocked, and how much preempted."""
+"""Waits: how much of a call was blocked, and how much preempted."""
 import json
 import re
 import shutil
@@ -126,7 +126,7 @@ def test_waiting_for_the_recorder_is_not_the_programs_time():
     assert trace.functions()["churn"]["blocked_ns"] < 100 * MS
 
 
-def test_lost_switches_are_counted_and_leave_no_figure():
+def test_lost_switches_are_counted_and_their_time_is_unwatched():
     with obeying() as program:
         program.stop_recorders()
         order(program, "flood")
@@ -137,12 +137,48 @@ def test_lost_switches_are_counted_and_leave_no_figure():
         trace = program.finish()
     rows = trace.functions()
     _, end = (event for event in trace.replay() if event["name"] == "flood")
-    assert end["blocked_ns"] is rows["flood"]["blocked_ns"] is None
-    assert rows["main"]["preempted_ns"] is None
+    assert 0 < end["unwatched_ns"] == rows["flood"]["unwatched_ns"] <= rows["main"]["unwatched_ns"]
+    assert waited(end) + end["unwatched_ns"] <= end["duration_ns"]
     assert_naps(rows["nap"], 1)
     assert trace.info()["lost_switches"] > 0
     assert "context switches were lost" in trace.result.stderr
-    assert "waits unknown" in probewire("replay", trace.path).stdout
+    assert "unwatched" in probewire("replay", trace.path).stdout
+
+
+def test_a_wait_before_an_event_counts():
+    rows = record(build("waiter"), "doze", options=[*WAITS, "--heap", "-f", "doze"]).functions()
+    assert_naps(rows["doze"], 1)
+
+
+@pytest.mark.parametrize("starter", [[], ["env"]], ids=["directly", "after an exec"])
+def test_by_default_waits_begin_once_the_kernel_is_ready(default_waits, starter):
+    with recording("--no-libcalls", program=[*starter, build("waiter"), "obey"]) as program:
+        wait_until(lambda: "lost_switches" in program.trace.info())
+        order(program, "nap")
+        trace = program.finish()
+    rows = trace.functions()
+    assert_naps(rows["nap"], 1)
+    assert rows["nap"]["unwatched_ns"] == 0
+    assert rows["main"]["blocked_ns"] > rows["nap"]["blocked_ns"]
+    assert waited(rows["main"]) + rows["main"]["unwatched_ns"] <= rows["main"]["total_ns"]
+
+
+def test_by_default_no_sleep_passes_for_running(default_waits):
+    nap = record(build("waiter"), "family", options=["--no-libcalls"]).functions()["nap"]
+    assert "blocked_ns" not in nap or waited(nap) + nap["unwatched_ns"] >= 3 * NAP
+
+
+@pytest.mark.parametrize("options", [["--no-waits"], ["--clock", "tick"]], ids=str)
+def test_waits_can_be_left_out(default_waits, options):
+    assert "blocked_ns" not in record(build("waiter"), "compete", options=options).functions()["nap"]
+
+
+def test_by_default_a_refusal_is_silent(default_waits):
+    waiter = build("waiter")
+    assert "perf" not in run(waiter, "confine", PROBEWIRE, "record", waiter, "nap").stderr
+    trace = Trace(Path("probewire.trace"))
+    assert "blocked_ns" not in trace.functions()["nap"]
+    assert "unwatched" not in probewire("replay", trace.path).stdout
 
 
 def test_the_program_sees_no_descriptor():

@@ -115,6 +115,16 @@ TRACED void flood(void)
 		nanosleep(&(struct timespec){ 0, 20000 }, NULL);
 }
 
+/* The allocation is the first event after the sleep. */
+TRACED void doze(void)
+{
+	nanosleep(&(struct timespec){ 0, 30000000 }, NULL);
+
+	void *volatile block = malloc(1);
+
+	free(block);
+}
+
 /* Each line of input makes it go on. */
 static void obey(void)
 {
@@ -164,6 +174,8 @@ int main(int argc, char **argv)
 		compete();
 	else if (strcmp(argv[1], "family") == 0)
 		raise_family(argv[0]);
+	else if (strcmp(argv[1], "doze") == 0)
+		doze();
 	else if (strcmp(argv[1], "obey") == 0)
 		obey();
 	else if (strcmp(argv[1], "descriptors") == 0)

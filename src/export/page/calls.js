@@ -24,6 +24,8 @@ function showFunctions() {
         numberColumn('Blocked', 'blocked_ns', formatTime),
         numberColumn('Preempted', 'preempted_ns', formatTime),
       ] : []),
+      ...(data.functions.some((row) => row.unwatched_ns > row.total_ns / 100)
+        ? [numberColumn('Unwatched', 'unwatched_ns', formatTime)] : []),
       numberColumn('p50', 'p50_ns', formatTime),
       numberColumn('p99', 'p99_ns', formatTime),
       numberColumn('Max', 'max_ns', formatTime),

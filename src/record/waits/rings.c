@@ -3,7 +3,9 @@
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,6 +25,7 @@ struct ring {
 };
 
 struct rings {
+	GArray *followers; /* descriptors of the events that write to the rings */
 	size_t count;
 	struct ring each[];
 };
@@ -44,17 +47,16 @@ static bool refuse(GError **error, const char *remedy)
 	            g_strerror(errno), remedy);
 }
 
-static bool open_ring(struct ring *ring, pid_t parent, int cpu, GError **error)
+static struct perf_event_attr attributes(bool follows)
 {
-	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.read_format = PERF_FORMAT_LOST,
-		.disabled = true,
-		.enable_on_exec = true,
-		.inherit = true,
+		.disabled = !follows,
+		.inherit = follows,
 		.exclude_kernel = true,
 		.exclude_hv = true,
 		.context_switch = true,
@@ -66,8 +68,19 @@ static bool open_ring(struct ring *ring, pid_t parent, int cpu, GError **error)
 		.watermark = true,
 		.wakeup_watermark = RING_SIZE / 8,
 	};
+}
 
-	ring->fd = syscall(SYS_perf_event_open, &attributes, parent, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+/* A `tid` of 0 makes an event that only holds a ring. */
+static int open_event(pid_t tid, int cpu)
+{
+	struct perf_event_attr wanted = attributes(tid);
+
+	return syscall(SYS_perf_event_open, &wanted, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool open_ring(struct ring *ring, int cpu, GError **error)
+{
+	ring->fd = open_event(0, cpu);
 	if (ring->fd < 0 && (errno == EACCES || errno == EPERM))
 		return refuse(error, "set the sysctl kernel.perf_event_paranoid to 2 or less, and "
 		                     "allow the call in any seccomp or container profile");
@@ -99,7 +112,7 @@ static bool check_clock(GError **error)
 	            "this time namespace shifts the clock; run probewire outside it");
 }
 
-struct rings *rings_open(pid_t parent, GError **error)
+struct rings *rings_open(GError **error)
 {
 	if (!check_clock(error))
 		return NULL;
@@ -107,8 +120,9 @@ struct rings *rings_open(pid_t parent, GError **error)
 	size_t cpus = sysconf(_SC_NPROCESSORS_CONF);
 	struct rings *rings = g_malloc0(sizeof(*rings) + cpus * sizeof(struct ring));
 
+	rings->followers = g_array_new(false, false, sizeof(int));
 	for (; rings->count < cpus; rings->count++) {
-		if (!open_ring(&rings->each[rings->count], parent, rings->count, error)) {
+		if (!open_ring(&rings->each[rings->count], rings->count, error)) {
 			rings_close(rings);
 			return NULL;
 		}
@@ -116,8 +130,41 @@ struct rings *rings_open(pid_t parent, GError **error)
 	return rings;
 }
 
+/* It takes a descriptor for each thread and CPU. */
+static bool allow_more_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
+		return false;
+	limit.rlim_cur = limit.rlim_max;
+	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
+}
+
+bool rings_follow(struct rings *rings, pid_t tid, GError **error)
+{
+	for (size_t cpu = 0; cpu < rings->count; cpu++) {
+		int fd = open_event(tid, cpu);
+
+		if (fd < 0 && errno == EMFILE && allow_more_descriptors())
+			fd = open_event(tid, cpu);
+		if (fd < 0 && (errno == ESRCH || (errno == EACCES && cpu == 0)))
+			return false;
+		if (fd >= 0)
+			g_array_append_val(rings->followers, fd);
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->each[cpu].fd))
+			return refuse(error,
+			              "it takes a descriptor for each thread and CPU, so raise "
+			              "'ulimit -n'");
+	}
+	return true;
+}
+
 void rings_close(struct rings *rings)
 {
+	for (size_t i = 0; i < rings->followers->len; i++)
+		close(g_array_index(rings->followers, int, i));
+	g_array_unref(rings->followers);
 	for (size_t i = 0; i < rings->count; i++) {
 		munmap(rings->each[i].page, mapping_size());
 		close(rings->each[i].fd);
@@ -133,8 +180,7 @@ bool rings_wait(struct rings *rings, int stop)
 		polls[i] =
 			(struct pollfd){ i < rings->count ? rings->each[i].fd : stop, POLLIN, 0 };
 	poll(polls, rings->count + 1, -1);
-	/* The rings hang up when nobody is left to follow. */
-	return !polls[rings->count].revents && !(polls[0].revents & POLLHUP);
+	return !polls[rings->count].revents;
 }
 
 /* Records are whole words, so no word wraps around. */
@@ -215,12 +261,13 @@ uint64_t rings_lost(const struct rings *rings)
 {
 	uint64_t lost = 0;
 
-	for (size_t i = 0; i < rings->count; i++) {
+	for (size_t i = 0; i < rings->followers->len; i++) {
 		struct {
 			uint64_t count, lost;
 		} values;
 
-		if (read(rings->each[i].fd, &values, sizeof(values)) == sizeof(values))
+		if (read(g_array_index(rings->followers, int, i), &values, sizeof(values)) ==
+		    sizeof(values))
 			lost += values.lost;
 	}
 	return lost;

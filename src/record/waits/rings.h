@@ -30,12 +30,15 @@ struct ring_gap {
 
 struct rings;
 
-/*
- * Follows each later child of the thread `parent`, from its exec on and with all its descendants,
- * but never `parent` itself.
- */
-struct rings *rings_open(pid_t parent, GError **error);
+/* They follow nobody yet. The calling thread must last as long as they do. See warm_up.h. */
+struct rings *rings_open(GError **error);
 void rings_close(struct rings *rings);
+
+/*
+ * Follows a thread, and all that it starts from now on. False, with no error, if it has ended or
+ * is not ours to watch. Records come twice of a thread that has inherited this too.
+ */
+bool rings_follow(struct rings *rings, pid_t tid, GError **error);
 
 /* Sleeps until a ring needs reading; false once `stop` is readable. It may run beside a reader. */
 bool rings_wait(struct rings *rings, int stop);

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 
 enum {
-	MAX_PHASES = 1 << 21
+	MAX_PHASES = 1 << 18
 };
 
 static struct phase *phase_at(const struct schedule *schedule, size_t index)

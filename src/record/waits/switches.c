@@ -4,38 +4,28 @@
 #include <unistd.h>
 
 #include "base/lock.h"
-#include "record/waits/rings.h"
+#include "record/waits/lives.h"
+#include "record/waits/warm_up.h"
+#include "session/tasks.h"
 #include "session/timebase.h"
 
 enum {
-	SHORTEST_WAIT_NS = 1000 /* less than two context switches take */
-};
-
-/* A thread, from its start or its exec to its end or its next exec. Times are in ticks. */
-struct life {
-	uint64_t end;
-	struct schedule news;
-	/* After a gap it counts as running, as it must be if it writes an event before a record. */
-	bool is_assumed;
-	bool was_claimed, is_held;
+	SHORTEST_WAIT_NS = 1000, /* less than two context switches take */
+	MAX_LISTINGS = 4,
 };
 
 struct switches {
 	GMutex lock;
-	struct rings *rings;
+	pid_t root;
+	struct trace_writer *writer;
+	struct rings *rings; /* NULL until the records begin */
+	bool is_late, is_refused;
 	struct timebase timebase;
-	GHashTable *lives; /* by tid: an array of them, oldest first */
+	struct lives lives;
 	GArray *batch;
-	uint64_t gap_end, dropped;
 	GThread *reader;
 	int stop; /* an eventfd */
 };
-
-static void life_free(void *life)
-{
-	schedule_clear(&((struct life *)life)->news);
-	g_free(life);
-}
 
 static uint64_t ticks_at(const struct switches *switches, uint64_t ns)
 {
@@ -45,90 +35,17 @@ static uint64_t ticks_at(const struct switches *switches, uint64_t ns)
 	       (int64_t)((int64_t)(ns - timebase->now.ns) / timebase->ns_per_tick);
 }
 
-static void add_phase(struct switches *switches, struct life *life, uint64_t start,
-                      enum run_state state)
-{
-	switches->dropped += schedule_add(&life->news, (struct phase){ start, state });
-}
-
-static void assume_running(struct switches *switches, struct life *life)
-{
-	add_phase(switches, life, switches->gap_end, STATE_RUNNING);
-	life->is_assumed = true;
-}
-
-static void withdraw_assumption(struct switches *switches, struct life *life)
-{
-	if (life->is_assumed)
-		add_phase(switches, life, switches->gap_end, STATE_UNKNOWN);
-}
-
-static struct life *life_of(struct switches *switches, struct context_switch record, uint64_t time)
-{
-	GPtrArray *lives = g_hash_table_lookup(switches->lives, GUINT_TO_POINTER(record.tid));
-	struct life *life = lives ? lives->pdata[lives->len - 1] : NULL;
-
-	if (life && record.kind == SWITCH_EXEC)
-		life->end = MIN(life->end, time);
-	if (life && life->end == UINT64_MAX)
-		return life;
-	if (!lives) {
-		lives = g_ptr_array_new_with_free_func(life_free);
-		g_hash_table_insert(switches->lives, GUINT_TO_POINTER(record.tid), lives);
-	}
-	life = g_new(struct life, 1);
-	*life = (struct life){ .end = UINT64_MAX };
-	schedule_init(&life->news);
-	if (time <= switches->gap_end)
-		assume_running(switches, life);
-	g_ptr_array_add(lives, life);
-	return life;
-}
-
 static void take_switch(struct switches *switches, struct context_switch record)
 {
-	static const enum run_state states[SWITCH_EXIT + 1] = {
-		[SWITCH_BLOCKED] = STATE_BLOCKED, [SWITCH_PREEMPTED] = STATE_PREEMPTED
-	};
-	uint64_t time = ticks_at(switches, record.ns);
-	struct life *life = life_of(switches, record, time);
-
-	if (record.kind == SWITCH_EXIT)
-		life->end = time;
-	if (time <= switches->gap_end) {
-		switches->dropped++;
-		return;
-	}
-	if (record.kind == SWITCH_IN)
-		withdraw_assumption(switches, life);
-	life->is_assumed = false;
-	add_phase(switches, life, time, states[record.kind]);
-}
-
-/* The missing records may be any thread's. */
-static void take_gap(struct switches *switches, struct ring_gap gap)
-{
-	uint64_t start = ticks_at(switches, gap.start_ns), earlier_end = switches->gap_end;
-	GHashTableIter each;
-	GPtrArray *lives;
-
-	switches->gap_end = ticks_at(switches, gap.end_ns);
-	g_hash_table_iter_init(&each, switches->lives);
-	while (g_hash_table_iter_next(&each, NULL, (void **)&lives)) {
-		struct life *life = lives->pdata[lives->len - 1];
-
-		if (life->end != UINT64_MAX)
-			continue;
-		add_phase(switches, life, life->is_assumed ? earlier_end : start, STATE_UNKNOWN);
-		assume_running(switches, life);
-	}
+	lives_take_switch(&switches->lives, record.tid, record.kind, ticks_at(switches, record.ns));
 }
 
 /* Call it with the lock held. */
 static void catch_up(struct switches *switches)
 {
 	GArray *batch = g_array_set_size(switches->batch, 0);
-	struct ring_gap gap = rings_read(switches->rings, batch);
+	struct ring_gap gap =
+		switches->rings ? rings_read(switches->rings, batch) : (struct ring_gap){ 0 };
 	const struct context_switch *records = (const void *)batch->data;
 	size_t next = 0;
 
@@ -136,10 +53,67 @@ static void catch_up(struct switches *switches)
 	if (gap.end_ns) {
 		while (next < batch->len && records[next].ns <= gap.start_ns)
 			take_switch(switches, records[next++]);
-		take_gap(switches, gap);
+		lives_take_gap(&switches->lives, ticks_at(switches, gap.start_ns),
+		               ticks_at(switches, gap.end_ns));
 	}
 	while (next < batch->len)
 		take_switch(switches, records[next++]);
+}
+
+/*
+ * Adds those that it follows to `followed`. A thread that starts meanwhile may inherit only some
+ * CPUs' events, so this goes on until it finds no new one.
+ */
+static bool follow_family(struct rings *rings, pid_t root, GArray *followed, GError **error)
+{
+	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+	GError *failure = NULL;
+
+	for (guint listings = 0, known = -1;
+	     listings < MAX_LISTINGS && known != g_hash_table_size(tried); listings++) {
+		g_autoptr(GArray) family = tasks_of_family(root);
+
+		known = g_hash_table_size(tried);
+		for (guint i = 0; i < family->len && !failure; i++) {
+			struct task task = g_array_index(family, struct task, i);
+
+			if (g_hash_table_add(tried, GINT_TO_POINTER(task.tid)) &&
+			    rings_follow(rings, task.tid, &failure))
+				g_array_append_val(followed, task);
+		}
+	}
+	if (failure)
+		g_propagate_error(error, failure);
+	return !failure;
+}
+
+static void write_waits(struct switches *switches, uint64_t lost)
+{
+	trace_write_record(switches->writer, RECORD_WAITS, "u", lost);
+}
+
+static bool begin(struct switches *switches, GError **error)
+{
+	struct rings *rings = rings_open(error);
+	g_autoptr(GArray) followed = g_array_new(false, false, sizeof(struct task));
+
+	if (!rings || !follow_family(rings, switches->root, followed, error)) {
+		g_clear_pointer(&rings, rings_close);
+		return false;
+	}
+
+	LOCKED(&switches->lock);
+	switches->rings = rings;
+	lives_begin(&switches->lives, read_ticks(switches->timebase.clock));
+	for (guint i = 0; i < followed->len; i++) {
+		struct task task = g_array_index(followed, struct task, i);
+
+		lives_meet(&switches->lives, task.tid,
+		           task_is_blocked(task) ? read_ticks(switches->timebase.clock) : 0);
+	}
+	lives_drop_unmet(&switches->lives);
+	write_waits(switches, 0);
+	return true;
 }
 
 /* A program may switch without writing an event, and then nobody else reads the rings. */
@@ -147,6 +121,11 @@ static void *keep_rings_empty(void *data)
 {
 	struct switches *switches = data;
 
+	if (switches->is_late && !(warm_up_kernel(switches->stop) && begin(switches, NULL))) {
+		LOCKED(&switches->lock);
+		switches->is_refused = true;
+		return NULL;
+	}
 	while (rings_wait(switches->rings, switches->stop)) {
 		LOCKED(&switches->lock);
 		catch_up(switches);
@@ -154,87 +133,75 @@ static void *keep_rings_empty(void *data)
 	return NULL;
 }
 
-struct switches *switches_open(pid_t launcher, enum clock_source clock, GError **error)
+struct switches *switches_open(pid_t root, enum switches_start start, enum clock_source clock,
+                               struct trace_writer *writer, GError **error)
 {
-	struct rings *rings = rings_open(launcher, error);
-
-	if (!rings)
-		return NULL;
-
 	struct switches *switches = g_new(struct switches, 1);
 
 	*switches = (struct switches){
-		.rings = rings,
-		.lives = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+		.root = root,
+		.writer = writer,
+		.is_late = start == SWITCHES_SOON,
 		.batch = g_array_new(false, false, sizeof(struct context_switch)),
 		.stop = eventfd(0, EFD_CLOEXEC),
 	};
+	lives_init(&switches->lives);
 	timebase_init(&switches->timebase, clock);
+	if (start == SWITCHES_NOW && !begin(switches, error)) {
+		switches_close(switches);
+		return NULL;
+	}
 	switches->reader = g_thread_new("switches", keep_rings_empty, switches);
 	return switches;
 }
 
-void switches_close(struct switches *switches)
+static void stop_reader(struct switches *switches)
 {
 	eventfd_write(switches->stop, 1);
-	g_thread_join(switches->reader);
+	g_clear_pointer(&switches->reader, g_thread_join);
+}
+
+uint64_t switches_finish(struct switches *switches)
+{
+	stop_reader(switches);
+
+	uint64_t lost = switches->rings ? switches->lives.dropped + rings_lost(switches->rings) : 0;
+
+	if (lost)
+		write_waits(switches, lost);
+	return lost;
+}
+
+void switches_close(struct switches *switches)
+{
+	stop_reader(switches);
 	close(switches->stop);
-	rings_close(switches->rings);
-	g_hash_table_unref(switches->lives);
+	g_clear_pointer(&switches->rings, rings_close);
+	lives_clear(&switches->lives);
 	g_array_unref(switches->batch);
 	g_free(switches);
-}
-
-uint64_t switches_lost(struct switches *switches)
-{
-	LOCKED(&switches->lock);
-	return switches->dropped + rings_lost(switches->rings);
-}
-
-static gboolean forget_lives(G_GNUC_UNUSED void *tid, void *value, void *time)
-{
-	GPtrArray *lives = value;
-
-	for (size_t i = lives->len; i-- > 0;) {
-		const struct life *life = lives->pdata[i];
-
-		if (!life->is_held && life->end < *(uint64_t *)time)
-			g_ptr_array_remove_index(lives, i);
-	}
-	return lives->len == 0;
 }
 
 void switches_forget(struct switches *switches, uint64_t time)
 {
 	LOCKED(&switches->lock);
-	g_hash_table_foreach_remove(switches->lives, forget_lives, &time);
+	lives_forget(&switches->lives, time);
 }
 
 struct thread_waits *thread_waits_new(struct switches *switches, pid_t tid, uint64_t time)
 {
+	LOCKED(&switches->lock);
+
+	if (switches->is_refused)
+		return NULL;
+
 	struct thread_waits *waits = g_new0(struct thread_waits, 1);
 
-	waits->switches = switches;
-	schedule_init(&waits->schedule);
-
-	LOCKED(&switches->lock);
 	catch_up(switches);
+	waits->switches = switches;
 	waits->shortest_wait = timebase_span_ticks(&switches->timebase, SHORTEST_WAIT_NS);
-
-	GPtrArray *lives = g_hash_table_lookup(switches->lives, GUINT_TO_POINTER(tid));
-
-	for (size_t i = 0; lives && i < lives->len; i++) {
-		struct life *life = lives->pdata[i];
-
-		if (time >= life->end)
-			continue;
-		/* It was claimed already if the record of an exec was lost. */
-		if (!life->was_claimed) {
-			life->was_claimed = life->is_held = true;
-			waits->life = life;
-		}
-		break;
-	}
+	schedule_init(&waits->schedule);
+	lives_claim(&switches->lives, tid, time, &waits->life);
 	return waits;
 }
 
@@ -242,7 +209,7 @@ void thread_waits_free(struct thread_waits *waits)
 {
 	LOCKED(&waits->switches->lock);
 	if (waits->life)
-		waits->life->is_held = false;
+		waits->life->holder = NULL;
 	schedule_clear(&waits->schedule);
 	g_free(waits);
 }
@@ -251,14 +218,16 @@ static void update(struct thread_waits *waits, bool is_last)
 {
 	struct switches *switches = waits->switches;
 
+	LOCKED(&switches->lock);
+	/* The trace will have no waits, so there is no need to say where they are unknown. */
+	if (switches->is_refused)
+		waits->shortest_wait = UINT64_MAX;
 	if (!waits->life)
 		return;
-
-	LOCKED(&switches->lock);
 	catch_up(switches);
 	if (is_last)
-		withdraw_assumption(switches, waits->life);
-	switches->dropped += schedule_take(&waits->schedule, &waits->life->news);
+		lives_withdraw_assumption(&switches->lives, waits->life, UINT64_MAX);
+	switches->lives.dropped += schedule_take(&waits->schedule, &waits->life->news);
 }
 
 void thread_waits_update(struct thread_waits *waits)

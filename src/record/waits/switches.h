@@ -1,6 +1,6 @@
 /*
- * switches.h: sorts the kernel's context switches into a schedule for each thread.
- * Where records are missing the state is unknown, never guessed. Any thread may call it.
+ * switches.h: records when the threads of a process and of its descendants run, and hands each
+ * thread its schedule. Any thread may call it.
  */
 #pragma once
 
@@ -9,6 +9,7 @@
 
 #include "protocol/shared.h"
 #include "record/waits/schedule.h"
+#include "trace/writer.h"
 
 struct switches;
 struct life;
@@ -21,12 +22,18 @@ struct thread_waits {
 	struct life *life; /* NULL if the kernel does not tell of this thread */
 };
 
-/* For the program that `launcher` is about to start. It can take tens of milliseconds. */
-struct switches *switches_open(pid_t launcher, enum clock_source clock, GError **error);
+enum switches_start {
+	SWITCHES_NOW,  /* which can take tens of milliseconds */
+	SWITCHES_SOON, /* in the background, and silently never if the kernel refuses */
+};
+
+/* For the process `root` and its descendants, present and future, but not for this one. */
+struct switches *switches_open(pid_t root, enum switches_start start, enum clock_source clock,
+                               struct trace_writer *writer, GError **error);
 void switches_close(struct switches *switches);
 
-/* The records that were lost or could not be used. */
-uint64_t switches_lost(struct switches *switches);
+/* After the last event. Returns how many records were lost or could not be used. */
+uint64_t switches_finish(struct switches *switches);
 
 /* Nobody will ask for the threads that had ended by `time`. */
 void switches_forget(struct switches *switches, uint64_t time);
