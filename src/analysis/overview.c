@@ -69,6 +69,11 @@ static void add_stint(struct surveyor *surveyor, const struct trace_thread *thre
 	keep_stint(surveyor, stint);
 }
 
+static void clear_slow_call(void *call)
+{
+	call_values_free(((struct slow_call *)call)->values);
+}
+
 /* Puts it in its place, and drops the last of its function or of all if they are too many. */
 static void add_slow_call(struct surveyor *surveyor, const struct slow_call *call)
 {
@@ -120,7 +125,8 @@ ALWAYS_INLINE void survey_end(void *view, const struct trace_thread *thread, str
 		                                              thread->id, call->function,
 		                                              call->depth, STATE_RUNNING },
 		                                   .duration_ns = end.stint_ns,
-		                                   .node = call->tag });
+		                                   .node = call->tag,
+		                                   .values = call_values_copy(call->values) });
 }
 
 struct overview *overview_new(struct trace *trace, const struct cursor_options *selection,
@@ -143,6 +149,7 @@ struct overview *overview_new(struct trace *trace, const struct cursor_options *
 	overview->events = event_tally_new(trace, cursor);
 	overview->stints = g_array_new(false, false, sizeof(struct stint));
 	overview->slow_calls = g_array_new(false, false, sizeof(struct slow_call));
+	g_array_set_clear_func(overview->slow_calls, clear_slow_call);
 	overview->slow_trees = g_ptr_array_new_with_free_func((GDestroyNotify)call_tree_free);
 
 	bool has_walked = cursor_walk(cursor, &visitor, &surveyor, error);

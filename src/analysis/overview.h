@@ -20,6 +20,7 @@ struct slow_call {
 	uint64_t duration_ns;
 	const struct call_tree *tree; /* `node` in it stands for this call alone; NULL if damaged */
 	uint32_t node;
+	struct call_values *values; /* its own; or NULL */
 };
 
 struct overview {

@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "plan/selector.h"
+#include "trace/program.h"
 
 void scope_clear(struct scope *scope)
 {
@@ -15,20 +16,43 @@ void scope_clear(struct scope *scope)
 	g_strfreev(scope->processes);
 }
 
+static bool is_selected(struct selector *selector, const struct trace *trace,
+                        const struct trace_function *function)
+{
+	struct module module = { .path = "", .name = "" };
+	struct verdict verdict = { 0 };
+
+	if (function->module != NO_MODULE) {
+		module.path = trace_module(trace, function->module)->path;
+		module.name = trace_module(trace, function->module)->name;
+	}
+	selector_judge(selector, &module, function->symbol, REACH_ALL, &verdict);
+	return verdict.is_included;
+}
+
+/* Arrays by function have one more for the root, and then go on by frame. */
+static size_t first_frame(const struct trace *trace)
+{
+	return trace->functions->len + 1;
+}
+
 /* By the same rules as `record`. */
 bool *match_functions(struct trace *trace, GStrv globs)
 {
 	struct selector *selector = selector_new(&(struct selection){ .functions = globs });
-	bool *matches = g_new0(bool, trace->functions->len + 1);
+	bool *matches = g_new0(bool, first_frame(trace) + trace->heap.frames->len);
 
-	for (uint32_t id = 0; globs && id < trace->functions->len; id++) {
-		const struct trace_function *function = trace_function(trace, id);
-		const struct trace_module *home = trace_module(trace, function->module);
-		struct module module = { .path = home->path, .name = home->name };
-		struct verdict verdict = { 0 };
+	for (uint32_t id = 0; globs && id < trace->functions->len; id++)
+		matches[id] = is_selected(selector, trace, trace_function(trace, id));
+	for (uint32_t id = 0; globs && id < trace->heap.frames->len; id++) {
+		const struct trace_frame *frame =
+			&g_array_index(trace->heap.frames, struct trace_frame, id);
+		struct trace_function function = trace_frame_function(trace, frame);
 
-		selector_judge(selector, &module, function->symbol, REACH_ALL, &verdict);
-		matches[id] = verdict.is_included;
+		matches[first_frame(trace) + id] =
+			frame->is_inlined
+				? is_selected(selector, trace, &function)
+				: frame->function != NO_FUNCTION && matches[frame->function];
 	}
 	for (size_t i = 0; globs && globs[i]; i++)
 		if (!g_array_index(selector->globs, struct glob, i).has_matched)
@@ -46,15 +70,41 @@ static uint8_t *assign_roles(const struct scope *scope, struct trace *trace)
 	g_autofree bool *included = match_functions(trace, scope->functions);
 	g_autofree bool *excluded = match_functions(trace, scope->excluded);
 	g_autofree bool *roots = match_functions(trace, scope->under);
-	uint8_t *roles = g_new0(uint8_t, trace->functions->len + 1);
+	size_t count = first_frame(trace) + trace->heap.frames->len;
+	uint8_t *roles = g_new0(uint8_t, count);
 
-	for (size_t id = 0; id < trace->functions->len; id++) {
+	for (size_t id = 0; id < count; id++) {
 		if ((!scope->functions || included[id] || roots[id]) && !excluded[id])
 			roles[id] |= ROLE_SHOWN;
 		if (!scope->under || roots[id])
 			roles[id] |= ROLE_ROOT;
 	}
 	return roles;
+}
+
+/* A stack is shown if one of its frames is. A caller's stack comes before those that it calls. */
+static bool *choose_stacks(const struct scope *scope, const struct trace_heap *heap,
+                           const uint8_t *frame_roles)
+{
+	bool *is_shown = g_new0(bool, heap->stacks->len + 1);
+	g_autofree bool *is_under = g_new0(bool, heap->stacks->len + 1);
+
+	for (uint32_t id = 1; id <= heap->stacks->len; id++) {
+		const struct trace_stack *stack =
+			&g_array_index(heap->stacks, struct trace_stack, id - 1);
+		const struct trace_place *place =
+			&g_array_index(heap->places, struct trace_place, stack->place);
+
+		is_under[id] = is_under[stack->caller];
+		is_shown[id] = is_shown[stack->caller];
+		for (uint32_t i = place->frame_count; i-- > 0;) {
+			is_under[id] |= !!(frame_roles[place->first_frame + i] & ROLE_ROOT);
+			is_shown[id] |=
+				is_under[id] && frame_roles[place->first_frame + i] & ROLE_SHOWN;
+		}
+	}
+	is_shown[0] = !scope->functions && !scope->under;
+	return is_shown;
 }
 
 static bool is_called(const char *glob, uint32_t id, const char *name)
@@ -129,6 +179,10 @@ struct cursor_options scope_options(const struct scope *scope, struct trace *tra
 		.max_depth = MIN(scope->depth, UINT32_MAX),
 	};
 
+	if (options.roles) {
+		options.frame_roles = options.roles + first_frame(trace);
+		options.stacks = choose_stacks(scope, &trace->heap, options.frame_roles);
+	}
 	if (options.since_ns > trace->end_ns)
 		say("--since is past the end of %s, which lasts %s", trace->path,
 		    format_time(trace->end_ns - trace->start_ns).text);
@@ -139,6 +193,7 @@ void scope_options_clear(struct cursor_options *options)
 {
 	g_free((void *)options->threads);
 	g_free((void *)options->roles);
+	g_free((void *)options->stacks);
 }
 
 struct cursor *scope_cursor(const struct scope *scope, struct trace *trace, enum event_order order,

@@ -16,10 +16,15 @@ enum {
 static bool print_heap(struct view *view, struct heap_query *query, struct heap_report report,
                        GError **error)
 {
+	struct cursor_options selection = scope_options(&view->scope, view->trace);
+
+	query->threads = selection.threads;
+	query->stacks = selection.stacks;
 	query->on_progress = show_progress;
 
 	AUTO(heap_summary) summary = heap_summarise(view->trace, query, error);
 
+	scope_options_clear(&selection);
 	if (!summary)
 		return false;
 	report.trace = view->trace;
@@ -90,6 +95,12 @@ static int run_heap(const struct command *command, char **words, GError **error)
 		{ "until", 0, OPTION_TIME, &view->scope.until_ns, "TIME",
 		  "Stop this far into the trace, and show what was live" },
 		{ "at", 0, OPTION_TIME, &view->scope.until_ns, "TIME", "The same as --until" },
+		{ "under", 0, OPTION_LIST, &view->scope.under, "GLOB",
+		  "Count only what is allocated below these functions" },
+		{ "thread", 't', OPTION_LIST, &view->scope.threads, "TID|NAME",
+		  "Count only what these threads allocate" },
+		{ "process", 'p', OPTION_LIST, &view->scope.processes, "PID|NAME",
+		  "Count only what these processes allocate" },
 		{ "suppressions", 0, OPTION_LIST, &files, "FILE",
 		  "Set apart the leaks that this LeakSanitizer file names" },
 		{ "parameters", 0, OPTION_FLAG, &view->shows_parameters, NULL,

@@ -6,9 +6,9 @@
 
 #include "base/escape.h"
 #include "base/units.h"
-#include "events/text.h"
 #include "export/fit.h"
 #include "export/timeline.h"
+#include "present/call_fields.h"
 #include "present/names.h"
 
 enum {
@@ -85,23 +85,27 @@ ALWAYS_INLINE char *begin_event(struct chrome *chrome, const struct trace_thread
 ALWAYS_INLINE void end_event(struct chrome *chrome, char *at, const char *key, const char *how)
 {
 	if (G_UNLIKELY(how)) {
-		text_commit(chrome->out->text, at);
-		g_string_append_printf(chrome->out->text, ",\"args\":{\"%s\":\"%s\"}", key, how);
+		bool has_arguments = at[-1] == '}';
+
+		text_commit(chrome->out->text, at - has_arguments);
+		g_string_append_printf(chrome->out->text, ",%s\"%s\":\"%s\"}",
+		                       has_arguments ? "" : "\"args\":{", key, how);
 		at = text_reserve(chrome->out->text, 1);
 	}
 	*at++ = '}';
 	timeline_commit(&chrome->timeline, at);
 }
 
-/* Only a call that began or ended in the plain way has any. */
-ALWAYS_INLINE char *put_fields(struct chrome *chrome, char *at, const struct call_fields *fields)
+static char *put_fields(struct chrome *chrome, char *at, const struct call_fields *fields,
+                        uint32_t stack)
 {
 	GString *out = chrome->out->text;
 
-	if (G_LIKELY(!fields))
+	if (!fields->type && !stack)
 		return at;
 	text_commit(out, at);
-	append_fields_json(g_string_append(out, ",\"args\":"), fields->type, fields->values);
+	append_fields_and_stack(g_string_append(out, ",\"args\":"), chrome->trace, fields->type,
+	                        fields->values, stack);
 	return text_reserve(out, 1);
 }
 
@@ -112,8 +116,9 @@ static void put_entry(void *format, const struct trace_thread *thread, struct ca
 	struct name name = names_get(chrome->names, call->function);
 	char *at = stpcpy(begin_event(chrome, thread, time_ns, 'B', name.size), ",\"name\":");
 
-	at = put_fields(chrome, mempcpy(at, name.text, name.size),
-	                call_fields_of(call->values, false));
+	at = mempcpy(at, name.text, name.size);
+	if (G_UNLIKELY(call->values))
+		at = put_fields(chrome, at, &call->values->arguments, call->values->stack);
 	end_event(chrome, at, "start", call->origin == CALL_ENTERED ? NULL : odd_origin(call));
 }
 
@@ -122,8 +127,9 @@ static void put_end(void *format, const struct trace_thread *thread, struct call
 {
 	char *at = begin_event(format, thread, end.time_ns, 'E', 0);
 
-	end_event(format, put_fields(format, at, call_fields_of(call->values, true)), "end",
-	          end.fate == FATE_RETURNED ? NULL : odd_fate(end.fate));
+	if (G_UNLIKELY(call->values))
+		at = put_fields(format, at, &call->values->result, 0);
+	end_event(format, at, "end", end.fate == FATE_RETURNED ? NULL : odd_fate(end.fate));
 }
 
 static void put_firing(void *format, const struct trace_thread *thread,
@@ -146,7 +152,9 @@ static void put_firing(void *format, const struct trace_thread *thread,
 		append_json_string(out, type->name);
 	}
 	append_json_string(g_string_append(out, ",\"name\":"), type->name);
-	append_fields_json(g_string_append(out, ",\"args\":"), type, firing->values);
+	/* A counter's every argument would be a series. */
+	append_fields_and_stack(g_string_append(out, ",\"args\":"), chrome->trace, type,
+	                        firing->values, phase == 'C' ? 0 : firing->stack);
 	end_event(chrome, text_reserve(out, 1), NULL, NULL);
 }
 

@@ -1,6 +1,6 @@
 /* csv.c: a row for each call, written when it ends, and one for each other event. */
-#include "events/text.h"
 #include "export/timeline.h"
+#include "present/call_fields.h"
 
 struct csv {
 	struct timeline timeline;
@@ -26,6 +26,10 @@ static void put_call(void *format, const struct trace_thread *thread, struct cal
 {
 	struct csv *csv = format;
 	struct trace *trace = csv->timeline.job->trace;
+
+	if (call->values)
+		append_call_json(g_string_truncate(csv->fields, 0), trace, call->values);
+
 	const struct cell cells[G_N_ELEMENTS(headings)] = {
 		TEXT_CELL(odd_origin(call) ?: "call"),
 		TEXT_CELL(trace_function_name(trace, call->function)),
@@ -38,6 +42,7 @@ static void put_call(void *format, const struct trace_thread *thread, struct cal
 		call_is_timed(call, end) ? TIME_CELL(call_duration(call, end)) : NULL_CELL,
 		TIME_CELL(call->self_ns),
 		TEXT_CELL(odd_fate(end.fate) ?: "return"),
+		call->values ? JSON_CELL(csv->fields->str) : NULL_CELL,
 	};
 
 	put_row(csv, cells);
@@ -48,7 +53,8 @@ static void put_firing(void *format, const struct trace_thread *thread, struct c
 {
 	struct csv *csv = format;
 
-	append_fields_json(g_string_truncate(csv->fields, 0), firing->type, firing->values);
+	append_fields_and_stack(g_string_truncate(csv->fields, 0), csv->timeline.job->trace,
+	                        firing->type, firing->values, firing->stack);
 
 	const struct cell cells[G_N_ELEMENTS(headings)] = {
 		TEXT_CELL("event"),

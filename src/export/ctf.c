@@ -12,6 +12,7 @@
 #include "base/io.h"
 #include "events/text.h"
 #include "export/timeline.h"
+#include "present/call_fields.h"
 #include "present/names.h"
 
 #define STREAM_PREFIX "thread-"
@@ -116,28 +117,6 @@ static void begin_event(struct ctf *ctf, const struct trace_thread *thread, uint
 	g_string_append_len(ctf->packet, (const char *)&header, sizeof(header));
 }
 
-static void put_call(struct ctf *ctf, const struct call *call, const char *how)
-{
-	struct name name = names_get(ctf->names, call->function);
-
-	g_string_append_len(ctf->packet, name.text, name.size + 1);
-	g_string_append_len(ctf->packet, how, strlen(how) + 1);
-}
-
-static void put_entry(void *ctf, const struct trace_thread *thread, struct call *call,
-                      uint64_t time_ns)
-{
-	begin_event(ctf, thread, CLASS_ENTRY, time_ns);
-	put_call(ctf, call, odd_origin(call) ?: "call");
-}
-
-static void put_end(void *ctf, const struct trace_thread *thread, struct call *call,
-                    struct call_end end)
-{
-	begin_event(ctf, thread, CLASS_EXIT, end.time_ns);
-	put_call(ctf, call, odd_fate(end.fate) ?: "return");
-}
-
 static void append_canonical(GString *out, const char *name, const char *punctuation)
 {
 	for (; *name; name++)
@@ -162,53 +141,131 @@ static const char *type_name(const struct field *field)
 	return is_text(field) ? "string" : names[field->type] ?: "u64";
 }
 
-static uint32_t declare_class(struct ctf *ctf, const struct event_type *type)
+static void declare_fields(GString *text, const struct event_type *type)
 {
-	uint32_t class = FIRST_EVENT_CLASS + g_hash_table_size(ctf->classes);
-	GString *text = ctf->metadata;
-
-	g_hash_table_insert(ctf->classes, (void *)type, GUINT_TO_POINTER(class));
-	g_string_append_printf(text, "event { id = %u; name = \"", class);
-	append_canonical(text, type->name, ":.-");
-	g_string_append_printf(text, "%s\"; fields := struct { %s",
-	                       type->kind == PWIRE_KIND_SPAN_BEGIN ? "_begin"
-	                       : type->kind == PWIRE_KIND_SPAN_END ? "_end"
-	                                                           : "",
-	                       type->format ? "string message; " : "");
+	g_string_append(text, type->format ? "string message; " : "");
 	for (size_t i = 0; i < type->field_count; i++) {
 		/* Readers drop the underscore, which lets a keyword be a name. */
 		g_string_append_printf(text, "%s _", type_name(&type->fields[i]));
 		append_canonical(text, type->fields[i].name, "");
 		g_string_append(text, "; ");
 	}
+}
+
+/* `type` is NULL for an entry that has no arguments. */
+static void declare_class(GString *text, uint32_t class, const struct event_type *type,
+                          bool has_stack)
+{
+	bool is_call = !type || kind_is_of_call(type->kind);
+
+	g_string_append_printf(text, "event { id = %u; name = \"", class);
+	if (is_call) {
+		g_string_append(text,
+		                type && type->kind == KIND_RESULT ? "func_exit" : "func_entry");
+	} else {
+		append_canonical(text, type->name, ":.-");
+		g_string_append(text, type->kind == PWIRE_KIND_SPAN_BEGIN ? "_begin"
+		                      : type->kind == PWIRE_KIND_SPAN_END ? "_end"
+		                                                          : "");
+	}
+	g_string_append(text, "\"; fields := struct { ");
+	if (has_stack) {
+		g_string_append(text, "struct { u32 depth; string frames[depth]; } ");
+		append_canonical(text, stack_key(type), "");
+		g_string_append(text, "; ");
+	}
+	g_string_append(text, is_call ? "string name; string how; " : "");
+	if (type) {
+		declare_fields(g_string_append(text, is_call ? "struct { " : ""), type);
+		g_string_append(text, is_call ? "} values; " : "");
+	}
 	g_string_append(text, "}; };\n");
-	return class;
+}
+
+static void put_stack(struct ctf *ctf, uint32_t stack)
+{
+	struct stack_frames frames = whole_stack_frames(ctf->timeline.job->trace, stack);
+	size_t start = ctf->packet->len;
+	uint32_t count = 0;
+
+	g_string_set_size(ctf->packet, start + sizeof(count));
+	for (const struct trace_frame *frame; (frame = next_own_frame(&frames)); count++)
+		put_text(ctf->packet, frame->name);
+	memcpy(ctf->packet->str + start, &count, sizeof(count));
+}
+
+/* Each type has a class with a stack and one without, which are declared when first needed. */
+static void begin_typed_event(struct ctf *ctf, const struct trace_thread *thread, uint64_t time_ns,
+                              const struct event_type *type, uint32_t stack)
+{
+	void *key = GSIZE_TO_POINTER((uintptr_t)type + (stack != 0));
+	uint32_t class = GPOINTER_TO_UINT(g_hash_table_lookup(ctf->classes, key));
+
+	if (!class) {
+		class = FIRST_EVENT_CLASS + g_hash_table_size(ctf->classes);
+		g_hash_table_insert(ctf->classes, key, GUINT_TO_POINTER(class));
+		declare_class(ctf->metadata, class, type, stack);
+	}
+	begin_event(ctf, thread, class, time_ns);
+	if (stack)
+		put_stack(ctf, stack);
+}
+
+static void put_fields(GString *packet, const struct event_type *type, const struct value *values)
+{
+	if (type->format) {
+		g_autofree char *message = message_of(type, values);
+
+		put_text(packet, message);
+	}
+	for (size_t i = 0; i < type->field_count; i++) {
+		g_autofree char *text =
+			is_text(&type->fields[i]) ? value_text(&type->fields[i], values[i]) : NULL;
+
+		if (text)
+			put_text(packet, text);
+		else
+			g_string_append_len(packet, (const char *)&values[i].word,
+			                    sizeof(values[i].word));
+	}
+}
+
+static void put_call(struct ctf *ctf, const struct trace_thread *thread, const struct call *call,
+                     uint32_t class, uint64_t time_ns, const char *how)
+{
+	struct name name = names_get(ctf->names, call->function);
+	const struct call_fields *fields = call_fields_of(call->values, class == CLASS_EXIT);
+	uint32_t stack = call->values && class == CLASS_ENTRY ? call->values->stack : 0;
+
+	if (fields || stack)
+		begin_typed_event(ctf, thread, time_ns, fields ? fields->type : NULL, stack);
+	else
+		begin_event(ctf, thread, class, time_ns);
+	g_string_append_len(ctf->packet, name.text, name.size + 1);
+	g_string_append_len(ctf->packet, how, strlen(how) + 1);
+	if (fields)
+		put_fields(ctf->packet, fields->type, fields->values);
+}
+
+static void put_entry(void *ctf, const struct trace_thread *thread, struct call *call,
+                      uint64_t time_ns)
+{
+	put_call(ctf, thread, call, CLASS_ENTRY, time_ns, odd_origin(call) ?: "call");
+}
+
+static void put_end(void *ctf, const struct trace_thread *thread, struct call *call,
+                    struct call_end end)
+{
+	put_call(ctf, thread, call, CLASS_EXIT, end.time_ns, odd_fate(end.fate) ?: "return");
 }
 
 static void put_firing(void *format, const struct trace_thread *thread,
                        G_GNUC_UNUSED struct call *top, const struct firing *firing)
 {
 	struct ctf *ctf = format;
-	const struct event_type *type = firing->type;
-	uint32_t class = GPOINTER_TO_UINT(g_hash_table_lookup(ctf->classes, type));
 
-	begin_event(ctf, thread, class ?: declare_class(ctf, type), firing->time_ns);
-	if (type->format) {
-		g_autofree char *message = message_of(type, firing->values);
-
-		put_text(ctf->packet, message);
-	}
-	for (size_t i = 0; i < type->field_count; i++) {
-		const struct value *value = &firing->values[i];
-		g_autofree char *text =
-			is_text(&type->fields[i]) ? value_text(&type->fields[i], *value) : NULL;
-
-		if (text)
-			put_text(ctf->packet, text);
-		else
-			g_string_append_len(ctf->packet, (const char *)&value->word,
-			                    sizeof(value->word));
-	}
+	begin_typed_event(ctf, thread, firing->time_ns, firing->type, firing->stack);
+	put_fields(ctf->packet, firing->type, firing->values);
 }
 
 static bool is_ours(const char *name)

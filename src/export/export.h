@@ -8,7 +8,7 @@
 #include "present/table.h"
 #include "trace/cursor.h"
 
-/* In the order of WEIGHTS. Those from WEIGHT_ALLOCATIONS on are of the heap. */
+/* In the order of WEIGHTS. Those from WEIGHT_ALLOCATIONS to WEIGHT_LEAKS are of the heap. */
 enum weight {
 	WEIGHT_TIME,
 	WEIGHT_CALLS,
@@ -16,10 +16,11 @@ enum weight {
 	WEIGHT_BYTES,
 	WEIGHT_PEAK,
 	WEIGHT_LEAKS,
+	WEIGHT_STACKS,
 	WEIGHT_KINDS
 };
 
-#define WEIGHTS "time|calls|allocations|bytes|peak|leaks"
+#define WEIGHTS "time|calls|allocations|bytes|peak|leaks|stacks"
 
 struct export
 {

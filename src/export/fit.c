@@ -6,8 +6,8 @@
 #include "base/message.h"
 #include "base/slots.h"
 #include "base/units.h"
-#include "events/text.h"
 #include "export/timeline.h"
+#include "present/call_fields.h"
 #include "present/names.h"
 
 enum {
@@ -53,7 +53,8 @@ static void weigh_firing(void *view, G_GNUC_UNUSED const struct trace_thread *th
 	const struct event_type *type = firing->type;
 
 	top->tag = true;
-	append_fields_json(g_string_truncate(survey->fields, 0), type, firing->values);
+	append_fields_and_stack(g_string_truncate(survey->fields, 0), survey->names->trace, type,
+	                        firing->values, firing->stack);
 	add_bytes(survey, firing->time_ns, UINT64_MAX,
 	          survey->viewer->call_bytes + 2 * strlen(type->name) + survey->fields->len +
 	                  FIELD_BYTES * type->field_count);
@@ -70,6 +71,17 @@ static void weigh_wait(void *view, G_GNUC_UNUSED const struct trace_thread *thre
 		          2 * (survey->viewer->call_bytes + 2 * strlen(wait_name(wait->state))));
 }
 
+static uint64_t weigh_values(struct survey *survey, const struct call *call)
+{
+	const struct event_type *arguments = call->values->arguments.type;
+	const struct event_type *result = call->values->result.type;
+
+	append_call_json(g_string_truncate(survey->fields, 0), survey->names->trace, call->values);
+	return survey->fields->len + names_get(survey->names, call->function).size +
+	       FIELD_BYTES * (2 + (arguments ? arguments->field_count : 0) +
+	                      (result ? result->field_count : 0));
+}
+
 ALWAYS_INLINE void weigh_call(void *view, G_GNUC_UNUSED const struct trace_thread *thread,
                               struct call *call, struct call_end end)
 {
@@ -80,6 +92,8 @@ ALWAYS_INLINE void weigh_call(void *view, G_GNUC_UNUSED const struct trace_threa
 
 	if (survey->viewer->repeats_names)
 		bytes += names_get(survey->names, call->function).size;
+	if (G_UNLIKELY(call->values))
+		bytes += weigh_values(survey, call);
 	call[-1].tag |= stays;
 	if (stays || end.stint_ns >= survey->min_ns)
 		add_bytes(survey, call->entered_ns, stays ? UINT64_MAX : end.stint_ns, bytes);
@@ -103,7 +117,7 @@ static bool plainly_fits(const struct export *job, const struct viewer *viewer, 
 	}
 	for (size_t id = 0; id < trace->threads->len; id++)
 		events += straddling[id];
-	return events * (trace->event_types->len || trace->has_waits
+	return events * (trace->event_types->len || trace->heap.stacks->len || trace->has_waits
 	                         ? GUESSED_EVENT_BYTES
 	                         : viewer->call_bytes +
 	                                   viewer->repeats_names * GUESSED_NAME_BYTES) <=

@@ -146,10 +146,8 @@ bool export_heaptrack(struct export *job, GError **error)
 	if (g_str_has_suffix(job->path, ".zst"))
 		return fail(error, ERROR_USAGE,
 		            "heaptrack would take %s for zstd; end its name with .gz", job->path);
-	if (!check_heap_selection(job, error))
-		return false;
 
-	AUTO(heap_tree) tree = heap_tree_new(job->trace, true);
+	AUTO(heap_tree) tree = heap_tree_new(job, true);
 	AUTO(string_table) strings = string_table_new();
 	g_autoptr(GHashTable) pairs = g_hash_table_new_full(hash_pair, is_same_pair, g_free, NULL);
 	struct heaptrack heaptrack = {

@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "export/page_heap.h"
 #include "export/page_tree.h"
+#include "present/call_fields.h"
 #include "present/deaths.h"
 #include "present/event_table.h"
 #include "present/waits.h"
@@ -176,13 +177,39 @@ static struct cell tree_cell(struct page *page, const struct call_tree *tree, ui
 	return JSON_CELL(spell_tree(page->json, stacks, max_nodes, page->names));
 }
 
+/* Such as "(n=3) = 5". */
+static struct cell values_cell(GString *text, const struct call_values *values)
+{
+	if (!values || !(values->arguments.type || values->result.type))
+		return NULL_CELL;
+	append_arguments(g_string_truncate(text, 0), values);
+	append_result(text, values);
+	return TEXT_CELL(text->str);
+}
+
+static struct cell stack_cell(GString *json, struct trace *trace, const struct call_values *values)
+{
+	struct stack_frames frames = whole_stack_frames(trace, values ? values->stack : 0);
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	g_string_assign(json, "[");
+	for (const struct trace_frame *frame; (frame = next_own_frame(&frames));) {
+		append_stack_frame(g_string_truncate(line, 0), frame);
+		append_json_string(g_string_append(json, json->len > 1 ? "," : ""), line->str);
+	}
+	return JSON_CELL(g_string_append_c(json, ']')->str);
+}
+
 static void print_slow_calls(struct page *page)
 {
 	static const struct heading headings[] = {
 		{ "id", NULL },       { "name", NULL },   { "thread", NULL },      { "tid", NULL },
 		{ "start_ns", NULL }, { "end_ns", NULL }, { "duration_ns", NULL }, { "tree", NULL },
+		{ "values", NULL },   { "stack", NULL },
 	};
 	const GArray *calls = page->overview->slow_calls;
+	g_autoptr(GString) values = g_string_new(NULL);
+	g_autoptr(GString) stack = g_string_new(NULL);
 
 	document_table(page->document, "slow_calls", headings, G_N_ELEMENTS(headings));
 	for (size_t i = 0; i < calls->len; i++) {
@@ -196,6 +223,8 @@ static void print_slow_calls(struct page *page)
 			TIME_CELL(call->stint.end_ns - page->trace->start_ns),
 			TIME_CELL(call->duration_ns),
 			tree_cell(page, call->tree, call->node, MAX_SLOW_NODES),
+			values_cell(values, call->values),
+			stack_cell(stack, page->trace, call->values),
 		};
 
 		document_row(page->document, cells);

@@ -150,7 +150,7 @@ bool print_page_heap(struct export *job, struct document *document, struct strin
 	const struct heap_report report = { .trace = job->trace,
 		                            .summary = summary,
 		                            .document = document };
-	AUTO(stacks) stacks = stacks_of_heap(job->trace, summary, false);
+	AUTO(stacks) stacks = stacks_of_heap(job, summary, false);
 	g_autoptr(GString) scratch = g_string_new(NULL);
 
 	print_totals(&report);

@@ -7,6 +7,7 @@
 #include "export/fit.h"
 #include "export/protobuf.h"
 #include "export/timeline.h"
+#include "present/call_fields.h"
 
 /* Field numbers, by message, from Perfetto's protos/perfetto/trace. */
 /* clang-format off */
@@ -25,7 +26,7 @@ enum {
 	EVENT_ARGUMENT = 4, EVENT_TYPE = 9, EVENT_NAME_ID = 10, EVENT_TRACK = 11, EVENT_NAME = 23,
 	EVENT_COUNT = 30,
 	ARGUMENT_BOOL = 2, ARGUMENT_UNSIGNED = 3, ARGUMENT_SIGNED = 4, ARGUMENT_REAL = 5,
-	ARGUMENT_TEXT = 6, ARGUMENT_POINTER = 7, ARGUMENT_NAME = 10,
+	ARGUMENT_TEXT = 6, ARGUMENT_POINTER = 7, ARGUMENT_NAME = 10, ARGUMENT_ELEMENT = 12,
 };
 /* clang-format on */
 
@@ -220,6 +221,26 @@ static void put_arguments(GString *out, const struct event_type *type, const str
 		put_argument(out, &type->fields[i], values[i]);
 }
 
+static void put_stack(GString *out, struct trace *trace, const struct event_type *type,
+                      uint32_t stack)
+{
+	struct stack_frames frames = whole_stack_frames(trace, stack);
+
+	if (!stack)
+		return;
+
+	size_t argument = proto_begin(out, EVENT_ARGUMENT);
+
+	proto_text(out, ARGUMENT_NAME, stack_key(type));
+	for (const struct trace_frame *frame; (frame = next_own_frame(&frames));) {
+		size_t element = proto_begin(out, ARGUMENT_ELEMENT);
+
+		proto_text(out, ARGUMENT_TEXT, frame->name);
+		proto_end(out, element);
+	}
+	proto_end(out, argument);
+}
+
 /* Where the packet and its event begin, for end_event(). */
 struct open_event {
 	size_t packet, event;
@@ -280,10 +301,12 @@ static void put_firing(void *format, const struct trace_thread *thread,
 		begin_event(perfetto, thread, firing->time_ns, type, firing->type->name);
 
 	proto_number(perfetto->out, EVENT_TRACK, track);
-	if (type == TYPE_COUNTER)
+	if (type == TYPE_COUNTER) {
 		proto_number(perfetto->out, EVENT_COUNT, firing->values->word);
-	else
+	} else {
 		put_arguments(perfetto->out, firing->type, firing->values);
+		put_stack(perfetto->out, perfetto->trace, firing->type, firing->stack);
+	}
 	end_event(perfetto, open);
 }
 
@@ -338,6 +361,9 @@ static void put_odd_slice(struct perfetto *perfetto, const struct trace_thread *
 		put_text_argument(perfetto->out, type == TYPE_BEGIN ? "start" : "end", how);
 	if (fields)
 		put_arguments(perfetto->out, fields->type, fields->values);
+	if (call->values && type == TYPE_BEGIN)
+		put_stack(perfetto->out, perfetto->trace, call->values->arguments.type,
+		          call->values->stack);
 	end_event(perfetto, open);
 }
 

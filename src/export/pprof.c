@@ -28,6 +28,7 @@ static const struct {
 	[WEIGHT_BYTES] = { "bytes", "bytes" },
 	[WEIGHT_PEAK] = { "peak", "bytes" },
 	[WEIGHT_LEAKS] = { "leaks", "bytes" },
+	[WEIGHT_STACKS] = { "stacks", "count" },
 };
 
 struct pprof {

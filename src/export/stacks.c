@@ -28,11 +28,17 @@ void stacks_free(struct stacks *stacks)
 	g_free(stacks);
 }
 
-static uint32_t add_function(struct stacks *stacks, struct trace *trace, uint32_t id)
+struct stack_frame function_frame(struct trace *trace, uint32_t id)
 {
 	const struct trace_function *function = trace_function(trace, id);
-	struct stack_frame frame = { trace_function_name(trace, id), function->symbol,
+
+	return (struct stack_frame){ trace_function_name(trace, id), function->symbol,
 		                     function->file, function->line, function->module };
+}
+
+static uint32_t add_function(struct stacks *stacks, struct trace *trace, uint32_t id)
+{
+	struct stack_frame frame = function_frame(trace, id);
 
 	return g_array_append_val(stacks->frames, frame)->len - 1;
 }
@@ -72,15 +78,20 @@ struct stacks *stacks_of_tree(const struct export *job, const struct call_tree *
 
 static struct stacks *collect_allocations(struct export *job, bool has_lines, GError **error)
 {
-	AUTO(heap_summary)
-	summary = check_heap_selection(job, error) ? export_heap_summary(job, NULL, NULL, error)
-	                                           : NULL;
+	AUTO(heap_summary) summary = export_heap_summary(job, NULL, NULL, error);
 
-	return summary ? stacks_of_heap(job->trace, summary, has_lines) : NULL;
+	return summary ? stacks_of_heap(job, summary, has_lines) : NULL;
 }
 
 struct stacks *stacks_collect(struct export *job, bool has_lines, GError **error)
 {
+	if (job->measure == WEIGHT_STACKS && !job->trace->heap.stacks->len) {
+		fail(error, ERROR_FAILED, "%s has no stacks: record with --stack",
+		     job->trace->path);
+		return NULL;
+	}
+	if (job->measure == WEIGHT_STACKS)
+		return stacks_as_recorded(job, has_lines, error);
 	if (job->measure >= WEIGHT_ALLOCATIONS)
 		return collect_allocations(job, has_lines, error);
 

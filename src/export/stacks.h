@@ -9,7 +9,7 @@
 #include "trace/program.h"
 
 enum {
-	MAX_WEIGHTS = WEIGHT_KINDS - WEIGHT_ALLOCATIONS
+	MAX_WEIGHTS = WEIGHT_STACKS - WEIGHT_ALLOCATIONS
 };
 
 struct stack_frame {
@@ -18,6 +18,8 @@ struct stack_frame {
 	uint32_t line;
 	uint32_t module; /* or NO_MODULE */
 };
+
+struct stack_frame function_frame(struct trace *trace, uint32_t id);
 
 struct stack_node {
 	uint32_t parent, frame;

@@ -58,24 +58,47 @@ void append_stack_frame(GString *out, const struct trace_frame *frame)
 	g_string_append_printf(out, ":%u", frame->line);
 }
 
-void set_fields_json(GString *out, struct trace *trace, const struct event_type *type,
-                     const struct value *values, uint32_t stack)
+const char *stack_key(const struct event_type *type)
+{
+	return type && event_type_find_field(type, "stack") >= 0 ? "call stack" : "stack";
+}
+
+/* Takes back the end of the JSON object in `out`, for one more member. */
+static void reopen_object(GString *out)
+{
+	g_string_truncate(out, out->len - 1);
+	g_string_append(out, out->str[out->len - 1] == '{' ? "" : ", ");
+}
+
+void append_fields_and_stack(GString *out, struct trace *trace, const struct event_type *type,
+                             const struct value *values, uint32_t stack)
 {
 	struct stack_frames frames = whole_stack_frames(trace, stack);
 	const char *separator = "";
 
 	if (type)
-		append_fields_json(g_string_truncate(out, 0), type, values);
+		append_fields_json(out, type, values);
 	else
-		g_string_assign(out, "{}");
+		g_string_append(out, "{}");
 	if (!stack)
 		return;
-	g_string_truncate(out, out->len - 1);
-	g_string_append(out, out->len > 1 ? ", " : "");
-	/* An argument may well have the plain name. */
-	g_string_append(out, type && event_type_find_field(type, "stack") >= 0 ? "\"call stack\": ["
-	                                                                       : "\"stack\": [");
+	reopen_object(out);
+	g_string_append_printf(out, "\"%s\": [", stack_key(type));
 	for (const struct trace_frame *frame; (frame = next_own_frame(&frames)); separator = ", ")
 		append_json_string(g_string_append(out, separator), frame->name);
 	g_string_append(out, "]}");
+}
+
+void append_call_json(GString *out, struct trace *trace, const struct call_values *values)
+{
+	append_fields_and_stack(out, trace, values->arguments.type, values->arguments.values,
+	                        values->stack);
+	if (!values->result.type)
+		return;
+	reopen_object(out);
+
+	size_t brace = out->len;
+
+	append_fields_json(out, values->result.type, values->result.values);
+	g_string_erase(out, brace, 1);
 }

@@ -64,7 +64,8 @@ static void print_call(struct event_rows *rows, struct event_row *row, const str
 static const char *json_of(struct event_rows *rows, const struct call_fields *fields,
                            uint32_t stack)
 {
-	set_fields_json(rows->fields, rows->replay.trace, fields->type, fields->values, stack);
+	append_fields_and_stack(g_string_truncate(rows->fields, 0), rows->replay.trace,
+	                        fields->type, fields->values, stack);
 	return rows->fields->str;
 }
 
@@ -126,8 +127,8 @@ static void print_firing(void *view, const struct trace_thread *thread, struct c
 {
 	struct event_rows *rows = view;
 
-	set_fields_json(rows->fields, rows->replay.trace, firing->type, firing->values,
-	                firing->stack);
+	append_fields_and_stack(g_string_truncate(rows->fields, 0), rows->replay.trace,
+	                        firing->type, firing->values, firing->stack);
 	print_row(rows, &(struct event_row){ "event", firing->type->name, thread, firing->time_ns,
 	                                     top->depth, NULL_CELL, .fields = rows->fields->str });
 }

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-static void free_level(void *level)
+void call_values_free(void *values)
 {
-	struct call_values *call = level;
+	struct call_values *call = values;
 
 	if (!call)
 		return;
@@ -16,7 +16,7 @@ static void free_level(void *level)
 struct call_values *value_store_at(struct value_store *store, size_t depth, bool keeps)
 {
 	if (!store->levels)
-		store->levels = g_ptr_array_new_with_free_func(free_level);
+		store->levels = g_ptr_array_new_with_free_func(call_values_free);
 	if (depth >= store->levels->len)
 		g_ptr_array_set_size(store->levels, depth + 1);
 
@@ -56,6 +56,22 @@ void value_store_put(struct value_store *store, struct call_values *call,
 		if (type_has_data(type->fields[i].type))
 			data = mempcpy(data, values[i].data, value_size(values[i]));
 	}
+}
+
+struct call_values *call_values_copy(const struct call_values *values)
+{
+	if (!values)
+		return NULL;
+
+	struct call_values *copy = g_new0(struct call_values, 1);
+	struct value_store unbounded = { 0 };
+
+	copy->stack = values->stack;
+	if (values->arguments.type)
+		value_store_put(&unbounded, copy, values->arguments.type, values->arguments.values);
+	if (values->result.type)
+		value_store_put(&unbounded, copy, values->result.type, values->result.values);
+	return copy;
 }
 
 void value_store_clear(struct value_store *store)

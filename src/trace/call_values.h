@@ -30,6 +30,10 @@ struct call_values *value_store_at(struct value_store *store, size_t depth, bool
 void value_store_put(struct value_store *store, struct call_values *call,
                      const struct event_type *type, const struct value *values);
 
+/* A copy that lasts, of values that may be NULL. */
+struct call_values *call_values_copy(const struct call_values *values);
+void call_values_free(void *values);
+
 void value_store_clear(struct value_store *store);
 
 /* The result, or else the arguments; NULL if `values` is, or has none. */

@@ -96,6 +96,7 @@ struct cursor *cursor_new(struct trace *trace, const struct cursor_options *opti
 		.rules = make_rules(trace, options),
 		.since_ns = options->since_ns,
 		.sees_all_threads = !options->threads,
+		.shown_stacks = g_memdup2(options->stacks, trace->heap.stacks->len + 1),
 		.is_under_all = are_all_roots(trace, options->roles),
 		.suspensions = suspensions_new(),
 	};
@@ -118,6 +119,7 @@ void cursor_free(struct cursor *cursor)
 	g_ptr_array_unref(cursor->schedule);
 	g_free(cursor->walk.rules.debts);
 	g_free(cursor->walk.rules.roles);
+	g_free(cursor->walk.shown_stacks);
 	g_free(cursor->walk.spare_is_open);
 	g_free(cursor->waiting.heap);
 	g_free(cursor->threads);

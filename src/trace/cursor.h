@@ -21,7 +21,9 @@ struct cursor_options {
 	uint64_t since_ns, until_ns; /* the events at since_ns and later, but before until_ns */
 	const bool *threads;         /* which to read, by id; NULL for all */
 	const uint8_t *roles;        /* enum function_role, by function; NULL shows all */
-	uint32_t max_depth;          /* counts only with `roles` */
+	const uint8_t *frame_roles;  /* with `roles`: the same, by frame of a recorded stack */
+	const bool *stacks; /* with `roles`: whether a stack, as events name it, is shown */
+	uint32_t max_depth; /* counts only with `roles` */
 	void (*on_progress)(double share); /* may be NULL */
 };
 

@@ -368,7 +368,8 @@ static const char *step_heap(struct track *track, struct walk *walk, uint64_t ns
 	if (!heap_decode(walk->trace, track->heap, track->block->columns, &event))
 		return HEAP_FLAW;
 	pace_advance(&track->pace, &walk->rules, ns, 0);
-	if (visitor->heap && (!walk->rules.roles || track->pace.top->is_shown))
+	if (visitor->heap &&
+	    (!walk->shown_stacks || track->pace.top->is_shown || walk->shown_stacks[event.stack]))
 		visitor->heap(walk->view, track->thread, track->pace.top, ns, &event);
 	return NULL;
 }

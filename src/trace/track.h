@@ -216,7 +216,8 @@ struct walk {
 	void *view;
 	firing_listener *listener; /* beside the visitor; may be NULL */
 	void *listener_data;
-	bool is_under_all; /* events outside any root of the scope are shown too */
+	bool *shown_stacks; /* as in struct cursor_options */
+	bool is_under_all;  /* events outside any root of the scope are shown too */
 	uint64_t lost, traced_ns;
 	bool *spare_is_open;             /* all false */
 	size_t stack_bytes, block_bytes; /* in memory now */

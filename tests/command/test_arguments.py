@@ -1,10 +1,11 @@
 """record --args and --stack."""
+import csv
 import json
 import shutil
 
 import pytest
 
-from exports import export
+from exports import babeltrace, export, folded, page_data, perfetto
 from harness import (COMPILERS, HAZARDS, assert_declared_calls, build, header, probewire, record,
                      record_unchanged)
 from library import build_with_library
@@ -76,12 +77,48 @@ def test_text():
     assert "\033" not in text
 
 
+REALS = {"x": 1.5, "n": 2, "y": 0.25}
+
+
+def reals_trace():
+    return record(build("arguments"), options=["-f", "reals", *ALL, "--stack", "reals"])
+
+
 def test_exports():
-    trace = record(build("arguments"), options=["-f", "reals", *ALL])
+    trace = reals_trace()
+    stack = call(trace.replay(), "reals")["stack"]
     events = json.loads(export(trace, "chrome").read_bytes())["traceEvents"]
     assert [event["args"] for event in events if event["ph"] in "BE"] == [
-        {"x": 1.5, "n": 2, "y": 0.25}, {"return": 3.25}]
-    assert b"return" in export(trace, "perfetto").read_bytes()
+        REALS | {"stack": stack}, {"return": 3.25}]
+    row, = csv.DictReader(export(trace, "csv").read_text().splitlines())
+    assert json.loads(row["fields"]) == REALS | {"stack": stack, "return": 3.25}
+    slow, = page_data(trace)["slow_calls"]
+    assert slow["values"] == "(x=1.5, n=2, y=0.25) = 3.25"
+    assert slow["stack"][0].startswith("main at arguments.c:")
+    assert folded(trace, "--measure", "stacks") == {";".join([*reversed(stack), "reals"]): 1}
+
+
+def test_an_ongoing_call_keeps_its_arguments_in_chrome():
+    trace = record(build("arguments"), options=["-f", "nap", "--args", "nap"])
+    since = trace.replay()[-1]["time_ns"] - trace.info()["start_ns"] - 1000
+    events = json.loads(export(trace, "chrome", "--since", f"{since}ns").read_bytes())
+    entry, = (event["args"] for event in events["traceEvents"] if event["ph"] == "B")
+    # The block that holds the entry need not be read.
+    assert entry in ({"ms": 300, "start": "ongoing"}, {"start": "ongoing"})
+
+
+@pytest.mark.heavy
+def test_other_readers_find_values_and_stacks():
+    trace = reals_trace()
+    for to, prefix in [("perfetto", "debug"), ("chrome", "args")]:
+        assert perfetto(export(trace, to), "select " + ", ".join(
+            f"extract_arg(arg_set_id, '{prefix}.{key}')" for key in ["n", "return", "stack[0]"]
+        ) + " from slice") == [(2, "3.25", "main")]
+    (_, entry, arguments), (_, end, result) = babeltrace(export(trace, "ctf"))
+    assert (entry, end) == ("func_entry", "func_exit")
+    assert 'frames = [ [0] = "main", ' in arguments
+    assert 'name = "reals", how = "call", values = { x = 1.5, n = 2, y = 0.25 }' in arguments
+    assert "values = { return = 3.25 }" in result
 
 
 def test_only_on_request():
@@ -159,6 +196,9 @@ def test_stack_at_an_event():
     assert [shown["fd"] for shown in sends] == [-1, 0, 1]
     assert all(shown["stack"][:2] == ["transmit", "main"] for shown in sends), sends
     assert fields(trace.replay(), "net:idle", "event") == [{}]
+    (stack, count), = folded(trace, "--measure", "stacks").items()
+    assert "main;transmit;" in stack and stack.endswith(";net:send") and count == 3
+    assert export(trace, "csv").read_text().count('""stack"": [""transmit""') == 3
 
 
 def test_threads_and_many_blocks():

@@ -52,8 +52,32 @@ def test_the_page_has_the_figures_of_the_heap_command():
 def test_what_cannot_be_exported_is_refused():
     for to in [["--to", "heaptrack"], ["--to", "pprof", "--measure", "leaks"]]:
         assert "--heap" in probewire("export", write().path, *to, "-o", "out", status=1).stderr
-        result = probewire("export", hoarder().path, *to, "--depth", 1, "-o", "out", status=2)
-        assert "only with --since" in result.stderr
+
+
+def test_allocations_are_selected_by_their_stacks():
+    trace = hoarder()
+
+    def count(*options):
+        return folded(trace, "-m", "allocations", *options)
+
+    assert count("--under", "hoard") == {"hoard;fill": 50}
+    assert count("--under", "main", "--depth", 2) == {
+        "main;churn": 500, "main;hoard": 50, "main;forget": 3}
+    assert count("-f", "f[io]*") == {"fill": 50, "forget": 3}
+    assert count("--under", "main", "--notrace", "[cf]*") == {"main": 503, "main;hoard": 50}
+    assert folded(trace, "-m", "peak", "--under", "forget") == {"forget": 300}
+    assert export(trace, "heaptrack", "--under", "hoard").read_text().count("\n+ ") == 50
+    assert export(trace, "csv", "--under", "forget").read_text().count(",malloc,") == 3
+    assert page_data(trace, "--under", "hoard")["heap"][0]["peak_bytes"] == 50000
+    assert probewire_json("heap", trace.path, "--under", "churn")["frees"] == 500
+
+
+def test_allocations_are_selected_by_their_process():
+    program = build("hoarder")
+    trace = record("sh", "-c", f"{program} 50; {program} 10", options=["--heap"])
+    assert from_main(folded(trace, "-m", "leaks", "--process", "hoarder")) == {"main;forget": 600}
+    first = next(thread["tid"] for thread in trace.info()["threads"] if thread["name"] == "hoarder")
+    assert folded(trace, "--thread", first, "-f", "fill") == {"fill": 50000}
 
 
 def test_diff_ranks_and_judges_sites_across_compilers():

@@ -61,6 +61,13 @@ def test_a_row_opens_its_histogram_and_a_slow_call_its_tree_and_its_place(page):
     assert page.each(".lanes canvas", is_painted) == [True, False]
 
 
+def test_a_slow_call_has_its_values_and_its_callers(page):
+    page.open(export(record(build("arguments"), options=["-f", "nap", "--args", "nap if ms > 0",
+                                                         "--stack", "nap"]), "html"))
+    call, caller, *_ = page.texts("#slowest .detail p.name")
+    assert call == "nap(ms=300) = 301" and caller.startswith("main at arguments.c:")
+
+
 def test_a_heap_has_its_sites_and_leaks(page):
     page.open(export(record(build("hoarder"), 50, options=["--heap"]), "html"))
     assert {"Peak48.8 KiB", "Leaked300 B", "Heap errors0"} <= set(page.texts(".figure"))

@@ -81,7 +81,9 @@ INLINE struct heap_entry open_block(struct ledger *ledger, const struct heap_ite
 	ledger->origins[origin].allocations++;
 	ledger->origins[origin].requested_bytes += event->block.requested;
 	ledger->origins[origin].allocated_bytes += event->block.allocated;
-	if (G_LIKELY(ledger->is_counted[origin])) {
+	if (G_LIKELY(ledger->is_counted[origin] &&
+	             ledger_selects(ledger, item->thread, event->stack))) {
+		entry.is_counted = true;
 		count_allocation(ledger, item, entry.row);
 		ledger->threads[item->thread].last_key = entry.key;
 		if (G_UNLIKELY(ledger->query->listener))

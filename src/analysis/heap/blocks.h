@@ -35,7 +35,8 @@ struct heap_entry {
 	uint64_t family : 4;
 	uint64_t cpu : 13;
 	uint32_t row; /* of its stack, in the summary */
-	uint32_t thread : 31;
+	uint32_t thread : 30;
+	uint32_t is_counted : 1; /* the query asks for it */
 	uint32_t is_live : 1;
 };
 

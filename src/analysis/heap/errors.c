@@ -44,6 +44,9 @@ void ledger_add_error(struct ledger *ledger, enum heap_error_kind kind,
 		.origin = entry ? &ledger->origins[origin_of(entry->family, entry->key)] : NULL,
 	};
 
+	if (!ledger_selects(ledger, error.thread, error.stack) &&
+	    !(entry && ledger_selects(ledger, entry->thread, error.allocated_at)))
+		return;
 	if (kind != HEAP_SHORT_BLOCK &&
 	    (ledger_process(ledger, item)->is_blind || item->time_ns > ledger->trusted_until_ns)) {
 		ledger->summary->misses_errors = true;

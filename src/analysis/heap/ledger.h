@@ -67,6 +67,14 @@ static inline bool ledger_counts(const struct ledger *ledger, const struct heap_
 	return ledger->is_counted[origin_of(event->family, key_of(event))];
 }
 
+static inline bool ledger_selects(const struct ledger *ledger, uint32_t thread, uint32_t stack)
+{
+	const struct heap_query *query = ledger->query;
+
+	return (!query->threads || query->threads[thread]) &&
+	       (!query->stacks || query->stacks[stack]);
+}
+
 static inline struct heap_process *ledger_process(struct ledger *ledger,
                                                   const struct heap_item *item)
 {
@@ -89,7 +97,7 @@ static inline struct heap_stack *ledger_row(const struct ledger *ledger, uint32_
  */
 static inline struct heap_stack *ledger_drop(struct ledger *ledger, const struct heap_entry *entry)
 {
-	if (!ledger->is_counted[origin_of(entry->family, entry->key)])
+	if (!entry->is_counted)
 		return NULL;
 
 	struct heap_stack *row = ledger_row(ledger, entry->row);

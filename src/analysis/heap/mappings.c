@@ -30,7 +30,7 @@ static void split_at(struct ledger *ledger, GTree *mappings, uint64_t address)
 	tail.key = address;
 	tail.requested -= head->requested;
 	insert(mappings, &tail);
-	if (ledger->is_counted[tail.family])
+	if (tail.is_counted)
 		ledger_row(ledger, tail.row)->live.blocks++;
 }
 

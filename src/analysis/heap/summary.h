@@ -36,9 +36,10 @@ typedef void heap_listener(void *data, const struct heap_change *change);
 
 struct heap_query {
 	enum heap_kind kind;
-	const char *pool;            /* for pools and caches: one name, or NULL for all */
-	uint64_t since_ns, until_ns; /* from the start of the trace */
-	GStrv suppressions;          /* LeakSanitizer's patterns, or NULL */
+	const char *pool;             /* for pools and caches: one name, or NULL for all */
+	uint64_t since_ns, until_ns;  /* from the start of the trace */
+	const bool *threads, *stacks; /* whose blocks count; NULL for all */
+	GStrv suppressions;           /* LeakSanitizer's patterns, or NULL */
 	void (*on_progress)(double share);
 	heap_listener *listener; /* or NULL. It hears of the time before since_ns too */
 	void *listener_data;
@@ -46,13 +47,15 @@ struct heap_query {
 
 #define WHOLE_HEAP ((struct heap_query){ .until_ns = UINT64_MAX })
 
-/* For the time that a cursor would cover. */
+/* For the part that a cursor would cover. */
 static inline struct heap_query heap_query_of(const struct trace *trace,
                                               const struct cursor_options *options)
 {
 	return (struct heap_query){ .since_ns = options->since_ns -
 		                                MIN(options->since_ns, trace->start_ns),
 		                    .until_ns = options->until_ns - trace->start_ns,
+		                    .threads = options->threads,
+		                    .stacks = options->stacks,
 		                    .on_progress = options->on_progress };
 }
 

@@ -49,17 +49,22 @@ function showSlowCalls(showInTimeline) {
     limit: 10,
     opens: (calls) => calls.find((call) => call.ratio >= 2) || calls[0],
     columns: [
-      nameColumn('Call', 'name'),
+      nameColumn('Call', 'name', (call) => call.values),
       numberColumn('Duration', 'duration_ns', formatTime),
       numberColumn('Against its median', 'ratio',
         (ratio) => (ratio ? `${formatCount(Number(ratio.toPrecision(2)))}×` : '–')),
       numberColumn('Start', 'start_ns', formatTime),
       { title: 'Thread', key: 'tid', cell: (call) => `${call.thread} ${call.tid}` },
     ],
-    detail: (call) => (call.tree ? flameGraph(call.tree, CALL_MEASURES, {
-      isOneCall: true,
-      tools: [element('button', { click: () => showInTimeline(call) }, 'Show in the timeline')],
-    }) : 'That part of the trace cannot be read again.'),
+    detail: (call) => [
+      call.values && element('p.name', {}, call.name + call.values),
+      call.tree ? flameGraph(call.tree, CALL_MEASURES, {
+        isOneCall: true,
+        tools: [element('button', { click: () => showInTimeline(call) }, 'Show in the timeline')],
+      }) : 'That part of the trace cannot be read again.',
+      call.stack.length > 0 && [element('p', {}, 'Called from'),
+        element('div.stack', {}, call.stack.map((frame) => element('p.name', {}, frame)))],
+    ].flat(),
   }));
 }
 
