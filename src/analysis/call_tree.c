@@ -8,7 +8,7 @@ enum {
 	MAX_NODES = 4000000,
 	MAX_THINNED_NODES = 1000000,
 	MAX_THINNED_DEPTH = 300,
-	FIRST_INDEX_BITS = 12,
+	FIRST_INDEX_BITS = 14,
 };
 
 static void grow_index(struct tree_builder *builder)

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/text.h"
+
 bool parse_time(const char *text, uint64_t *ns, GError **error);     /* 250ns, 1.5ms, 2s, 5min */
 bool parse_size(const char *text, uint64_t *bytes, GError **error);  /* 512, 64k, 8M, 1.5GiB */
 bool parse_count(const char *text, uint64_t *count, GError **error); /* 12, 1,000, 10k */
@@ -32,6 +34,16 @@ enum {
 /* These need room for that many bytes, and return the end of what they wrote. */
 char *put_decimal(char *out, uint64_t value);
 char *put_hex(char *out, uint64_t value); /* 0x1f */
+
+static inline void append_decimal(GString *out, uint64_t value)
+{
+	text_commit(out, put_decimal(text_reserve(out, DECIMAL_MAX), value));
+}
+
+static inline void append_hex(GString *out, uint64_t value)
+{
+	text_commit(out, put_hex(text_reserve(out, HEX_MAX), value));
+}
 
 /* The separator, and then a value under 1000 with its leading zeros. */
 static inline char *put_three_digits(char *out, char separator, unsigned value)

@@ -125,11 +125,10 @@ static void append_data(GString *out, enum pwire_type type, struct value value, 
 static void append_integer(GString *out, uint64_t word, bool is_signed)
 {
 	bool is_negative = is_signed && (int64_t)word < 0;
-	char digits[DECIMAL_MAX];
 
 	if (is_negative)
 		g_string_append_c(out, '-');
-	g_string_append_len(out, digits, put_decimal(digits, is_negative ? -word : word) - digits);
+	append_decimal(out, is_negative ? -word : word);
 }
 
 static void append_value(GString *out, const struct field *field, struct value value, bool is_json)
@@ -149,7 +148,7 @@ static void append_value(GString *out, const struct field *field, struct value v
 		            field->type == PWIRE_TYPE_FLOAT);
 		g_string_append(out, quote);
 	} else if (field->type == PWIRE_TYPE_POINTER && !is_json) {
-		g_string_append_printf(out, "0x%" PRIx64, value.word);
+		append_hex(out, value.word);
 	} else {
 		append_integer(out, value.word, field->type == PWIRE_TYPE_SIGNED);
 	}

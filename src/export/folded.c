@@ -41,8 +41,7 @@ bool export_folded(struct export *job, GError **error)
 		if (weight == 0)
 			continue;
 		put_stack(job->out, stacks, id, labels, path);
-		text_commit(job->out->text,
-		            put_decimal(text_reserve(job->out->text, DECIMAL_MAX), weight));
+		append_decimal(job->out->text, weight);
 		output_end_line(job->out);
 	}
 	return true;

@@ -238,6 +238,17 @@ static int compare_stints(const void *left, const void *right)
 	return COMPARE(a->thread, b->thread) ?: COMPARE(a->start_ns, b->start_ns);
 }
 
+/* `places` remembers them, by function. */
+static uint32_t name_place(struct page *page, uint32_t *places, const struct stint *stint)
+{
+	if (stint->state != STATE_RUNNING)
+		return string_table_place(page->names, wait_name(stint->state));
+	if (!places[stint->function])
+		places[stint->function] = string_table_place(
+			page->names, trace_function_name(page->trace, stint->function));
+	return places[stint->function];
+}
+
 /* Each has its stints as [[start, length, level, name], ...]. */
 static void print_threads(struct page *page)
 {
@@ -245,6 +256,7 @@ static void print_threads(struct page *page)
 		                                   { "tid", NULL },
 		                                   { "stints", NULL } };
 	GArray *stints = page->overview->stints;
+	g_autofree uint32_t *places = g_new0(uint32_t, page->trace->functions->len);
 
 	g_array_sort(stints, compare_stints);
 	document_table(page->document, "threads", headings, G_N_ELEMENTS(headings));
@@ -252,16 +264,13 @@ static void print_threads(struct page *page)
 	for (size_t i = 0; i < stints->len; i++) {
 		const struct stint *stint = &g_array_index(stints, struct stint, i);
 		const struct trace_thread *thread = trace_thread(page->trace, stint->thread);
+		const uint64_t numbers[] = { stint->start_ns - page->trace->start_ns,
+			                     stint->end_ns - stint->start_ns, stint->depth - 1,
+			                     name_place(page, places, stint) };
 
-		g_string_append_printf(
-			page->json, "%c[%" PRIu64 ",%" PRIu64 ",%u,%u]",
-			page->json->len ? ',' : '[', stint->start_ns - page->trace->start_ns,
-			stint->end_ns - stint->start_ns, stint->depth - 1,
-			string_table_place(
-				page->names,
-				stint->state == STATE_RUNNING
-					? trace_function_name(page->trace, stint->function)
-					: wait_name(stint->state)));
+		append_numbers(g_string_append_c(page->json, page->json->len ? ',' : '['), numbers,
+		               G_N_ELEMENTS(numbers));
+		g_string_append_c(page->json, ']');
 		if (i + 1 < stints->len && stint[1].thread == stint->thread)
 			continue;
 		g_string_append_c(page->json, ']');

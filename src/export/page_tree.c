@@ -1,8 +1,7 @@
 #include "export/page_tree.h"
 
-#include <inttypes.h>
-
 #include "base/compare.h"
+#include "base/units.h"
 
 enum {
 	MAX_DEPTH = 150
@@ -56,10 +55,15 @@ static float find_cutoff(const struct branch *branches, size_t count, size_t max
 	return shares[max_nodes];
 }
 
+void append_numbers(GString *json, const uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		append_decimal(g_string_append_c(json, i ? ',' : '['), numbers[i]);
+}
+
 static void append_weights(GString *json, const struct stacks *stacks, const uint64_t *weights)
 {
-	for (unsigned i = 0; i < stacks->end - stacks->first; i++)
-		g_string_append_printf(json, "%s%" PRIu64, i ? "," : ",[", weights[i]);
+	append_numbers(g_string_append_c(json, ','), weights, stacks->end - stacks->first);
 	g_string_append_c(json, ']');
 }
 
@@ -79,10 +83,13 @@ const char *spell_tree(GString *json, const struct stacks *stacks, size_t max_no
 		if (id > 0 && branches[id].share <= cutoff)
 			continue;
 		branches[id].place = count++;
-		g_string_append_printf(
-			json, "%s[%u,%u", id ? "," : "", branches[node->parent].place,
-			id ? string_table_place(names, stacks_frame(stacks, node->frame)->name)
-			   : 0);
+
+		const uint64_t links[] = {
+			branches[node->parent].place,
+			id ? string_table_place(names, stacks_frame(stacks, node->frame)->name) : 0
+		};
+
+		append_numbers(g_string_append(json, id ? "," : ""), links, G_N_ELEMENTS(links));
 		append_weights(json, stacks, node->weights);
 		append_weights(json, stacks, branches[id].weights);
 		g_string_append_c(json, ']');

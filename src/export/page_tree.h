@@ -14,3 +14,6 @@ enum {
  */
 const char *spell_tree(GString *json, const struct stacks *stacks, size_t max_nodes,
                        struct string_table *names);
+
+/* Begins a JSON array with them. */
+void append_numbers(GString *json, const uint64_t *numbers, size_t count);

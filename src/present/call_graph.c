@@ -254,19 +254,16 @@ static void print_return(struct graph *graph, struct margin margin, const struct
 	} else {
 		print_name(graph, site->caller);
 		output_text(out, "+");
-		text_commit(out->text, put_hex(text_reserve(out->text, HEX_MAX), site->offset));
+		append_hex(out->text, site->offset);
 		output_text(out, "/");
-		text_commit(out->text,
-		            put_hex(text_reserve(out->text, HEX_MAX),
-		                    trace_function(graph->replay.trace, site->caller)->size));
+		append_hex(out->text, trace_function(graph->replay.trace, site->caller)->size);
 	}
 	output_text(out, " -> ");
 	print_name(graph, call->function);
 	print_result(graph, call);
 	if (call_is_timed(call, end)) {
 		output_text(out, " (");
-		text_commit(out->text, put_decimal(text_reserve(out->text, DECIMAL_MAX),
-		                                   call_duration(call, end)));
+		append_decimal(out->text, call_duration(call, end));
 		output_text(out, " ns)");
 	}
 	end_line(graph, remark_on(graph, call, end));

@@ -13,11 +13,6 @@ static void append_text(GString *out, const char *text, enum output_format forma
 		append_printable(out, text);
 }
 
-static void append_plain_number(GString *out, uint64_t number)
-{
-	text_commit(out, put_decimal(text_reserve(out, DECIMAL_MAX), number));
-}
-
 static void append_for_people(GString *out, const struct cell *cell)
 {
 	uint64_t number = cell->number;
@@ -38,11 +33,11 @@ static void append_for_people(GString *out, const struct cell *cell)
 		g_string_append(out, format_size(number).text);
 		break;
 	case CELL_SHARE:
-		append_plain_number(out, (number + 500) / 10000);
+		append_decimal(out, (number + 500) / 10000);
 		g_string_append_printf(out, ".%u%%", (unsigned)((number + 500) / 1000 % 10));
 		break;
 	default:
-		append_plain_number(out, number);
+		append_decimal(out, number);
 	}
 }
 
@@ -51,10 +46,10 @@ static void append_for_programs(GString *out, const struct cell *cell)
 	if (cell->kind == CELL_FLAG) {
 		g_string_append(out, cell->number ? "true" : "false");
 	} else if (cell->kind == CELL_SHARE) {
-		append_plain_number(out, cell->number / 1000000);
+		append_decimal(out, cell->number / 1000000);
 		g_string_append_printf(out, ".%06u", (unsigned)(cell->number % 1000000));
 	} else {
-		append_plain_number(out, cell->number);
+		append_decimal(out, cell->number);
 	}
 }
 
