@@ -45,12 +45,11 @@ def filters() -> Iterator[Row]:
 
 def waits() -> Iterator[Row]:
     workload = calls_workload(MILLIONS)
-    without_ns, default_ns, with_ns = (
+    without_ns, with_ns = (
         wall_ns(EXACT.record_with(options.split(), workload.command()), before=clear_output)
-        for options in ["--no-libcalls --no-waits", "--no-libcalls", "--no-libcalls --waits"])
-    for name, ns in [("waits, by default", default_ns), ("--waits", with_ns)]:
-        yield Row(f"added by {name}: {workload}", figure((ns - without_ns) / 1e6, "ms"),
-                  beside=f"{figure(without_ns / 1e6, 'ms')} with --no-waits")
+        for options in ["--no-libcalls", "--no-libcalls --waits"])
+    yield Row(f"added by --waits: {workload}", figure((with_ns - without_ns) / 1e6, "ms"),
+              beside=f"{figure(without_ns / 1e6, 'ms')} without")
 
 
 def sled() -> Iterator[Row]:

@@ -36,7 +36,6 @@ static bool parse(struct options *options, char **words, struct record_options *
                   GError **error)
 {
 	record->depth = record->duration_ns = record->buffer_size = record->max_size = ABSENT;
-	record->skips_waits = g_getenv("PROBEWIRE_NO_WAITS");
 	options_add_selection(options, &record->selection);
 	options_add(options,
 	            (struct option_spec[]){
@@ -62,10 +61,8 @@ static bool parse(struct options *options, char **words, struct record_options *
 	                      "Memory for events on their way to the file (16M or more)" },
 			    { "overflow", 0, OPTION_CHOICE, &record->overflow, "wait|drop",
 	                      "When that is full: wait (the default), or drop and count" },
-			    { "waits", 0, OPTION_FLAG, &record->needs_waits, NULL,
-	                      "Record blocked and preempted time from the very start" },
-			    { "no-waits", 0, OPTION_FLAG, &record->skips_waits, NULL,
-	                      "Do not record it at all" },
+			    { "waits", 0, OPTION_FLAG, &record->records_waits, NULL,
+	                      "Record when threads are blocked or preempted" },
 			    { 0 },
 		    });
 	record->command = options_parse(options, words, error);
@@ -74,7 +71,7 @@ static bool parse(struct options *options, char **words, struct record_options *
 	if (!*record->command)
 		return fail(error, ERROR_USAGE,
 		            "name a program to trace, as in 'probewire record -- ls'");
-	if (record->needs_waits && record->clock == TRACE_CLOCK_TICK)
+	if (record->records_waits && record->clock == TRACE_CLOCK_TICK)
 		return fail(error, ERROR_USAGE,
 		            "--clock tick is too coarse to tell which call waited; leave out that "
 		            "or --waits");

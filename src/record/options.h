@@ -18,7 +18,7 @@ struct record_options {
 	enum overflow overflow;
 	uint64_t depth, min_time_ns, duration_ns;
 	uint64_t buffer_size, max_size;
-	bool needs_waits, skips_waits; /* with neither, they are recorded if they come for free */
+	bool records_waits; /* from the start; otherwise they begin once that costs nothing */
 	bool report_follows;
 };
 

@@ -8,10 +8,11 @@ static void follow_switches(struct recording *recording)
 	const struct record_options *options = recording->options;
 	g_autoptr(GError) error = NULL;
 
-	if (!options->needs_waits && (options->skips_waits || options->clock == TRACE_CLOCK_TICK))
+	if (!options->records_waits &&
+	    (g_getenv("PROBEWIRE_NO_WAITS") || options->clock == TRACE_CLOCK_TICK))
 		return;
 	recording->switches =
-		switches_open(getppid(), options->needs_waits ? SWITCHES_NOW : SWITCHES_SOON,
+		switches_open(getppid(), options->records_waits ? SWITCHES_NOW : SWITCHES_SOON,
 	                      recording->timebase.clock, recording->writer, &error);
 	if (error)
 		session_note(recording->session, "--waits records nothing: %s", error->message);

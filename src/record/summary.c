@@ -21,7 +21,7 @@ static void finish_switches(struct recording *recording)
 {
 	uint64_t lost = recording->switches ? switches_finish(recording->switches) : 0;
 
-	if (!lost || !recording->options->needs_waits)
+	if (!lost || !recording->options->records_waits)
 		return;
 	session_note(recording->session,
 	             "%s records of context switches were lost, so the calls around them are "

@@ -168,7 +168,7 @@ def test_by_default_no_sleep_passes_for_running(default_waits):
     assert "blocked_ns" not in nap or waited(nap) + nap["unwatched_ns"] >= 3 * NAP
 
 
-@pytest.mark.parametrize("options", [["--no-waits"], ["--clock", "tick"]], ids=str)
+@pytest.mark.parametrize("options", [["--clock", "tick"]], ids=str)
 def test_waits_can_be_left_out(default_waits, options):
     assert "blocked_ns" not in record(build("waiter"), "compete", options=options).functions()["nap"]
 
