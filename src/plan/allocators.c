@@ -58,6 +58,7 @@ static const struct known_entry {
 	C_ENTRY("mmap64", ROLE_MAP, 0, 0, 0),
 	C_ENTRY("mremap", ROLE_REMAP, 0, 0, 0),
 	C_ENTRY("munmap", ROLE_UNMAP, 0, 0, 0),
+	C_ENTRY("_exit", ROLE_EXIT, 0, 0, 0),
 
 	NEW("", 0),
 	NEW(NOTHROW, 0),
@@ -121,6 +122,7 @@ struct allocators *allocators_find(const struct dynamic *dynamic)
 
 	found->entries = g_array_new(FALSE, FALSE, sizeof(struct allocator_entry));
 	found->plan_flags = PLAN_TRACES_HEAP | (is_allocator ? PLAN_IS_ALLOCATOR : 0);
+	found->is_programs_own = has_malloc && !is_allocator;
 	found->is_sanitizer =
 		has_malloc && function_address(dynamic, "__sanitizer_get_allocated_size", NULL);
 	for (size_t i = 0; !found->is_sanitizer && i < G_N_ELEMENTS(known_entries); i++) {
@@ -147,7 +149,20 @@ const char *allocators_unhooked(const struct allocators *allocators)
 		const struct allocator_entry *entry =
 			&g_array_index(allocators->entries, struct allocator_entry, i);
 
-		if (!entry->is_hooked && entry->traits.role != ROLE_HANDLER)
+		if (!entry->is_hooked && entry->traits.role < ROLE_HANDLER)
+			return entry->name;
+	}
+	return NULL;
+}
+
+const char *allocators_inlined(const struct allocators *allocators, const struct sources *sources)
+{
+	for (guint i = 0; i < allocators->entries->len; i++) {
+		const struct allocator_entry *entry =
+			&g_array_index(allocators->entries, struct allocator_entry, i);
+		const struct source *source = sources_at(sources, entry->address);
+
+		if (entry->traits.family == FAMILY_MALLOC && (!source || source->inlined))
 			return entry->name;
 	}
 	return NULL;

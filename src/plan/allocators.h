@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/dynamic.h"
+#include "binary/sources.h"
 #include "protocol/heap.h"
 
 struct allocator_entry {
@@ -15,13 +16,18 @@ struct allocator_entry {
 struct allocators {
 	GArray *entries; /* one for each address */
 	uint32_t plan_flags;
-	bool is_sanitizer; /* it has none: a sanitizer walks the stack from them, and checks itself
-	                    */
+	/* It has none: a sanitizer walks the stack from them, and checks itself. */
+	bool is_sanitizer;
+	/* Its malloc was compiled along with its callers. */
+	bool is_programs_own;
 };
 
 struct allocators *allocators_find(const struct dynamic *dynamic);
 
 /* The name of an entry that has no hook, or NULL. `allocators` may be NULL. */
 const char *allocators_unhooked(const struct allocators *allocators);
+
+/* The name of a C entry that was inlined somewhere, or of which `sources` do not tell; or NULL. */
+const char *allocators_inlined(const struct allocators *allocators, const struct sources *sources);
 
 void allocators_free(struct allocators *allocators);

@@ -193,21 +193,34 @@ static struct survey *survey_all(struct module_state *state, const struct survey
 	return survey_image(request, map);
 }
 
-static void mention_unhooked(struct module_state *state)
+/* Why some calls of its allocator may go unseen, or NULL. */
+static char *explain_unseen_calls(struct module_state *state)
 {
-	const char *symbol = allocators_unhooked(state->allocators);
+	const struct allocators *allocators = state->allocators;
+	const char *module = state->module.name, *symbol = allocators_unhooked(allocators);
 
-	if (!state->allocators || (!symbol && !state->allocators->is_sanitizer))
+	if (symbol || allocators->is_sanitizer) {
+		g_autofree char *name = symbol ? demangle(symbol, NAME_SHORT) : NULL;
+
+		return g_strdup_printf("%s in %s cannot be hooked, so its calls are missing",
+		                       name ?: "the sanitizer's allocator", module);
+	}
+	if (allocators->is_programs_own &&
+	    (symbol = allocators_inlined(allocators, module_sources(state))))
+		return g_strdup_printf("%s in %s may be inlined, so some calls may be missing",
+		                       symbol, module);
+	return NULL;
+}
+
+static void mention_unseen_calls(struct module_state *state)
+{
+	g_autofree char *why = state->allocators ? explain_unseen_calls(state) : NULL;
+
+	if (!why)
 		return;
-
-	g_autofree char *name =
-		symbol ? demangle(symbol, NAME_SHORT) : g_strdup("the sanitizer's allocator");
-
 	state->allocators->plan_flags |= PLAN_MISSES_ALLOCATOR;
 	g_free(state->note);
-	state->note = g_strdup_printf(
-		"%s in %s cannot be hooked, so its calls are missing and frees are not checked",
-		name, state->module.name);
+	state->note = g_strconcat(why, " and frees are not checked", NULL);
 }
 
 void module_survey(struct planner *planner, struct module_state *state)
@@ -243,7 +256,7 @@ void module_survey(struct planner *planner, struct module_state *state)
 	if (!survey && allocators_unhooked(state->allocators) &&
 	    (survey = survey_all(state, &request)))
 		g_ptr_array_set_size(state->standing, 0);
-	mention_unhooked(state);
+	mention_unseen_calls(state);
 
 	LOCKED(&planner->lock);
 

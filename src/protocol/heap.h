@@ -52,6 +52,7 @@ enum allocator_role {
 	ROLE_REMAP,
 	ROLE_UNMAP,
 	ROLE_HANDLER, /* looks up the new_handler, so the program's own code is about to run */
+	ROLE_EXIT,    /* ends the process, whose blocks were live until then */
 };
 
 enum usable_size {

@@ -141,6 +141,10 @@ static void write_exit(struct roster *roster, const struct image *image, pid_t p
 		trace_write_record(roster->recording->writer, RECORD_EXIT, "uuu", (uint64_t)pid,
 		                   (uint64_t)told->status,
 		                   timebase_ns(&roster->recording->timebase, told->time));
+	else if (image->id)
+		trace_write_record(roster->recording->writer, RECORD_ALIVE, "uu",
+		                   (uint64_t)image->id - 1,
+		                   timebase_ns(&roster->recording->timebase, image->last_time));
 	g_hash_table_remove(roster->exits, GINT_TO_POINTER(pid));
 }
 

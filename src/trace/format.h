@@ -127,6 +127,7 @@ enum record_type {
 	RECORD_PATCHING,
 	RECORD_NOTE,            /* a sentence for the user */
 	RECORD_END,             /* enum end_reason, end_ns, calls, lost events, blocks of events */
+	RECORD_ALIVE = 20,      /* process, a time in ns at which it still ran */
 	RECORD_EVENT_TYPE = 40, /* id, and the type as a string: see events/type.h */
 
 	RECORD_HEAP = 32, /* allocations were traced; 1 if the kernel's too */

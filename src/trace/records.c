@@ -121,6 +121,15 @@ static void read_exit(struct record *record, G_GNUC_UNUSED struct trace *trace)
 	define(record, record->exits, &ending);
 }
 
+static void read_alive(struct record *record, struct trace *trace)
+{
+	uint32_t id = take_below(record, trace->processes->len);
+	uint64_t ns = take_below(record, TRACE_MAX_NS);
+
+	if (!record->is_flawed)
+		trace_process(trace, id)->alive_ns = ns;
+}
+
 static void read_patching(struct record *record, struct trace *trace)
 {
 	trace->patching.found = take_number(record);
@@ -178,6 +187,7 @@ static void (*const readers[])(struct record *, struct trace *) = {
 	[RECORD_THREAD] = read_thread,
 	[RECORD_THREAD_NAME] = read_thread_name,
 	[RECORD_EXIT] = read_exit,
+	[RECORD_ALIVE] = read_alive,
 	[RECORD_PATCHING] = read_patching,
 	[RECORD_NOTE] = read_note,
 	[RECORD_END] = read_end,

@@ -45,6 +45,7 @@ struct trace_process {
 	int wait_status;
 	uint64_t start_ns; /* of its first block; 0 if it has none */
 	uint64_t exit_ns;
+	uint64_t alive_ns; /* when it was last known to run; may be 0 */
 };
 
 struct trace_thread {

@@ -112,6 +112,17 @@ def test_fork_exec_and_vfork():
     assert values(heap, "inherited_frees", "at_exec_bytes", "leaked_bytes") == (100, 218, 0)
 
 
+def test_idle_child_counts_towards_the_peak_until_it_exits():
+    assert summary(story("workers"))["peak_bytes"] == 2_000_000
+
+
+@pytest.mark.parametrize("flags", [[], ["-g0"]], ids=str)
+def test_inlined_malloc_makes_no_false_error(flags):
+    trace = record_heap(build("inlined_malloc", flags=flags))
+    assert "malloc in inlined_malloc may be inlined" in trace.result.stderr
+    assert not summary(trace)["all_frees_checked"]
+
+
 def test_replay_shows_allocations_inside_their_calls():
     trace = story("tour", options=["-f", "forget"])
     rows = trace.replay("--under", "forget")

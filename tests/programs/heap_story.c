@@ -163,6 +163,24 @@ static void stacks(void)
 	interrupted();
 }
 
+/* Two children hold a block each at one time, though the first has long stopped allocating. */
+static void workers(void)
+{
+	int ready[2], done[2];
+	char byte;
+
+	CHECK(pipe(ready) == 0 && pipe(done) == 0);
+	for (int i = 0; i < 2; i++) {
+		if (fork() == 0) {
+			lost = malloc(1000000);
+			CHECK(close(done[1]) == 0 && write(ready[1], "", 1) == 1);
+			_exit((int)read(done[0], &byte, 1));
+		}
+		CHECK(read(ready[0], &byte, 1) == 1);
+	}
+	CHECK(close(done[1]) == 0 && wait(NULL) > 0 && wait(NULL) > 0);
+}
+
 int main(int count, char **arguments)
 {
 	const char *scene = count > 1 ? arguments[1] : "tour";
@@ -177,5 +195,7 @@ int main(int count, char **arguments)
 		family(arguments[0]);
 	else if (strcmp(scene, "stacks") == 0)
 		stacks();
+	else if (strcmp(scene, "workers") == 0)
+		workers();
 	return 0;
 }

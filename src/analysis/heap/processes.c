@@ -31,7 +31,8 @@ void ledger_open_processes(struct ledger *ledger)
 			saw_all_ends || (process->has_exited && trace_is_complete(trace));
 
 		ledger->processes[id].fate = was_followed ? LEFT_LEAKED : LEFT_LIVE;
-		ledger->processes[id].end_ns = process->has_exited ? process->exit_ns : 0;
+		ledger->processes[id].end_ns =
+			process->has_exited ? process->exit_ns : process->alive_ns;
 	}
 	find_execs(ledger);
 	for (uint32_t id = 0; id < trace->threads->len; id++) {
