@@ -1,8 +1,10 @@
 project('probewire', 'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+  meson_version: '>= 0.63',
+  default_options: [
+    'c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'pkgconfig.relocatable=true',
+  ],
 )
 
 if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
@@ -21,13 +23,25 @@ if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
-glib = dependency('glib-2.0', version: '>= 2.72', include_type: 'system')
-threads = dependency('threads')
+builds_command = get_option('command').disable_auto_if(meson.is_subproject()).allowed()
+if builds_command
+  glib = dependency('glib-2.0', version: '>= 2.72', include_type: 'system')
+  threads = dependency('threads')
+endif
+
+# Installed files find each other by relative paths, so that the whole prefix can be moved.
+prefix = get_option('prefix')
+relative_path = ['realpath', '--canonicalize-missing', '--no-symlinks', '--relative-to']
 
 subdir('src')
+if not builds_command
+  subdir_done()
+endif
 
 probewire = executable('probewire', 'src/cli/main.c', dependencies: cli, install: true)
 
-subdir('docs/man')
+python = [find_program('python3'), '-B']
+subdir('completions')
+subdir('docs')
 subdir('examples')
 subdir('tests')

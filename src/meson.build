@@ -2,11 +2,16 @@
 src = include_directories('.', '../include')
 embed = find_program(meson.project_source_root() / 'scripts/embed')
 
-subdir('base')
+if builds_command
+  subdir('base')
+endif
 subdir('arch')
 subdir('unwind')
 subdir('patch')
 subdir('library')
+if not builds_command
+  subdir_done()
+endif
 subdir('runtime')
 subdir('binary')
 subdir('events')

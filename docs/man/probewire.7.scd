@@ -51,6 +51,12 @@ Each copy of _libprobewire.a_ that the dynamic linker does not merge with
 another has its own probes, keys and list of tracepoints. A recorder sees them
 all. For probes that reach across modules, link the shared library.
 
+# OVERHEAD
+
+A site that is off is one nop. One that is on costs:
+
+@figures ^Tracepoints.*: (an event|bytes|a marker|an empty callback|passing|recording a value)
+
 # ERRORS
 
 *EACCES*
@@ -63,5 +69,5 @@ A failure while a module is loaded has no caller, and goes to standard error.
 
 # SEE ALSO
 
-*pwire_trace*(3), *pwire_register*(3), *pwire_mark*(3), *pwire_key_set*(3),
+*probewire*(1), *pwire_trace*(3), *pwire_register*(3), *pwire_mark*(3), *pwire_key_set*(3),
 *pwire_hist_new*(3)

@@ -1,3 +1,11 @@
+# The library compiles these, with its own flags.
+arch_library_sources = files(
+  'x86_64/callback_gates.S', 'x86_64/callbacks.c', 'x86_64/thunk.c', 'x86_64/thunks.S',
+)
+if not builds_command
+  subdir_done()
+endif
+
 zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')
 
 arch_code_sources = files(
@@ -20,9 +28,4 @@ arch_runtime_sources = files(
   'x86_64/capture_probes.S',
   'x86_64/meter_probes.S',
   'x86_64/usdt.S',
-)
-
-# And the library these.
-arch_library_sources = files(
-  'x86_64/callback_gates.S', 'x86_64/callbacks.c', 'x86_64/thunk.c', 'x86_64/thunks.S',
 )

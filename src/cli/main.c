@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
-#include "cli/command.h"
+#include "cli/help.h"
 
 enum {
 	EXIT_USAGE = 2,
@@ -23,24 +23,6 @@ static const struct command *const commands[] = {
 	&info_command,   &check_command,
 	&ctl_command,    NULL,
 };
-
-static void print_overview(FILE *out)
-{
-	fputs("Usage: probewire [OPTIONS] [--] PROGRAM [ARGS]\n"
-	      "       probewire COMMAND [OPTIONS] ...\n\n"
-	      "Traces the functions of a program. The first form records a run, with the options\n"
-	      "of 'record', and prints where the time went.\n\nCommands:\n",
-	      out);
-	for (const struct command *const *command = commands; *command; command++)
-		if ((*command)->name)
-			fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
-	fputs("\nExamples:\n"
-	      "  probewire ./program input.txt\n"
-	      "  probewire record -f 'parse_*' -- ./program && probewire replay\n\n"
-	      "'probewire COMMAND --help' lists a command's options; --version gives the "
-	      "version.\n",
-	      out);
-}
 
 static const struct command *find_command(const char *name)
 {
@@ -77,7 +59,7 @@ static int run(const struct command *command, char **words)
 int main(int argc, char **argv)
 {
 	if (argc < 2) {
-		print_overview(stderr);
+		print_overview(stderr, commands);
 		return EXIT_USAGE;
 	}
 	if (g_strv_contains((const char *[]){ "--version", "-V", NULL }, argv[1])) {
@@ -87,7 +69,11 @@ int main(int argc, char **argv)
 	if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, argv[1])) {
 		if (argv[2] && find_command(argv[2]))
 			return run(find_command(argv[2]), (char *[]){ "--help", NULL });
-		print_overview(stdout);
+		print_overview(stdout, commands);
+		return EXIT_SUCCESS;
+	}
+	if (g_str_equal(argv[1], "--help-json")) {
+		print_overview_as_json(commands);
 		return EXIT_SUCCESS;
 	}
 

@@ -4,6 +4,7 @@ cli_sources = files(
   'diff.c',
   'export.c',
   'heap.c',
+  'help.c',
   'hist.c',
   'info.c',
   'list.c',

@@ -4,16 +4,14 @@
 
 #include "base/error.h"
 #include "base/units.h"
-
-enum {
-	LONGEST_VALUE = 16
-};
+#include "cli/help.h"
 
 struct options {
 	const struct command *command;
 	GArray *specs;
 	GPtrArray *operands;
 	bool wants_help;
+	bool wants_json;
 };
 
 struct options *options_new(const struct command *command)
@@ -119,15 +117,6 @@ static GOptionContext *new_context(struct options *options)
 			                      G_OPTION_ARG_CALLBACK, on_option, spec->help,
 			                      spec->value } };
 
-		/* A long list of choices would push every option's help off the screen. */
-		if (spec->value && spec->kind == OPTION_CHOICE &&
-		    strlen(spec->value) > LONGEST_VALUE) {
-			g_autofree char *help = g_strdup_printf("%s: %s", spec->help, spec->value);
-
-			entries[0].description = g_intern_string(help);
-			entries[0].arg_description = "WORD";
-		}
-
 		g_option_group_add_entries(group, entries);
 	}
 	g_option_context_set_main_group(context, group);
@@ -169,20 +158,11 @@ static GStrv separate_operands(struct options *options, char **words)
 	return g_strv_builder_end(rest);
 }
 
-static void print_help(const struct command *command, GOptionContext *context)
-{
-	g_autofree char *help = g_option_context_get_help(context, true, NULL);
-
-	/* GLib's own usage line and heading have no place for a subcommand. */
-	printf("Usage: probewire %s%s[OPTIONS] %s\n\n%s.\n\nOptions:%sExamples:\n%s",
-	       command->name ?: "", command->name ? " " : "", command->operands, command->summary,
-	       strstr(help, "\n  -"), command->examples);
-}
-
 char **options_parse(struct options *options, char **words, GError **error)
 {
-	const struct option_spec help[2] = {
+	const struct option_spec help[3] = {
 		{ "help", 'h', OPTION_FLAG, &options->wants_help, NULL, "Show this help" },
+		{ "help-json", 0, OPTION_FLAG, &options->wants_json, NULL, NULL },
 	};
 
 	options_add(options, help);
@@ -198,10 +178,12 @@ char **options_parse(struct options *options, char **words, GError **error)
 		     name ? " " : "");
 		return NULL;
 	}
-	if (options->wants_help) {
-		print_help(options->command, context);
+	if (options->wants_json)
+		print_help_as_json(first_spec(options));
+	else if (options->wants_help)
+		print_help(options->command, first_spec(options));
+	if (options->wants_json || options->wants_help)
 		exit(EXIT_SUCCESS);
-	}
 	return (char **)options->operands->pdata;
 }
 

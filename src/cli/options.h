@@ -22,7 +22,7 @@ struct option_spec {
 	enum option_kind kind;
 	void *target;
 	const char *value; /* what --help calls it; NULL for a flag */
-	const char *help;
+	const char *help;  /* also for the manual page and completions; NULL hides the option */
 };
 
 #define FORMAT_OPTION(target)                                                                      \

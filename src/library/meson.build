@@ -43,12 +43,29 @@ libprobewire_static = custom_target('probewire-static',
 
 install_subdir('../../include/probewire', install_dir: get_option('includedir'))
 
+meson.override_dependency('probewire', declare_dependency(
+  link_with: get_option('default_library') == 'static' ? libprobewire_static : libprobewire,
+  include_directories: '../../include',
+))
+
+cmake_folder = get_option('libdir') / 'cmake/probewire'
+foreach name : ['probewire-config.cmake', 'probewire-config-version.cmake']
+  configure_file(input: name + '.in', output: name, install_dir: cmake_folder, configuration: {
+    'version': meson.project_version(),
+    'includedir': run_command(relative_path, prefix / cmake_folder,
+      prefix / get_option('includedir'), check: true).stdout().strip(),
+  })
+endforeach
+
+# The loader does not look in other prefixes, nor in /usr/local before the next ldconfig.
+run_path = prefix == '/usr' ? '-L${libdir}' : '-Wl,-rpath,${libdir}'
+
 import('pkgconfig').generate(libprobewire,
   description: 'Tracepoints, markers and static keys',
   # Before it is installed, programs find the headers in the source and the library in the build.
   extra_cflags: '-I${headers}',
   libraries: '${run_path}',
-  unescaped_variables: ['headers=${includedir}', 'run_path=-L${libdir}'],
+  unescaped_variables: ['headers=${includedir}', 'run_path=' + run_path],
   unescaped_uninstalled_variables: [
     'headers=' + meson.project_source_root() / 'include',
     'run_path=-Wl,-rpath,' + meson.current_build_dir(),

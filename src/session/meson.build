@@ -6,9 +6,11 @@ session_sources = files(
 
 # Both are relative to the command's folder.
 runtime_name = 'libprobewire-runtime.so'
+runtime_folder = run_command(relative_path, prefix / get_option('bindir'),
+  prefix / get_option('libdir') / 'probewire', check: true).stdout().strip()
 runtime_places = [
   '-DRUNTIME_IN_BUILD="@0@"'.format('src/runtime' / runtime_name),
-  '-DRUNTIME_INSTALLED="@0@"'.format('..' / get_option('libdir') / 'probewire' / runtime_name),
+  '-DRUNTIME_INSTALLED="@0@"'.format(runtime_folder / runtime_name),
 ]
 
 session_needs = [plan, kernel, trace]

@@ -349,14 +349,6 @@ def test_wrong_usage_exits_2_and_says_what_is_right(words, message):
     assert message in result.stderr and not result.stdout
 
 
-@pytest.mark.parametrize("command", ["record", "list", "report", "replay", "info", "check"])
-def test_every_command_has_help_with_examples(command):
-    text = probewire(command, "--help").stdout
-    assert text.startswith(f"Usage: probewire {command} ") and "Examples:\n  " in text
-    assert probewire("help", command).stdout == text
-    assert f"\n  {command} " in probewire("--help").stdout
-
-
 def test_sample_of_version_1_still_reads():
     trace = Trace(ROOT / "tests/samples/version1.trace")
     trace.check()

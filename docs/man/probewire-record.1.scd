@@ -1,0 +1,27 @@
+probewire-record(1)
+
+@head
+
+# DESCRIPTION
+
+Traces every function of the executable and of its shared objects outside the
+system's library folders, their calls into system libraries, and every probewire
+tracepoint, in all threads and descendant processes. With any of *-f*, *-e* and
+*--heap* it traces only what those name.
+
+The program keeps its streams, signals and exit status. The trace holds its own
+symbols, and stays readable if the program crashes or probewire is killed.
+
+@options
+
+# OVERHEAD
+
+A function that is not selected is not touched. *--depth*, *--min-time* and
+*--under* make the trace smaller, but the calls no cheaper.
+
+@figures ^Calls|^Start-up|^Allocations: (a malloc|bytes)
+
+# SEE ALSO
+
+*probewire*(1), *probewire-list*(1), *probewire-report*(1), _record.md_, _events.md_,
+_heap.md_, _arguments.md_, _waits.md_
