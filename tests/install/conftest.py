@@ -1,4 +1,4 @@
-"""Installs what is committed, from a clone, in both ways. Nothing outside a temporary folder changes."""
+"""Installs what is committed, from a clone, in both ways, under a temporary folder."""
 import os
 import shutil
 import tempfile
