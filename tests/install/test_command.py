@@ -62,6 +62,6 @@ def test_libraries_opened_on_demand_are_dependencies(packages, unpacked_prefix):
     depends = re.findall(r"(?:^|, )([^ ,]+)", field(packages, "Depends"))
     files = {Path(path).name for path in run("dpkg", "--listfiles", *depends).stdout.split()}
     strings = run("strings", unpacked_prefix / "bin/probewire").stdout
-    named = set(re.findall(r"^lib[\w-]+\.so\.\d+$", strings, re.M))
+    named = set(re.findall(r"lib[\w-]+\.so\.\d+$", strings, re.M))
     assert "libncursesw.so.6" in named and named <= files
     assert field(packages, "Built-Using").startswith("libiberty (= ")
