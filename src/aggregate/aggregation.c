@@ -4,6 +4,7 @@
 #include <sys/timerfd.h>
 
 #include "aggregate/board_commands.h"
+#include "aggregate/kernel/meters.h"
 #include "aggregate/tracepoints.h"
 #include "aggregate/upkeep.h"
 #include "base/error.h"
@@ -18,6 +19,9 @@ struct aggregation {
 	int output;
 	struct board *board;
 	struct rulebook rulebook;
+	struct kernel_meters *kernel; /* or NULL */
+	struct selection selection; /* with --kernel, for the specs that are left to the program */
+	GArray *specs;
 	struct upkeep upkeep;
 	bool has_begun;
 	GError *failure;
@@ -33,8 +37,11 @@ static void close_aggregation(struct session *session)
 	g_autofree struct aggregation *self = aggregation_of(session);
 
 	rulebook_clear(&self->rulebook);
+	g_clear_pointer(&self->kernel, kernel_meters_free);
 	board_free(self->board);
 	planner_free(session->planner);
+	g_clear_pointer(&self->specs, g_array_unref);
+	specs_clear_selection(&self->selection);
 	memory_close(&self->memory);
 	session_clear(session);
 	g_clear_error(&self->failure);
@@ -54,6 +61,27 @@ static uint32_t count_cpus(void)
 		count = MAX(count, g_ascii_strtoull(last ? last + 1 : list, NULL, 10) + 1);
 	}
 	return count;
+}
+
+static bool open_kernel(struct aggregation *self, GError **error)
+{
+	const struct aggregation_options *options = self->options;
+	struct session *session = &self->session;
+	g_autoptr(GStrvBuilder) others = g_strv_builder_new();
+
+	self->kernel = kernel_meters_open(session, self->board, options,
+	                                  (struct kernel_scope){ SCOPE_PROGRAM, getppid() }, others,
+	                                  error);
+	if (!self->kernel || !options->specs)
+		return self->kernel;
+
+	g_auto(GStrv) texts = g_strv_builder_end(others);
+
+	self->selection = options->selection;
+	self->specs = specs_parse(texts, &self->selection, NULL);
+	planner_free(session->planner);
+	session->planner = planner_new(&self->selection);
+	return true;
 }
 
 static struct session *open_aggregation(const void *data, int output, GError **error)
@@ -79,16 +107,36 @@ static struct session *open_aggregation(const void *data, int output, GError **e
 	self->options = options;
 	self->output = output;
 	self->board = board_new(session);
-	if (rulebook_init(&self->rulebook, session, self->board, options->specs, error) &&
-	    options->watcher->start(options->watcher, self->board, output, error))
+	if ((!options->selection.kernel || open_kernel(self, error)) &&
+	    rulebook_init(&self->rulebook, session, self->board, self->specs ?: options->specs,
+	                  error) &&
+	    options->watcher->start(options->watcher, self->board, output, error)) {
+		/* The program starts before start() is called. */
+		if (self->kernel)
+			kernel_meters_switch(self->kernel, true);
 		return session;
+	}
 	close_aggregation(session);
 	return NULL;
 }
 
+static void begin(struct aggregation *self)
+{
+	uint64_t ns = self->options->duration_ns;
+	struct itimerspec deadline = { .it_value = { ns / 1000000000, ns % 1000000000 } };
+
+	if (!self->has_begun)
+		timerfd_settime(self->session.done, 0, &deadline, NULL);
+	self->has_begun = true;
+}
+
 static void start(struct session *session)
 {
-	upkeep_start(&aggregation_of(session)->upkeep, session->memory);
+	struct aggregation *self = aggregation_of(session);
+
+	upkeep_start(&self->upkeep, session->memory);
+	if (self->kernel)
+		begin(self);
 }
 
 /* The session may last for months, so a note does not wait for its end. */
@@ -102,15 +150,11 @@ static void note(struct session *session, const char *text)
 static void add_plan(struct session *session, const struct module_plan *plan)
 {
 	struct aggregation *self = aggregation_of(session);
-	uint64_t ns = self->options->duration_ns;
-	struct itimerspec deadline = { .it_value = { ns / 1000000000, ns % 1000000000 } };
 
 	rulebook_add_plan(&self->rulebook, plan->plan);
 	rulebook_add_events(&self->rulebook);
 	upkeep_measure_tick(&self->upkeep);
-	if (!self->has_begun)
-		timerfd_settime(session->done, 0, &deadline, NULL);
-	self->has_begun = true;
+	begin(self);
 }
 
 static bool add_event(struct session *session, uint32_t id)
@@ -133,16 +177,26 @@ static void offer(struct session *session, struct control *control)
 
 static void stop(struct session *session, enum end_reason reason)
 {
+	struct aggregation *self = aggregation_of(session);
+
 	(void)reason;
 	session->memory->bulletin->stopped = 1;
-	upkeep_stop(&aggregation_of(session)->upkeep);
+	if (self->kernel)
+		kernel_meters_switch(self->kernel, false);
+	upkeep_stop(&self->upkeep);
+}
+
+static bool was_in_vain(const struct aggregation *self)
+{
+	return rulebook_was_in_vain(&self->rulebook) &&
+	       !(self->kernel && kernel_meters_were_used(self->kernel));
 }
 
 static void finish(struct session *session, struct patching patching)
 {
 	struct aggregation *self = aggregation_of(session);
 	struct watcher *watcher = self->options->watcher;
-	bool has_figures = self->has_begun && !rulebook_was_in_vain(&self->rulebook);
+	bool has_figures = self->has_begun && !was_in_vain(self);
 	AUTO(snapshot) last = has_figures ? board_read(self->board) : NULL;
 
 	(void)patching;
@@ -154,9 +208,11 @@ static bool report(struct session *session)
 	struct aggregation *self = aggregation_of(session);
 
 	session_note_outcome(session);
+	if (self->kernel)
+		kernel_meters_note_losses(self->kernel);
 	if (!self->failure && self->scribbled)
 		fail(&self->failure, ERROR_FAILED, "the program wrote over probewire's histograms");
-	else if (!self->failure && rulebook_was_in_vain(&self->rulebook))
+	else if (!self->failure && was_in_vain(self))
 		fail(&self->failure, ERROR_FAILED,
 		     "nothing was measured; 'probewire list' shows what --trace can name");
 	session_say_notes(session);

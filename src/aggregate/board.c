@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "aggregate/kernel/cells.h"
 #include "base/compare.h"
 #include "base/escape.h"
 #include "base/lock.h"
@@ -72,6 +73,9 @@ static const char *unique_name(struct board *board, const char *name)
 
 static struct reading *read_rows(const struct board *board, const struct entry *entry)
 {
+	if (entry->series.cells)
+		return cells_read(&entry->series);
+
 	struct reading *reading = reading_take(&entry->series, board->session->memory);
 
 	if (!reading)
@@ -134,6 +138,13 @@ const struct series *board_add(struct board *board, struct series series)
 	return &entry->series;
 }
 
+const struct series *board_series(struct board *board, uint32_t id)
+{
+	LOCKED(&board->lock);
+
+	return &((const struct entry *)board->entries->pdata[id - 1])->series;
+}
+
 static void act(struct board *board, struct entry *entry, enum board_action action)
 {
 	if (action == BOARD_REMOVE) {
@@ -187,6 +198,15 @@ void snapshot_free(struct snapshot *snapshot)
 	g_free(snapshot);
 }
 
+static bool is_used(const struct board *board, uint32_t id)
+{
+	const struct series *series =
+		&((const struct entry *)board->entries->pdata[id - 1])->series;
+
+	return series->cells ? cells_are_used(series)
+	                     : board->session->memory->shared->first_rows[id];
+}
+
 static struct snapshot *read_board(struct board *board, bool with_unused)
 {
 	struct memory *memory = board->session->memory;
@@ -202,7 +222,7 @@ static struct snapshot *read_board(struct board *board, bool with_unused)
 		const struct entry *entry = board->entries->pdata[i];
 		const struct series *series = &entry->series;
 		bool is_wanted = with_unused || series->is_shown_empty ||
-		                 memory->shared->first_rows[series->gaps_of ?: series->id];
+		                 is_used(board, series->gaps_of ?: series->id);
 		struct reading *reading =
 			is_wanted && !entry->is_removed ? read_entry(board, entry) : NULL;
 

@@ -12,6 +12,7 @@ void board_free(struct board *board);
 
 /* Gives a copy of `series` an id, and a name that no other has. NULL if there are too many. */
 const struct series *board_add(struct board *board, struct series series);
+const struct series *board_series(struct board *board, uint32_t id);
 
 enum board_action {
 	BOARD_START,

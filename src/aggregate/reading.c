@@ -5,7 +5,7 @@
 /* More than a CPU can count in years, and small enough for any number of them to be added. */
 #define MAX_COUNT (UINT64_C(1) << 56)
 
-static struct reading *reading_new(const struct series *series)
+struct reading *reading_new(const struct series *series)
 {
 	struct reading *reading = g_new(struct reading, 1);
 
@@ -64,6 +64,13 @@ static void sum_up(struct reading *reading)
 	reading->max = reading->histogram.max = MAX(reading->max, reading->histogram.max);
 }
 
+struct reading *reading_complete(struct reading *reading)
+{
+	sum_up(reading);
+	reading->unended = reading->starts - MIN(reading->starts, reading->total.count);
+	return reading;
+}
+
 static bool is_possible(struct wide_slot values, unsigned slot, unsigned bits, uint32_t place)
 {
 	unsigned __int128 count = values.count;
@@ -116,9 +123,7 @@ struct reading *reading_take(const struct series *series, struct memory *memory)
 			return NULL;
 		name = row->next;
 	}
-	sum_up(reading);
-	reading->unended = reading->starts - MIN(reading->starts, reading->total.count);
-	return g_steal_pointer(&reading);
+	return reading_complete(g_steal_pointer(&reading));
 }
 
 static void add_bins(struct reading *to, const struct reading *from, uint32_t cpu, int sign)

@@ -15,7 +15,9 @@ struct series {
 	bool is_time; /* in ns */
 	bool has_starts;
 	bool is_shown_empty;
-	uint32_t gaps_of; /* the id of the histogram whose gaps it holds, or 0 */
+	uint32_t gaps_of;          /* the id of the histogram whose gaps it holds, or 0 */
+	const struct cells *cells; /* if the kernel fills it; else NULL */
+	uint32_t first_cell;
 };
 
 #define ALL_CPUS UINT32_MAX
@@ -37,6 +39,10 @@ struct reading {
 	uint32_t resets; /* so far. Readings on two sides of one have no difference */
 	bool is_stopped;
 };
+
+/* For a source to fill with the bins of single CPUs, in any order. The second adds those up. */
+struct reading *reading_new(const struct series *series);
+struct reading *reading_complete(struct reading *reading);
 
 /* NULL if the memory holds nonsense. */
 struct reading *reading_take(const struct series *series, struct memory *memory);

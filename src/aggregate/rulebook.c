@@ -2,44 +2,6 @@
 
 #include "base/compare.h"
 #include "base/error.h"
-#include "binary/demangle.h"
-
-#define GAP_PREFIX "GAP-"
-
-static const struct spec every_function = {
-	.name = "*",
-	.bits = DEFAULT_BITS,
-	.start.text = "*",
-	.is_per_function = true,
-};
-
-/* 0 for the histogram if there are too many. */
-static struct series_pair add_series(struct rulebook *book, const struct spec *spec,
-                                     const char *name, const char *module)
-{
-	bool has_starts = spec->end.text || !spec->value;
-	struct series draft = {
-		.name = name,
-		.module = module,
-		.bits = spec->bits,
-		.is_time = !spec->value,
-		.has_starts = has_starts,
-		.is_shown_empty = !spec->is_per_function,
-	};
-	const struct series *series = board_add(book->board, draft);
-
-	if (!series || book->profiles || !has_starts)
-		return (struct series_pair){ series ? series->id : 0, 0 };
-
-	g_autofree char *gap_name = g_strconcat(GAP_PREFIX, series->name, NULL);
-	draft.name = gap_name;
-	draft.is_time = true;
-	draft.has_starts = false;
-	draft.gaps_of = series->id;
-
-	const struct series *gaps = board_add(book->board, draft);
-	return gaps ? (struct series_pair){ series->id, gaps->id } : (struct series_pair){ 0 };
-}
 
 static void add_order(struct rulebook *book, const struct spec *spec)
 {
@@ -48,7 +10,7 @@ static void add_order(struct rulebook *book, const struct spec *spec)
 	if (spec->is_per_function)
 		order.by_family = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	else
-		order.series = add_series(book, spec, spec->name, NULL);
+		order.series = add_series(book->board, spec, NULL, NULL);
 	g_array_append_val(book->orders, order);
 }
 
@@ -78,6 +40,8 @@ bool rulebook_init(struct rulebook *book, struct session *session, struct board 
 
 void rulebook_clear(struct rulebook *book)
 {
+	if (!book->orders)
+		return;
 	FOR_EACH_ORDER(order, book) {
 		g_clear_pointer(&order->by_family, g_hash_table_unref);
 	}
@@ -137,11 +101,7 @@ static struct series_pair series_of(struct rulebook *book, struct order *order,
 	if (known)
 		return *known;
 
-	g_autofree char *plain = demangle(function->symbol, NAME_SHORT);
-	g_autofree char *name = g_str_equal(spec->name, spec->start.text)
-	                                ? g_strdup(plain)
-	                                : g_strconcat(spec->name, ":", plain, NULL);
-	struct series_pair series = add_series(book, spec, name, function->module->name);
+	struct series_pair series = add_series(book->board, spec, function, NULL);
 
 	g_hash_table_insert(order->by_family, family, g_memdup2(&series, sizeof(series)));
 	return series;

@@ -4,13 +4,7 @@
  */
 #pragma once
 
-#include "aggregate/board.h"
-#include "aggregate/spec.h"
-
-/* A histogram and that of its gaps, by id. */
-struct series_pair {
-	uint32_t histogram, gaps;
-};
+#include "aggregate/series.h"
 
 /* A spec at work. */
 struct order {

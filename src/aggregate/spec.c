@@ -12,10 +12,12 @@ static void clear_spec(void *data)
 {
 	struct spec *spec = data;
 
+	g_free(spec->text);
 	g_free(spec->name);
 	g_free(spec->start.text);
 	g_free(spec->end.text);
 	g_free(spec->key);
+	g_free(spec->end_key);
 	g_free(spec->value);
 }
 
@@ -38,6 +40,28 @@ bool point_is_tracepoint_named(const struct point *point, const char *name)
 
 	return g_str_equal(sought, name) || g_str_equal(sought, joined) ||
 	       (colon && g_str_equal(sought, colon + 1));
+}
+
+static bool suits(const struct field *field, bool is_key)
+{
+	bool is_whole = field->type == PWIRE_TYPE_UNSIGNED || field->type == PWIRE_TYPE_SIGNED ||
+	                field->type == PWIRE_TYPE_BOOL || field->type == PWIRE_TYPE_POINTER;
+
+	return is_whole || (is_key && type_has_data(field->type));
+}
+
+int spec_find_field(const struct event_type *type, const char *name, bool is_key, GError **error)
+{
+	int index = event_type_find_field(type, name);
+
+	if (index >= 0 && suits(&type->fields[index], is_key))
+		return index;
+
+	g_autofree char *prototype = event_type_prototype(type);
+	fail(error, ERROR_FAILED, "%s '%s' must be %s field of %s, which has (%s)",
+	     is_key ? "key" : "value", name, is_key ? "an integer or string" : "an integer",
+	     type->name, prototype);
+	return -1;
 }
 
 static bool take_keywords(struct spec *spec, char **words, GError **error)
@@ -99,9 +123,16 @@ static bool parse(struct spec *spec, const char *text, GError **error)
 		            g_error_matches(cause, G_SHELL_ERROR, G_SHELL_ERROR_BAD_QUOTING)
 		                    ? "a quote is not closed"
 		                    : "it needs a name");
+	spec->text = g_strdup(text);
 	spec->name = g_strdup(words[0]);
 	if (!take_keywords(spec, words + 1, error))
 		return false;
+
+	char *equals = spec->key ? strchr(spec->key, '=') : NULL;
+
+	spec->end_key = g_strdup(equals ? equals + 1 : spec->key);
+	if (equals)
+		*equals = '\0';
 	spec->start.text = spec->start.text ?: g_strdup(spec->name);
 	spec->start.is_tracepoint = names_tracepoint(spec->start.text);
 	spec->end.is_tracepoint = spec->end.text && names_tracepoint(spec->end.text);
@@ -179,4 +210,11 @@ GArray *specs_parse(char **texts, struct selection *selection, GError **error)
 	selection->values = g_strv_builder_end(values);
 	selection->option = "--trace";
 	return g_steal_pointer(&specs);
+}
+
+void specs_clear_selection(struct selection *selection)
+{
+	g_clear_pointer(&selection->functions, g_strfreev);
+	g_clear_pointer(&selection->events, g_strfreev);
+	g_clear_pointer(&selection->values, g_strfreev);
 }

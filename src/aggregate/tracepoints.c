@@ -2,29 +2,16 @@
 
 #include "events/table.h"
 
-static bool suits(const struct field *field, bool is_key)
-{
-	bool is_whole = field->type == PWIRE_TYPE_UNSIGNED || field->type == PWIRE_TYPE_SIGNED ||
-	                field->type == PWIRE_TYPE_BOOL || field->type == PWIRE_TYPE_POINTER;
-
-	return is_whole || (is_key && type_has_data(field->type));
-}
-
 /* `name` may be NULL, for no field. */
 static bool find_field(struct rulebook *book, const struct event_type *type, const char *name,
                        bool is_key, uint8_t *found)
 {
-	int index = name ? event_type_find_field(type, name) : -1;
+	g_autoptr(GError) error = NULL;
 
-	*found = index + 1;
-	if (!name || (index >= 0 && suits(&type->fields[index], is_key)))
-		return true;
-
-	g_autofree char *prototype = event_type_prototype(type);
-	session_note(book->session, "%s '%s' must be %s field of %s, which has (%s)",
-	             is_key ? "key" : "value", name, is_key ? "an integer or string" : "an integer",
-	             type->name, prototype);
-	return false;
+	*found = name ? spec_find_field(type, name, is_key, &error) + 1 : 0;
+	if (error)
+		session_note(book->session, "%s", error->message);
+	return !error;
 }
 
 static bool add_rule(struct rulebook *book, const struct order *order,
@@ -32,7 +19,8 @@ static bool add_rule(struct rulebook *book, const struct order *order,
 {
 	struct rule rule = rule_for(order, order->series, kind);
 
-	if (!find_field(book, type, order->spec->key, true, &rule.key) ||
+	if (!find_field(book, type, kind == MEASURE_END ? order->spec->end_key : order->spec->key,
+	                true, &rule.key) ||
 	    !find_field(book, type, kind == MEASURE_START ? NULL : order->spec->value, false,
 	                &rule.value))
 		return false;

@@ -21,9 +21,23 @@ static inline unsigned slot_count(unsigned bits)
 	return (65 - bits) << bits;
 }
 
+/* Of a value that is not 0. BPF has no instruction for it, and clang 14 no stand-in. */
+static inline size_t highest_bit(uint64_t value)
+{
+#ifdef __bpf__
+	size_t bit = 0;
+
+	for (size_t step = 32; step; step /= 2)
+		bit += value >> (bit + step) ? step : 0;
+	return bit;
+#else
+	return 63 ^ __builtin_clzll(value);
+#endif
+}
+
 static inline size_t slot_of(uint64_t value, unsigned bits)
 {
-	size_t shift = (63 ^ __builtin_clzll(value | UINT64_C(1) << bits)) - bits;
+	size_t shift = highest_bit(value | UINT64_C(1) << bits) - bits;
 
 	return (shift << bits) + (value >> shift);
 }

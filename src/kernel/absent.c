@@ -29,6 +29,7 @@ static void never_called(void)
 	g_assert_not_reached();
 }
 
+NO_IMAGE(meters);
 NO_IMAGE(record);
 
 NEVER_CALLED(kernel_object_free);

@@ -8,9 +8,10 @@ struct kernel_function {
 	struct function function;
 	const struct kernel_symbol *names; /* all that it has */
 	uint32_t name_count;
-	bool has_namesake; /* so a name does not tell the kernel which function is meant */
-	bool is_named;     /* by a glob without wildcards */
-	uint32_t cookie;   /* for the BPF programs; at first its index */
+	bool has_namesake;  /* so a name does not tell the kernel which function is meant */
+	bool is_named;      /* by a glob without wildcards */
+	bool is_entry_only; /* its return needs no hook */
+	uint32_t cookie;    /* for the BPF programs; at first its index */
 
 	const char *method; /* by which it is hooked, or would be */
 	const char *reason; /* why it cannot be; or NULL */

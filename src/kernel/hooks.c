@@ -116,7 +116,8 @@ static bool try_method(struct kernel_hooks *hooks, struct kernel_function *funct
 {
 	size_t before = hooks->links->len;
 
-	if (link(hooks, function, true) && link(hooks, function, false))
+	if ((function->is_entry_only || link(hooks, function, true)) &&
+	    link(hooks, function, false))
 		function->method = method;
 	else
 		keep_links(hooks, before);

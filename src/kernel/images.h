@@ -5,5 +5,5 @@
 
 #define KERNEL_IMAGE(name) bytes_of(name##_bpf, name##_bpf_size)
 
-extern const char record_bpf[];
-extern const size_t record_bpf_size;
+extern const char meters_bpf[], record_bpf[];
+extern const size_t meters_bpf_size, record_bpf_size;

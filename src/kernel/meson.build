@@ -1,7 +1,7 @@
 kernel_sources = files('functions.c', 'rings.c', 'symbols.c', 'tracefs.c', 'tracepoints.c')
 
 # Each NAME is bpf/NAME.bpf.c, and becomes NAME_bpf in images.h.
-bpf_objects = ['record']
+bpf_objects = ['meters', 'record']
 
 libbpf = dependency('libbpf', version: '>= 1.1', required: get_option('kernel'))
 clang = find_program('clang', required: get_option('kernel'))

@@ -33,7 +33,6 @@ TIME_LIMIT_S = 600
 KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 oops=panic no_timer_check tsc=reliable nowatchdog "
                   "rcupdate.rcu_cpu_stall_suppress=1 rcupdate.rcu_expedited=1 mitigations=off "
                   "cryptomgr.notests init_on_alloc=0")
-PRELUDE = 'wait_until() { until "$@"; do sleep 0.1; done; }\n'
 
 
 class GuestError(Exception):
@@ -45,6 +44,12 @@ class Result:
     status: int
     stdout: str
     stderr: str
+
+
+def prelude() -> str:
+    settings = [f"export {name}={shlex.quote(value)}\n" for name, value in os.environ.items()
+                if name.startswith("PROBEWIRE_")]
+    return "".join(settings) + 'wait_until() { until "$@"; do sleep 0.1; done; }\n'
 
 
 def shares() -> dict[str, Path]:
@@ -135,7 +140,7 @@ class Guest:
         assert self.port
         with tempfile.TemporaryDirectory(dir=self.folder / "exchange") as name:
             job = Path(name)
-            (job / "script").write_text(PRELUDE + script)
+            (job / "script").write_text(prelude() + script)
             (job / "stdin").write_text(input)
             (job / "files").mkdir()
             for file in files:

@@ -4,7 +4,6 @@
 
 enum {
 	COMMON_FIELDS_SIZE = 8, /* the kernel has overwritten them */
-	PASS_ON = 1,            /* anything else would hide a tracepoint from perf's users too */
 };
 
 INLINE void put_call(struct task_struct *task, enum kernel_record_type type, uint32_t cookie,

@@ -4,47 +4,45 @@
  */
 #pragma once
 
-#include "kernel/bpf/types.h"
+#include "kernel/bpf/pid_bits.h"
 
 const volatile struct kernel_scope scope SEC(".rodata.scope");
 struct scope_state scope_state SEC(".data.scope");
 
-/* A bit for each tgid. Every fork writes the child's, so a number that is used again is clean. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, KERNEL_PIDS / 64);
-	__type(key, uint32_t);
-	__type(value, uint64_t);
-} followed SEC(".maps");
-
-INLINE uint64_t *followed_word(uint32_t tgid)
-{
-	return bpf_map_lookup_elem(&followed, &(uint32_t){ tgid / 64 });
-}
+/* By tgid. Every fork writes the child's bit, so a number that is used again is clean. */
+PID_BITS followed SEC(".maps");
 
 INLINE bool is_followed(uint32_t tgid)
 {
-	const uint64_t *word = followed_word(tgid);
-
-	return word && *word >> tgid % 64 & 1;
+	return has_bit(&followed, tgid);
 }
 
 INLINE void set_followed(uint32_t tgid, bool follows)
 {
-	uint64_t *word = followed_word(tgid), bit = UINT64_C(1) << tgid % 64;
-
-	if (word && follows)
-		__sync_fetch_and_or(word, bit);
-	else if (word)
-		__sync_fetch_and_and(word, ~bit);
+	set_bit(&followed, tgid, follows);
 }
 
-/* In a handler of a hardware, software or non-maskable interrupt. */
-INLINE bool in_interrupt(void)
+enum context_level {
+	IN_TASK,
+	IN_SOFT_INTERRUPT,
+	IN_HARD_INTERRUPT,
+	IN_NMI,
+	CONTEXT_LEVELS
+};
+
+INLINE enum context_level context_level(void)
 {
 	const int nmi = 0xf00000, hard = 0xf0000, serving_soft = 0x100;
+	int count = arch_preempt_count();
 
-	return arch_preempt_count() & (nmi | hard | serving_soft);
+	if (count & (nmi | hard))
+		return count & nmi ? IN_NMI : IN_HARD_INTERRUPT;
+	return count & serving_soft ? IN_SOFT_INTERRUPT : IN_TASK;
+}
+
+INLINE bool in_interrupt(void)
+{
+	return context_level() != IN_TASK;
 }
 
 /* For the current task. An interrupt counts for the task that it interrupts. */
@@ -72,13 +70,14 @@ INLINE const struct upid *pid_at_level(const struct pid *pid, uint32_t level)
 /* Its number in probewire's PID namespace, or see FIRST_OUTSIDE_PID. 0 for an idle task. */
 INLINE uint32_t shown_pid(const struct task_struct *task)
 {
-	const struct pid *pid = task->thread_pid;
+	const struct pid *pid = BPF_CORE_READ(task, thread_pid);
 	uint32_t level = scope_state.level;
 	const struct upid *ours = pid_at_level(pid, level);
 
 	if (level == 0 || task->pid == 0)
 		return task->pid;
-	if (pid->level >= level && (uint64_t)BPF_CORE_READ(ours, ns) == scope_state.pid_namespace)
+	if (BPF_CORE_READ(pid, level) >= level &&
+	    (uint64_t)BPF_CORE_READ(ours, ns) == scope_state.pid_namespace)
 		return BPF_CORE_READ(ours, nr);
 	return FIRST_OUTSIDE_PID + task->pid;
 }
@@ -88,7 +87,8 @@ SEC("iter/task")
 int find_root(const struct bpf_iter__task *context)
 {
 	const struct task_struct *self = bpf_get_current_task_btf(), *task = context->task;
-	const struct upid *own = pid_at_level(self->thread_pid, self->thread_pid->level);
+	const struct upid *own =
+		pid_at_level(BPF_CORE_READ(self, thread_pid), self->thread_pid->level);
 
 	scope_state.own_tgid = self->tgid;
 	scope_state.level = self->thread_pid->level;

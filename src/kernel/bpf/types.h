@@ -61,6 +61,11 @@ struct bpf_iter__task {
 
 #pragma clang attribute pop
 
+/* What a tracepoint's program returns. Anything else would hide the event from perf's users too. */
+enum {
+	PASS_ON = 1
+};
+
 #define INLINE static inline __attribute__((always_inline))
 
 /* A tracepoint's or fentry's arguments come as an array of words. */
