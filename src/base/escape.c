@@ -43,35 +43,71 @@ static const char *copy_plain(GString *out, const char *text)
 	return end;
 }
 
-void append_printable(GString *out, const char *text)
+/* Returns what follows the character. */
+static const char *copy_printable(GString *out, const char *text)
 {
-	while (*(text = copy_plain(out, text))) {
-		struct character next = peek_character(text);
+	struct character next = peek_character(text);
 
-		if (next.is_safe)
-			g_string_append_len(out, text, next.size);
-		else
-			for (size_t i = 0; i < next.size; i++)
-				g_string_append_printf(out, "\\x%02x", (unsigned char)text[i]);
-		text += next.size;
-	}
+	if (next.is_safe)
+		g_string_append_len(out, text, next.size);
+	else
+		for (size_t i = 0; i < next.size; i++)
+			g_string_append_printf(out, "\\x%02x", (unsigned char)text[i]);
+	return text + next.size;
 }
 
-void append_json_string(GString *out, const char *text)
+void append_printable(GString *out, const char *text)
+{
+	while (*(text = copy_plain(out, text)))
+		text = copy_printable(out, text);
+}
+
+void append_quoted(GString *out, const char *text, size_t size)
+{
+	static const char special[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
+
+	g_string_append_c(out, '"');
+	for (const char *end = text + size; (text = copy_plain(out, text)) < end;) {
+		const char *found = memchr(special, *text, strlen(special));
+
+		if (found)
+			g_string_append_printf(out, "\\%c", letters[found - special]);
+		text = found ? text + 1 : copy_printable(out, text);
+	}
+	g_string_append_c(out, '"');
+}
+
+static void append_json_escape(GString *out, gunichar code)
+{
+	gunichar beyond = code - 0x10000;
+
+	if (code <= 0xffff)
+		g_string_append_printf(out, "\\u%04x", code);
+	else
+		g_string_append_printf(out, "\\u%04x\\u%04x", 0xd800 + (beyond >> 10),
+		                       0xdc00 + beyond % 1024);
+}
+
+void append_json_text(GString *out, const char *text, size_t size)
 {
 	g_string_append_c(out, '"');
-	while (*(text = copy_plain(out, text))) {
+	for (const char *end = text + size; (text = copy_plain(out, text)) < end;) {
 		struct character next = peek_character(text);
 
 		if (next.code == '"' || next.code == '\\')
 			g_string_append_c(out, '\\');
-		if (next.is_safe || next.code > 0xffff)
+		if (next.is_safe)
 			g_string_append_len(out, text, next.size);
 		else
-			g_string_append_printf(out, "\\u%04x", next.code);
+			append_json_escape(out, next.code);
 		text += next.size;
 	}
 	g_string_append_c(out, '"');
+}
+
+void append_json_string(GString *out, const char *text)
+{
+	append_json_text(out, text, strlen(text));
 }
 
 void append_csv_field(GString *out, const char *text)

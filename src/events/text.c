@@ -9,12 +9,21 @@
 
 #define CUT_MARK "..."
 
-static char *text_of(struct value value)
+static GString *whole_text_of(struct value value)
 {
 	GString *text = g_string_new_len((const char *)value.data, value_size(value));
 
-	return g_string_free(g_string_append(text, value.word & FIELD_IS_CUT ? CUT_MARK : ""),
-	                     false);
+	return g_string_append(text, value.word & FIELD_IS_CUT ? CUT_MARK : "");
+}
+
+/* A NUL would end it, so that is spelled as append_printable() spells its like. */
+static char *text_of(struct value value)
+{
+	GString *text = whole_text_of(value);
+
+	for (size_t at = 0; (at += strlen(text->str + at)) < text->len;)
+		g_string_insert(g_string_erase(text, at, 1), at, "\\x00");
+	return g_string_free(text, false);
 }
 
 static int take_argument_amount(int amount, const struct value **next)
@@ -60,7 +69,7 @@ static void append_conversion(GString *out, const struct conversion *conversion,
 	}
 }
 
-void append_message(GString *out, const struct event_type *type, const struct value *values)
+static void append_message(GString *out, const struct event_type *type, const struct value *values)
 {
 	const char *format = type->format;
 
@@ -91,10 +100,17 @@ static void append_real(GString *out, double number, bool is_float)
 	g_string_append(out, text);
 }
 
+static void append_hex_bytes(GString *out, struct value value, const char *quote)
+{
+	g_string_append(out, quote);
+	for (size_t i = 0; i < value_size(value); i++)
+		g_string_append_printf(out, "%02x", value.data[i]);
+	g_string_append(out, value.word & FIELD_IS_CUT ? CUT_MARK : "");
+	g_string_append(out, quote);
+}
+
 static void append_data(GString *out, enum pwire_type type, struct value value, bool is_json)
 {
-	const char *quote = is_json || type != PWIRE_TYPE_BYTES ? "\"" : "";
-
 	if ((value.word & FIELD_IS_UNREADABLE) == FIELD_IS_UNREADABLE) {
 		struct bytes data = bytes_of(value.data, value_size(value));
 
@@ -106,20 +122,14 @@ static void append_data(GString *out, enum pwire_type type, struct value value, 
 		g_string_append(out, "null");
 		return;
 	}
-
-	g_autofree char *text = type == PWIRE_TYPE_BYTES ? NULL : text_of(value);
-
-	if (text && is_json) {
-		append_json_string(out, text);
+	if (type == PWIRE_TYPE_BYTES) {
+		append_hex_bytes(out, value, is_json ? "\"" : "");
 		return;
 	}
-	g_string_append(out, quote);
-	if (text)
-		append_printable(out, text);
-	for (size_t i = 0; !text && i < value_size(value); i++)
-		g_string_append_printf(out, "%02x", value.data[i]);
-	g_string_append(out, !text && value.word & FIELD_IS_CUT ? CUT_MARK : "");
-	g_string_append(out, quote);
+
+	g_autoptr(GString) text = whole_text_of(value);
+
+	(is_json ? append_json_text : append_quoted)(out, text->str, text->len);
 }
 
 static void append_integer(GString *out, uint64_t word, bool is_signed)

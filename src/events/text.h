@@ -1,12 +1,9 @@
-/* text.h: an event's values as text. All but append_message() escape what they append. */
+/* text.h: an event's values as text. What is appended is escaped. */
 #pragma once
 
 #include "events/type.h"
 
-/* What printf would have made of a marker. */
-void append_message(GString *out, const struct event_type *type, const struct value *values);
-
-/* The same in a new string, and any one value without quotes. Neither is escaped. */
+/* What printf would have made of a marker, and any one value without quotes. Neither is escaped. */
 char *message_of(const struct event_type *type, const struct value *values);
 char *value_text(const struct field *field, struct value value);
 

@@ -24,9 +24,6 @@ static char *summarise(const struct event_count *row)
 static void print_count(struct document *document, const struct event_count *row)
 {
 	g_autofree char *summary = summarise(row);
-	g_autofree char *least = g_strdup_printf("%" PRId64, row->least);
-	g_autofree char *most = g_strdup_printf("%" PRId64, row->most);
-	g_autofree char *last = g_strdup_printf("%" PRId64, row->last);
 	const struct cell cells[] = {
 		COUNT_CELL(row->count),
 		TEXT_CELL(row->kind),
@@ -35,9 +32,9 @@ static void print_count(struct document *document, const struct event_count *row
 		row->timed ? TIME_CELL(row->total_ns) : NULL_CELL,
 		row->timed ? TIME_CELL(row->min_ns) : NULL_CELL,
 		row->timed ? TIME_CELL(row->max_ns) : NULL_CELL,
-		row->has_values ? JSON_CELL(least) : NULL_CELL,
-		row->has_values ? JSON_CELL(most) : NULL_CELL,
-		row->has_values ? JSON_CELL(last) : NULL_CELL,
+		row->has_values ? signed_cell(CELL_NUMBER, row->least) : NULL_CELL,
+		row->has_values ? signed_cell(CELL_NUMBER, row->most) : NULL_CELL,
+		row->has_values ? signed_cell(CELL_NUMBER, row->last) : NULL_CELL,
 		TEXT_CELL(summary),
 	};
 

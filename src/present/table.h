@@ -55,6 +55,14 @@ struct cell {
 /* Null for NULL. */
 #define TEXT_CELL(string) ((struct cell){ .kind = CELL_TEXT, .text = (string) })
 
+/* For people it always has a sign, as a change does. */
+static inline struct cell signed_cell(enum cell_kind kind, int64_t value)
+{
+	return (struct cell){ .kind = kind,
+		              .sign = value < 0 ? -1 : 1,
+		              .number = value < 0 ? -(uint64_t)value : (uint64_t)value };
+}
+
 static inline struct cell share_cell(uint64_t part, uint64_t whole)
 {
 	return whole ? (struct cell){ .kind = CELL_SHARE, .number = 1e6 * part / whole }

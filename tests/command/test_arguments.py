@@ -121,6 +121,16 @@ def test_other_readers_find_values_and_stacks():
     assert "values = { return = 3.25 }" in result
 
 
+def test_written_bytes_are_shown_whole_and_quoted():
+    trace = record("cat", input='a\0"b\\\n\U000e0041', options=["-f", "write", "--args", "write"])
+    assert call(trace.replay(), "write")["buffer"] == 'a\0"b\\\n\U000e0041'
+    assert r'buffer="a\x00\"b\\\n\xf3\xa0\x81\x81", size=10) = 10' in \
+        probewire("replay", trace.path).stdout
+    row, = csv.DictReader(export(trace, "csv").read_text().splitlines())
+    assert json.loads(row["fields"]) == call(trace.replay(), "write")
+    assert rb'a\x00"b' in export(trace, "perfetto").read_bytes()
+
+
 def test_only_on_request():
     events = record(build("arguments"), options=["--args", "reals"]).replay()
     assert {event["name"] for event in events if event["fields"]} == {"reals"}
@@ -135,7 +145,8 @@ def test_types_by_hand():
 
 
 @pytest.mark.parametrize("text", ["", "f(", "f(thing x)", "f(long double)", "f(int) int",
-                                  "f(int n) if m > 1", "f if >"])
+                                  "f(int n) if m > 1", "f if >", "f(char t[n], int n)",
+                                  "f(char t[n])", "f(int t[n], size_t n)"])
 def test_nonsense_is_refused(text):
     assert probewire("record", "--args", text, "--", "true", status=None).status != 0
 

@@ -41,6 +41,15 @@ def test_a_window_holds_only_its_own_allocations():
     assert [line[0] for line in lines if line[0] in "+-"] == ["+"] * 50 + ["-"] * 50
 
 
+def test_a_negative_number_stays_a_number_in_csv():
+    trace = hoarder(options=["-f", "hoard"])
+    last_fill = [event for event in trace.replay() if event["name"] == "heap:malloc"
+                 and event["fields"]["frames"][0] == "fill"][-1]
+    since = last_fill["time_ns"] - trace.info()["start_ns"]
+    rows = probewire("heap", trace.path, "--since", f"{since}ns", "--format", "csv").stdout
+    assert re.search(r",-\d+000,", rows) and "'" not in rows
+
+
 def test_the_page_has_the_figures_of_the_heap_command():
     trace = hoarder()
     data, heap = page_data(trace), probewire_json("heap", trace.path)

@@ -107,6 +107,54 @@ static bool add_declaration(const char *text, int index, struct passing *passing
 	return true;
 }
 
+/* Turns `char text[size]` into `char *text`, and returns "size"; or else NULL. */
+static char *take_length_name(char **declaration)
+{
+	g_auto(GStrv) parts = g_regex_split_simple(
+		"^(.*\\bchar)\\s+(\\w+)\\s*\\[\\s*(\\w+)\\s*\\]$", *declaration, G_REGEX_RAW, 0);
+
+	if (g_strv_length(parts) < 4)
+		return NULL;
+	g_free(*declaration);
+	*declaration = g_strdup_printf("%s *%s", parts[1], parts[2]);
+	return g_strdup(parts[3]);
+}
+
+static bool set_length(struct field_list *list, size_t text, const char *name, GError **error)
+{
+	int length = event_type_find_field(list->type, name);
+
+	if (length < 0 || list->type->fields[text].type != PWIRE_TYPE_STRING ||
+	    list->type->fields[length].type > PWIRE_TYPE_SIGNED || list->items[length].bits != 64)
+		return fail(error, ERROR_USAGE,
+		            "a text's length must be a size_t, as in '(char text[n], size_t n)'");
+	list->type->fields[text].type = PWIRE_TYPE_TEXT;
+	list->items[text].form = CAPTURE_TEXT;
+	list->items[text].operand = list->items[length].at;
+	return true;
+}
+
+static bool add_arguments(char **declarations, struct passing *passing, struct field_list *list,
+                          GError **error)
+{
+	g_autoptr(GPtrArray) lengths = g_ptr_array_new_with_free_func(g_free); /* by field */
+
+	for (int i = 0; declarations[i]; i++) {
+		g_autofree char *length = strchr(g_strstrip(declarations[i]), '[')
+		                                  ? take_length_name(&declarations[i])
+		                                  : NULL;
+
+		if (!add_declaration(declarations[i], i, passing, list, error))
+			return false;
+		if (lengths->len < list->type->field_count)
+			g_ptr_array_add(lengths, g_steal_pointer(&length));
+	}
+	for (guint i = 0; i < lengths->len; i++)
+		if (lengths->pdata[i] && !set_length(list, i, lengths->pdata[i], error))
+			return false;
+	return true;
+}
+
 bool signature_from_prototype(const char *prototype, struct signature *signature, GError **error)
 {
 	const char *end = strrchr(prototype, ')') ?: prototype + strlen(prototype);
@@ -124,11 +172,7 @@ bool signature_from_prototype(const char *prototype, struct signature *signature
 	if (*after &&
 	    !add_declaration(g_strchug(after + 2), -1, &passing, &signature->result, error))
 		return false;
-	for (int i = 0; declarations[i]; i++)
-		if (!add_declaration(g_strstrip(declarations[i]), i, &passing,
-		                     &signature->arguments, error))
-			return false;
-	return true;
+	return add_arguments(declarations, &passing, &signature->arguments, error);
 }
 
 /* C++ names have parentheses of their own. */

@@ -1,9 +1,9 @@
 /* tallies.c: the tables whose rows are sites, stacks or single blocks. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/compare.h"
 #include "base/units.h"
+#include "present/cell.h"
 #include "present/heap/frames.h"
 #include "present/heap/report.h"
 
@@ -51,19 +51,15 @@ static void start_table(const struct heap_report *report, const char *key,
 	document_table(report->document, key, headings, TALLY_COLUMNS + count);
 }
 
-static char *signed_size(int64_t bytes)
+static struct cell growth_cell(const struct heap_tally *tally)
 {
-	return g_strconcat(bytes < 0 ? "-" : "+",
-	                   format_size(bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes).text, NULL);
+	return signed_cell(CELL_SIZE, heap_measure(tally, MEASURE_GROWTH));
 }
 
 static void print_row(const struct heap_report *report, const struct heap_tally *tally,
                       const struct cell *more, size_t count)
 {
 	const struct heap_flow *flow = &tally->flow;
-	int64_t change = heap_measure(tally, MEASURE_GROWTH);
-	g_autofree char *growth =
-		is_for_people(report) ? signed_size(change) : g_strdup_printf("%" PRId64, change);
 	struct cell cells[MAX_COLUMNS] = {
 		COUNT_CELL(flow->allocations),
 		SIZE_CELL(flow->requested_bytes),
@@ -72,7 +68,7 @@ static void print_row(const struct heap_report *report, const struct heap_tally 
 		SIZE_CELL(tally->peak_bytes),
 		SIZE_CELL(tally->left[LEFT_LEAKED].bytes),
 		SIZE_CELL(tally->left[LEFT_LIVE].bytes),
-		JSON_CELL(growth),
+		growth_cell(tally),
 		SIZE_CELL(flow->allocated_bytes),
 		COUNT_CELL(flow->frees),
 		COUNT_CELL(tally->left[LEFT_LEAKED].blocks),
@@ -160,7 +156,7 @@ static void print_stack(const struct heap_report *report, const struct heap_stac
 {
 	const struct heap_tally *tally = &row->tally;
 	GString *text = report->out->text;
-	g_autofree char *growth = signed_size(heap_measure(tally, MEASURE_GROWTH));
+	struct cell growth = growth_cell(tally);
 
 	g_string_append_printf(text, "  %s allocation%s, %s requested, %s allocated",
 	                       format_count(tally->flow.allocations).text,
@@ -176,7 +172,7 @@ static void print_stack(const struct heap_report *report, const struct heap_stac
 	append_amount(text, "leaked", tally->left[LEFT_LEAKED]);
 	append_amount(text, "live", tally->left[LEFT_LIVE]);
 	if (report->shows_growth)
-		g_string_append_printf(text, "; growth %s", growth);
+		append_cell(g_string_append(text, "; growth "), &growth, FORMAT_TABLE);
 	output_end_line(report->out);
 	print_frames(report->out, report->trace, row->stack);
 }
