@@ -85,6 +85,7 @@ static bool take_choice(struct choice *choice, GError **error)
 		return true;
 	if (g_ascii_strncasecmp(at, "if", 2) != 0 || strspn(at, NAME_LETTERS) != 2)
 		return fail_at(error, choice->text, at, "expected 'if' and then a filter");
+	choice->condition = at + 2 + strspn(at + 2, SPACES);
 	choice->filter = filter_parse(choice->text, at + 2 - choice->text, error);
 	return choice->filter;
 }

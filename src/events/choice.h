@@ -8,6 +8,7 @@ struct choice {
 	struct event_type
 		*fields;       /* names for a USDT probe's arguments, some with types; or NULL */
 	struct filter *filter; /* or NULL */
+	const char *condition; /* the part of `text` that says that */
 };
 
 struct choice *choice_parse(const char *text, GError **error);

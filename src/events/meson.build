@@ -3,6 +3,8 @@ events_sources = files(
   'description.c',
   'filter.c',
   'filter_parse.c',
+  'format.c',
+  'policy.c',
   'table.c',
   'text.c',
   'type.c',

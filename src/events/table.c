@@ -6,15 +6,9 @@ enum {
 	MAX_REMARKS = 20
 };
 
-struct tracked_choice {
-	struct choice *choice;
-	bool has_matched, has_bound;
-	GError *misfit; /* the first event that its filter did not suit */
-};
-
 struct event_table {
-	GArray *choices;
-	bool takes_all;
+	struct policy policy;
+	GPtrArray *old_filters; /* that another thread may still be using */
 	GHashTable *by_packed;
 	GHashTable *by_name; /* every name seen, to a tracepoint's entry or NULL */
 	GPtrArray *remarks;
@@ -24,30 +18,33 @@ struct event_table {
 
 static struct tracked_choice *choice_at(const struct event_table *table, guint index)
 {
-	return &g_array_index(table->choices, struct tracked_choice, index);
+	return &g_array_index(table->policy.choices, struct tracked_choice, index);
 }
 
 struct event_table *event_table_new(char **choices, bool takes_all)
 {
 	struct event_table *table = g_new0(struct event_table, 1);
 
-	table->choices = g_array_new(false, false, sizeof(struct tracked_choice));
-	table->takes_all = takes_all;
+	policy_init(&table->policy, choices, takes_all);
+	table->old_filters = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	table->by_packed = g_hash_table_new(g_bytes_hash, g_bytes_equal);
 	table->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	table->remarks = g_ptr_array_new_with_free_func(g_free);
-	for (; choices && *choices; choices++) {
-		struct tracked_choice tracked = { .choice = choice_parse(*choices, NULL) };
-
-		if (tracked.choice)
-			g_array_append_val(table->choices, tracked);
-	}
 	return table;
+}
+
+struct event_table *event_table_new_wider(const struct event_table *table)
+{
+	struct event_table *wider = event_table_new(NULL, true);
+
+	policy_widen(&wider->policy, &table->policy);
+	return wider;
 }
 
 static void entry_free(struct event_entry *entry)
 {
-	g_clear_pointer(&entry->filters, g_ptr_array_unref);
+	if (entry->filters)
+		g_ptr_array_unref(entry->filters);
 	g_bytes_unref(entry->packed);
 	event_type_free(entry->type);
 	g_free(entry);
@@ -57,11 +54,8 @@ void event_table_free(struct event_table *table)
 {
 	for (uint32_t id = 0; id < table->count; id++)
 		entry_free(table->entries[id]);
-	for (guint i = 0; i < table->choices->len; i++) {
-		choice_free(choice_at(table, i)->choice);
-		g_clear_error(&choice_at(table, i)->misfit);
-	}
-	g_array_unref(table->choices);
+	policy_clear(&table->policy);
+	g_ptr_array_unref(table->old_filters);
 	g_hash_table_unref(table->by_packed);
 	g_hash_table_unref(table->by_name);
 	g_ptr_array_unref(table->remarks);
@@ -82,55 +76,48 @@ void event_table_remark(struct event_table *table, const char *format, ...)
 
 bool event_table_has_choices(const struct event_table *table)
 {
-	return table->choices->len;
+	return table->policy.choices->len || table->policy.amendments->len;
 }
 
 bool event_table_names(struct event_table *table, const char *name,
                        const struct event_type **fields)
 {
-	bool is_named = false;
-
-	*fields = NULL;
 	if (!g_hash_table_contains(table->by_name, name) &&
 	    g_hash_table_size(table->by_name) < MAX_EVENT_TYPES)
 		g_hash_table_insert(table->by_name, g_strdup(name), NULL);
-	for (guint i = 0; i < table->choices->len; i++) {
-		struct tracked_choice *tracked = choice_at(table, i);
-
-		if (choice_matches(tracked->choice, name)) {
-			is_named = tracked->has_matched = true;
-			*fields = *fields ?: tracked->choice->fields;
-		}
-	}
-	return is_named;
+	return policy_names(&table->policy, name, fields);
 }
 
 /* Sets the entry's filters, and returns whether it is selected at all. */
 static bool bind_filters(struct event_table *table, struct event_entry *entry)
 {
-	g_autoptr(GPtrArray) filters = g_ptr_array_new_with_free_func((GDestroyNotify)filter_free);
-	bool takes_all = table->takes_all && entry->type->kind != PWIRE_KIND_USDT;
+	GPtrArray *filters;
+	bool is_taken = policy_judge(&table->policy, entry->type, &filters, NULL);
+	GPtrArray *old = atomic_exchange(&entry->filters, filters);
 
-	for (guint i = 0; i < table->choices->len; i++) {
-		struct tracked_choice *tracked = choice_at(table, i);
-		const struct filter *parsed = tracked->choice->filter;
+	if (old)
+		g_ptr_array_add(table->old_filters, old);
+	return is_taken;
+}
 
-		if (!choice_matches(tracked->choice, entry->type->name))
-			continue;
+bool event_table_would_take(struct event_table *table, const struct event_type *type,
+                            GString *condition)
+{
+	g_autoptr(GPtrArray) filters = NULL;
 
-		struct filter *bound =
-			parsed ? filter_bind(parsed, entry->type,
-		                             tracked->misfit ? NULL : &tracked->misfit)
-			       : NULL;
+	return policy_judge(&table->policy, type, &filters, condition);
+}
 
-		takes_all |= !parsed;
-		tracked->has_bound |= bound != NULL;
-		if (bound)
-			g_ptr_array_add(filters, bound);
+void event_table_amend(struct event_table *table, struct choice *choice, enum amendment amendment)
+{
+	policy_amend(&table->policy, choice, amendment);
+	for (uint32_t id = 0; id < table->count; id++) {
+		struct event_entry *entry = table->entries[id];
+
+		if (!kind_is_of_call(entry->type->kind) &&
+		    choice_matches(choice, entry->type->name))
+			bind_filters(table, entry);
 	}
-	if (!takes_all)
-		entry->filters = g_steal_pointer(&filters);
-	return takes_all || entry->filters->len;
 }
 
 /* The library refuses this itself, unless each module has a copy of its own. */
@@ -175,7 +162,7 @@ const struct event_entry *event_table_offer(struct event_table *table, struct ev
 		                   MAX_EVENT_TYPES);
 	if (known || entry->id == MAX_EVENT_TYPES || !bind_filters(table, entry)) {
 		entry_free(entry);
-		return known;
+		return known && event_table_would_take(table, known->type, NULL) ? known : NULL;
 	}
 	if (type->kind == PWIRE_KIND_TRACEPOINT)
 		compare_prototypes(table, entry);
@@ -210,10 +197,12 @@ const struct event_entry *event_table_get(const struct event_table *table, uint6
 
 bool event_entry_passes(const struct event_entry *entry, const struct value *values)
 {
-	for (guint i = 0; entry->filters && i < entry->filters->len; i++)
-		if (filter_passes(entry->filters->pdata[i], values))
+	const GPtrArray *filters = entry->filters;
+
+	for (guint i = 0; filters && i < filters->len; i++)
+		if (filter_passes(filters->pdata[i], values))
 			return true;
-	return !entry->filters;
+	return !filters;
 }
 
 static const GError *misfit_of(const struct tracked_choice *tracked)
@@ -223,7 +212,7 @@ static const GError *misfit_of(const struct tracked_choice *tracked)
 
 bool event_table_check_filters(const struct event_table *table, GError **error)
 {
-	for (guint i = 0; i < table->choices->len; i++) {
+	for (guint i = 0; i < table->policy.choices->len; i++) {
 		if (misfit_of(choice_at(table, i))) {
 			g_propagate_error(error, g_error_copy(choice_at(table, i)->misfit));
 			return false;
@@ -236,7 +225,7 @@ GPtrArray *event_table_missed(const struct event_table *table)
 {
 	GPtrArray *globs = g_ptr_array_new();
 
-	for (guint i = 0; i < table->choices->len; i++)
+	for (guint i = 0; i < table->policy.choices->len; i++)
 		if (!choice_at(table, i)->has_matched)
 			g_ptr_array_add(globs, choice_at(table, i)->choice->glob);
 	return globs;
@@ -251,7 +240,7 @@ void event_table_add_remarks(const struct event_table *table, GPtrArray *remarks
 {
 	for (guint i = 0; i < table->remarks->len; i++)
 		g_ptr_array_add(remarks, g_strdup(table->remarks->pdata[i]));
-	for (guint i = 0; i < table->choices->len; i++)
+	for (guint i = 0; i < table->policy.choices->len; i++)
 		if (misfit_of(choice_at(table, i)))
 			g_ptr_array_add(remarks, g_strdup(choice_at(table, i)->misfit->message));
 }

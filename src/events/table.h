@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "events/choice.h"
+#include "events/policy.h"
 
 struct event_entry {
 	uint32_t id; /* dense, from 0 */
 	struct event_type *type;
 	GBytes *packed;
-	GPtrArray *filters; /* an event must pass one of them; NULL lets all through */
+	GPtrArray *_Atomic filters; /* an event must pass one of them; NULL lets all through */
 };
 
 struct event_table;
@@ -18,6 +18,17 @@ struct event_table;
 /* `choices` are the -e options, which must parse. `takes_all` adds all but USDT probes. */
 struct event_table *event_table_new(char **choices, bool takes_all);
 void event_table_free(struct event_table *table);
+DEFINE_AUTO(event_table)
+
+/* An empty one that takes every event, and calls their fields as `table` does. */
+struct event_table *event_table_new_wider(const struct event_table *table);
+
+/* Takes `choice`, which overrules all that came before for the events that it matches. */
+void event_table_amend(struct event_table *table, struct choice *choice, enum amendment amendment);
+
+/* Whether it would take `type`. Appends what its events must satisfy to `condition`. */
+bool event_table_would_take(struct event_table *table, const struct event_type *type,
+                            GString *condition);
 
 bool event_table_has_choices(const struct event_table *table);
 

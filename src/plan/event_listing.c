@@ -104,14 +104,33 @@ GPtrArray *planner_list_events(struct planner *planner, const struct module *con
 	return listing.rows;
 }
 
+/* Without a survey. */
+static void offer_all(struct event_table *events, const struct module_state *state)
+{
+	G_GNUC_UNUSED g_autoptr(GArray) probes = usdt_select(&state->dynamic, events);
+
+	offer_tracepoints(events, state, NULL);
+}
+
+struct event_table *planner_all_events(struct planner *planner, const struct choice *choice)
+{
+	struct event_table *all = event_table_new_wider(planner->events);
+
+	if (choice->fields)
+		event_table_amend(all, choice_parse(choice->text, NULL), AMEND_ENABLE);
+	for (guint i = 0; i < planner->modules->len; i++) {
+		const struct module_state *state = planner->modules->pdata[i];
+
+		if (!state->is_off_limits)
+			offer_all(all, state);
+	}
+	return all;
+}
+
 bool planner_check_filters(struct planner *planner, const struct module *const *loaded,
                            size_t count, GError **error)
 {
-	for (size_t i = 0; i < count; i++) {
-		G_GNUC_UNUSED g_autoptr(GArray) probes =
-			usdt_select(&state_of(loaded[i])->dynamic, planner->events);
-
-		offer_tracepoints(planner->events, state_of(loaded[i]), NULL);
-	}
+	for (size_t i = 0; i < count; i++)
+		offer_all(planner->events, state_of(loaded[i]));
 	return event_table_check_filters(planner->events, error);
 }

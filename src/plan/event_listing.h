@@ -21,3 +21,8 @@ GPtrArray *planner_list_events(struct planner *planner, const struct module *con
 /* Fails if a filter suits none of the events in these modules that its glob matches. */
 bool planner_check_filters(struct planner *planner, const struct module *const *loaded,
                            size_t count, GError **error);
+
+struct choice;
+
+/* A new table with every event of every module so far. `choice` may name a USDT probe's fields. */
+struct event_table *planner_all_events(struct planner *planner, const struct choice *choice);

@@ -15,6 +15,12 @@ void function_table_free(struct function_table *table);
 const struct function *function_table_add(struct function_table *table, struct function function,
                                           uint64_t module_offset);
 
+/*
+ * From now on, to add a function again gives the same one. If the selection says something else of
+ * it, that gives a new one in the same family.
+ */
+void function_table_recognise(struct function_table *table);
+
 /* "module+0xoffset" */
 char *unnamed_function(const struct module *module, uint64_t module_offset);
 

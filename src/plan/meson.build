@@ -24,6 +24,7 @@ plan_sources = files(
   'planner.c',
   'pointers.c',
   'remarks.c',
+  'replanning.c',
   'resolve.c',
   'scan.c',
   'selector.c',

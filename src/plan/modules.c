@@ -28,10 +28,10 @@ static void free_module_plan(void *data)
 	g_free(plan);
 }
 
-static GHashTable *table_by_bytes(GDestroyNotify free_value)
+static GHashTable *table_by_bytes(void)
 {
 	return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
-	                             free_value);
+	                             NULL);
 }
 
 /* Return addresses lie in code, and one may lie just past its end. */
@@ -66,15 +66,34 @@ static struct module_state *module_state_new(struct image *image)
 	                       g_str_has_prefix(state->module.name, PUBLIC_LIBRARY_NAME);
 	state->standing = g_ptr_array_new_with_free_func((GDestroyNotify)survey_free);
 	state->calls = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-	state->plans = table_by_bytes(free_module_plan);
-	state->plans_by_process = table_by_bytes(NULL);
+	state->plans = table_by_bytes();
+	state->plans_by_process = table_by_bytes();
+	state->all_plans = g_ptr_array_new_with_free_func(free_module_plan);
+	state->company = g_ptr_array_new();
 	state->located = g_hash_table_new(NULL, NULL);
 	return state;
 }
 
+/* The survey stays until there is a new one, as other threads look callers up in it. */
+void module_forget_selection(struct module_state *state)
+{
+	state->is_surveyed = false;
+	state->paused_plan = NULL;
+	g_hash_table_remove_all(state->plans_by_process);
+	g_hash_table_remove_all(state->plans);
+	g_hash_table_remove_all(state->calls);
+	g_ptr_array_set_size(state->standing, 0);
+	g_clear_pointer(&state->allocators, allocators_free);
+	g_clear_pointer(&state->usdt, g_array_unref);
+	g_clear_pointer(&state->note, g_free);
+}
+
 void module_state_free(struct module_state *state)
 {
+	module_forget_selection(state);
 	g_hash_table_unref(state->located);
+	g_ptr_array_unref(state->company);
+	g_ptr_array_unref(state->all_plans);
 	g_hash_table_unref(state->plans_by_process);
 	g_hash_table_unref(state->plans);
 	g_hash_table_unref(state->calls);
@@ -83,12 +102,33 @@ void module_state_free(struct module_state *state)
 	g_clear_pointer(&state->sources, sources_free);
 	g_clear_pointer(&state->survey, survey_free);
 	g_clear_pointer(&state->imports, imports_free);
-	g_clear_pointer(&state->allocators, allocators_free);
-	g_clear_pointer(&state->symbols, symbols_free);
-	image_free(state->image);
-	g_clear_pointer(&state->usdt, g_array_unref);
-	g_free(state->note);
+	if (!state->lender || !state->lender->symbols)
+		g_clear_pointer(&state->symbols, symbols_free);
+	if (!state->lender)
+		image_free(state->image);
 	g_free(state);
+}
+
+static struct module_state *add_module(struct planner *planner, struct image *image)
+{
+	struct module_state *state = module_state_new(image);
+	LOCKED(&planner->lock);
+
+	state->module.id = planner->modules->len;
+	state->first_location = planner->next_location;
+	planner->next_location += state->location_count;
+	g_ptr_array_add(planner->modules, state);
+	return state;
+}
+
+struct module_state *module_borrow(struct planner *planner, struct module_state *lender)
+{
+	struct module_state *state = add_module(planner, lender->image);
+
+	state->lender = lender;
+	state->symbols = lender->symbols;
+	state->is_program = lender->is_program;
+	return state;
 }
 
 /* Installed files are replaced, never rewritten; a plug-in under development may well be. */
@@ -116,15 +156,7 @@ static struct module_state *open_module(struct planner *planner, const char *ope
 		     path);
 		return NULL;
 	}
-
-	struct module_state *state = module_state_new(g_steal_pointer(&image));
-	LOCKED(&planner->lock);
-
-	state->module.id = planner->modules->len;
-	state->first_location = planner->next_location;
-	planner->next_location += state->location_count;
-	g_ptr_array_add(planner->modules, state);
-	return state;
+	return add_module(planner, g_steal_pointer(&image));
 }
 
 const struct module *planner_module(struct planner *planner, const char *open_path,
@@ -177,7 +209,7 @@ static struct survey *survey_all(struct module_state *state, const struct survey
 
 	state->symbols = state->symbols ?: symbols_read(state->image);
 	if (state->is_traced)
-		state->imports = imports_read(&state->dynamic);
+		state->imports = state->imports ?: imports_read(&state->dynamic);
 
 	struct code_map *map = code_map_of_image(state->image, state->symbols, state->imports);
 
@@ -238,7 +270,8 @@ void module_survey(struct planner *planner, struct module_state *state)
 			planner_wants_stack_at(planner, usdt_at(state->usdt, i)->name);
 	if (planner->traces_heap) {
 		state->is_traced &= !selector_is_empty(planner->selector);
-		state->symbols = symbols_read(state->image); /* to name the frames of stacks */
+		/* To name the frames of stacks. */
+		state->symbols = state->symbols ?: symbols_read(state->image);
 		state->allocators = allocators_find(&state->dynamic);
 	}
 
@@ -260,6 +293,7 @@ void module_survey(struct planner *planner, struct module_state *state)
 
 	LOCKED(&planner->lock);
 
+	g_clear_pointer(&state->survey, survey_free);
 	state->survey = survey;
 }
 

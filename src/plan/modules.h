@@ -7,7 +7,8 @@
 #include "plan/stubs.h"
 
 struct module_state {
-	struct module module; /* first, so that a struct module * leads here */
+	struct module module;        /* first, so that a struct module * leads here */
+	struct module_state *lender; /* whose image and symbols it uses; or NULL */
 	struct image *image;
 	struct dynamic dynamic;
 	uint64_t first_location, location_count;
@@ -31,11 +32,22 @@ struct module_state {
 	GHashTable *calls;            /* from a name that it defines to a struct library_call */
 	GHashTable *plans;            /* from what its imports lead to, to a struct module_plan */
 	GHashTable *plans_by_process; /* from the modules loaded, to one of those */
+	struct module_plan *paused_plan;
+	GPtrArray *all_plans;            /* of struct kept_plan: those under any selection so far */
+	uint32_t found, traced, skipped; /* the most in any of them */
+	GPtrArray *company;  /* of a program: itself, and each module that was loaded with it */
 	GHashTable *located; /* from an address to a struct function. Under planner.lock. */
 };
 
+struct kept_plan {
+	struct module_plan plan;
+	uint32_t edition; /* of the selection, if it traces anything */
+};
+
 struct planner {
+	struct selection selection; /* it owns the lists that may change */
 	struct selector *selector;
+	GPtrArray *old_selectors; /* older functions point into them */
 	struct function_table *functions;
 	struct event_table *events;
 	GHashTable *by_file;
@@ -54,6 +66,12 @@ static inline struct module_state *state_of(const struct module *module)
 }
 
 void module_state_free(struct module_state *state);
+
+/* Adds the module that `lender` is in another planner, which must not change while this lasts. */
+struct module_state *module_borrow(struct planner *planner, struct module_state *lender);
+
+/* Has the next module_survey() start afresh. */
+void module_forget_selection(struct module_state *state);
 
 /* Decides how much of the module is traced, and surveys that. Only the first call does anything. */
 void module_survey(struct planner *planner, struct module_state *state);

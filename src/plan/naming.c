@@ -98,7 +98,7 @@ static uint32_t add_function(struct naming *naming, uint32_t index, uint32_t fam
 	target->is_named = target->is_selected && verdict.named_as;
 	target->function = function_table_add(naming->request->functions, function,
 	                                      region->start - naming->survey->map->image->start);
-	return target->function->id;
+	return target->function->family;
 }
 
 static void add_original(struct naming *naming, uint32_t index)

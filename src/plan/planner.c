@@ -4,12 +4,15 @@
 
 #include "base/error.h"
 #include "plan/modules.h"
+#include "plan/replanning.h"
 
 struct planner *planner_new(const struct selection *selection)
 {
 	struct planner *planner = g_new0(struct planner, 1);
 
+	planner->selection = selection_copy(selection);
 	planner->selector = selector_new(selection);
+	planner->old_selectors = g_ptr_array_new_with_free_func((GDestroyNotify)selector_free);
 	planner->functions = function_table_new();
 	planner->events = event_table_new(selection->events, !selection_is_narrowed(selection));
 	planner->by_file = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
@@ -31,6 +34,8 @@ void planner_free(struct planner *planner)
 	function_table_free(planner->functions);
 	event_table_free(planner->events);
 	selector_free(planner->selector);
+	g_ptr_array_unref(planner->old_selectors);
+	selection_free_copy(&planner->selection);
 	g_free(planner);
 }
 
@@ -64,26 +69,79 @@ static void count_functions(struct module_plan *plan, const struct survey *surve
 	}
 }
 
-static struct module_plan *make_plan(struct planner *planner, const struct module_state *state,
+static bool is_same_plan(const struct kept_plan *a, const struct kept_plan *b)
+{
+	return a->edition == b->edition && a->plan.plan->size == b->plan.plan->size &&
+	       memcmp(a->plan.plan, b->plan.plan, a->plan.plan->size) == 0;
+}
+
+static uint32_t raise_to(uint32_t *most, uint32_t count)
+{
+	uint32_t rise = count - MIN(count, *most);
+
+	*most += rise;
+	return rise;
+}
+
+/* `plan` has its counts. A process can then go back to the stubs of an equal, earlier plan. */
+static struct module_plan *finish_plan(struct planner *planner, struct module_state *state,
+                                       struct builder *builder, struct module_plan plan)
+{
+	plan.plan = builder_finish(builder, state->first_location,
+	                           (has_libunwind(state) ? PLAN_HAS_LIBUNWIND : 0) |
+	                                   (state->allocators ? state->allocators->plan_flags : 0));
+
+	struct kept_plan draft = { plan, plan.traced ? planner->selection.edition : 0 };
+	for (guint i = 0; i < state->all_plans->len; i++) {
+		struct kept_plan *earlier = state->all_plans->pdata[i];
+
+		if (is_same_plan(earlier, &draft)) {
+			g_free((void *)plan.plan);
+			return &earlier->plan;
+		}
+	}
+	draft.plan.id = planner->plan_count++;
+	draft.plan.found = raise_to(&state->found, plan.found);
+	draft.plan.traced = raise_to(&state->traced, plan.traced);
+	draft.plan.skipped = raise_to(&state->skipped, plan.skipped);
+	draft.plan.note = g_intern_string(state->note);
+
+	struct kept_plan *kept = g_memdup2(&draft, sizeof(draft));
+	g_ptr_array_add(state->all_plans, kept);
+	return &kept->plan;
+}
+
+static struct module_plan *make_plan(struct planner *planner, struct module_state *state,
                                      const GPtrArray *calls)
 {
-	struct module_plan *plan = g_new0(struct module_plan, 1);
+	struct module_plan plan = { 0 };
 	AUTO(builder) builder = builder_new(planner, state->image);
 
 	if (state->survey) {
 		write_stubs(builder, state->survey,
 		            (const struct library_call *const *)calls->pdata);
-		count_functions(plan, state->survey, calls);
+		count_functions(&plan, state->survey, calls);
 	}
 	for (guint i = 0; i < state->standing->len; i++)
 		write_stubs(builder, state->standing->pdata[i], NULL);
-	plan->plan =
-		builder_finish(builder, state->first_location,
-	                       (has_libunwind(state) ? PLAN_HAS_LIBUNWIND : 0) |
-	                               (state->allocators ? state->allocators->plan_flags : 0));
-	plan->id = planner->plan_count++;
-	plan->note = state->note;
-	return plan;
+	return finish_plan(planner, state, builder, plan);
+}
+
+static struct module_plan *make_paused_plan(struct planner *planner, struct module_state *state)
+{
+	AUTO(builder) builder = builder_new(planner, state->image);
+	g_autoptr(GPtrArray) standing = g_ptr_array_new_with_free_func((GDestroyNotify)survey_free);
+	struct survey_request request = { .functions = planner->functions,
+		                          .module = &state->module,
+		                          .dynamic = &state->dynamic };
+
+	function_table_recognise(planner->functions);
+	survey_standing_patches(&request, standing);
+	for (guint i = 0; i < standing->len; i++)
+		write_stubs(builder, standing->pdata[i], NULL);
+	if (state->survey && !standing->len)
+		describe_callers(builder, state->survey);
+	return finish_plan(planner, state, builder, (struct module_plan){ 0 });
 }
 
 static struct module_plan *plan_for_imports(struct planner *planner, struct module_state *state,
@@ -99,6 +157,14 @@ static struct module_plan *plan_for_imports(struct planner *planner, struct modu
 	return plan;
 }
 
+static void join_company(const struct module *program, const struct module *module)
+{
+	GPtrArray *company = state_of(program)->company;
+
+	if (!g_ptr_array_find(company, module, NULL))
+		g_ptr_array_add(company, (void *)module);
+}
+
 const struct module_plan *planner_plan(struct planner *planner, const struct module *const *loaded,
                                        size_t count, size_t index, GError **error)
 {
@@ -111,9 +177,17 @@ const struct module_plan *planner_plan(struct planner *planner, const struct mod
 	g_autoptr(GBytes) process = g_bytes_new(loaded, count * sizeof(*loaded));
 	struct module_plan *plan = g_hash_table_lookup(state->plans_by_process, process);
 
-	if (!plan) {
+	if (loaded[0]) {
+		join_company(loaded[0], loaded[0]);
+		join_company(loaded[0], loaded[index]);
+	}
+	if (planner->selection.is_paused && state->paused_plan)
+		return state->paused_plan;
+	if (!plan || planner->selection.is_paused) {
 		g_autoptr(GPtrArray) calls = resolve_imports(planner, loaded, count, index);
 
+		if (planner->selection.is_paused)
+			return state->paused_plan = make_paused_plan(planner, state);
 		plan = plan_for_imports(planner, state, calls);
 		if (calls->len)
 			g_hash_table_insert(state->plans_by_process, g_steal_pointer(&process),

@@ -24,8 +24,14 @@ struct selection {
 	char **values;    /* --args, which must parse */
 	char **stacks;    /* --stack */
 	bool no_libcalls;
-	bool kernel;        /* --kernel: the globs apply to the kernel too */
-	bool heap;          /* --heap: hook the allocators */
+	bool all_functions; /* though it is narrowed */
+	bool no_functions;  /* whatever the globs say */
+	bool is_paused;     /* nothing is patched for now but what the runtime itself needs */
+	uint64_t delay_ns;  /* after which that ends; 0 for never */
+	uint32_t edition; /* a change gives all probes new ids, so that what they cached is dropped
+	                   */
+	bool kernel;      /* --kernel: the globs apply to the kernel too */
+	bool heap;        /* --heap: hook the allocators */
 	const char *option; /* what the user typed in place of -f and -e, if anything */
 };
 
@@ -67,7 +73,8 @@ struct function {
 struct module_plan {
 	const struct plan *plan;
 	uint32_t id; /* dense, from 0 */
-	/* Functions and library calls: all there are, those it traces, those selected in vain. */
+	/* Functions and library calls: all there are, those it traces, those selected in vain.
+	 * Each counts only what goes beyond the module's earlier plans. */
 	uint32_t found, traced, skipped;
 	const char *note; /* what the user should hear, such as that Go code is left alone */
 };

@@ -5,6 +5,7 @@
 #include "binary/demangle.h"
 #include "plan/arguments/captures.h"
 #include "plan/modules.h"
+#include "plan/replanning.h"
 
 enum {
 	MAX_SUGGESTIONS = 3,
@@ -173,6 +174,28 @@ static char *remark_on_glob(struct planner *planner, const struct glob *glob)
 	else
 		append_near_misses(remark, planner, glob);
 	return g_string_free(remark, FALSE);
+}
+
+static bool awaits_module(const struct planner *planner, const struct glob *glob)
+{
+	for (guint i = 0; glob->module && i < planner->modules->len; i++)
+		if (matches_module(glob->module, planner->modules->pdata[i]))
+			return false;
+	return glob->module;
+}
+
+char *planner_first_miss(struct planner *planner)
+{
+	const GArray *globs = planner->selector->globs;
+
+	for (guint i = 0; i < globs->len; i++) {
+		const struct glob *glob = &g_array_index(globs, struct glob, i);
+
+		if (glob->role == GLOB_FUNCTION && !glob->has_matched &&
+		    !awaits_module(planner, glob))
+			return remark_on_glob(planner, glob);
+	}
+	return NULL;
 }
 
 static char *remark_on_target(struct planner *planner, const struct target *target)

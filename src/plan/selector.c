@@ -17,7 +17,8 @@ static void clear_glob(void *data)
 
 static bool selects(const struct glob *glob)
 {
-	return glob->role == GLOB_FUNCTION || glob->role == GLOB_WANTED || glob->adds_function;
+	return (glob->role == GLOB_FUNCTION && !glob->is_negated) || glob->role == GLOB_WANTED ||
+	       glob->adds_function;
 }
 
 static void add_globs(struct selector *selector, char **texts, enum glob_role role)
@@ -25,7 +26,9 @@ static void add_globs(struct selector *selector, char **texts, enum glob_role ro
 	for (; texts && *texts; texts++) {
 		struct value_request *values =
 			role == GLOB_VALUES ? value_request_parse(*texts, NULL) : NULL;
-		const char *text = values ? values->glob : *texts;
+		bool is_negated =
+			**texts == '!' && (role == GLOB_FUNCTION || role == GLOB_EXCLUDED);
+		const char *text = values ? values->glob : *texts + is_negated;
 		const char *at = role == GLOB_LIBRARY ? NULL : strrchr(text, '@');
 		struct glob glob = {
 			.text = g_strdup(text),
@@ -34,6 +37,7 @@ static void add_globs(struct selector *selector, char **texts, enum glob_role ro
 			                : g_strndup(text, at ? (size_t)(at - text) : strlen(text)),
 			.module = at ? g_strdup(at + 1) : NULL,
 			.role = role,
+			.is_negated = is_negated,
 			.values = values,
 		};
 
@@ -51,8 +55,9 @@ struct selector *selector_new(const struct selection *selection)
 
 	selector->globs = g_array_new(FALSE, FALSE, sizeof(struct glob));
 	g_array_set_clear_func(selector->globs, clear_glob);
-	selector->selects_all = !selection_is_narrowed(selection);
+	selector->selects_all = selection->all_functions || !selection_is_narrowed(selection);
 	selector->no_libcalls = selection->no_libcalls;
+	selector->no_functions = selection->no_functions;
 	selector->option = selection->option ?: "-f";
 	selector->event_option = selection->option ?: "-e";
 	add_globs(selector, selection->functions, GLOB_FUNCTION);
@@ -76,10 +81,12 @@ static bool matches(const char *pattern, const char *text)
 	return strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0;
 }
 
-static bool matches_module(const char *pattern, const struct module *module)
+bool matches_module(const char *pattern, const struct module *module)
 {
 	const char *slash = strrchr(module->path, '/');
 
+	if (*pattern == '!')
+		return !matches_module(pattern + strspn(pattern, "!"), module);
 	return matches(pattern, module->name) ||
 	       matches(pattern, slash ? slash + 1 : module->path) ||
 	       strcmp(pattern, module->path) == 0;
@@ -132,28 +139,40 @@ static bool reaches(const struct glob *glob, const struct module *module, enum r
 	return glob->is_literal && (reach == REACH_EXPORTED || glob->module);
 }
 
+static void keep_last(int *last, const struct glob *glob, int rank)
+{
+	if (rank > ABS(*last))
+		*last = glob->is_negated ? -rank : rank;
+}
+
 void selector_judge(struct selector *selector, const struct module *module, const char *symbol,
                     enum reach reach, struct verdict *verdict)
 {
 	g_autofree char *plain = NULL;
 
-	verdict->is_included |= selector->selects_all && reach == REACH_ALL;
+	verdict->is_implied |= selector->selects_all && reach == REACH_ALL;
 	for (guint i = 0; i < selector->globs->len; i++) {
 		struct glob *glob = &g_array_index(selector->globs, struct glob, i);
 
 		if (!reaches(glob, module, reach) || !matches_name(glob, symbol, &plain))
 			continue;
 		glob->has_matched = true;
-		verdict->is_excluded |= glob->role == GLOB_EXCLUDED;
+		if (glob->role == GLOB_FUNCTION)
+			keep_last(&verdict->last_function, glob, (int)i + 1);
+		else if (glob->role == GLOB_EXCLUDED)
+			keep_last(&verdict->last_excluded, glob, (int)i + 1);
+		else
+			verdict->is_implied |= selects(glob);
 		verdict->is_wanted |= glob->role == GLOB_WANTED;
 		verdict->wants_stack |= glob->role == GLOB_STACK;
 		verdict->values = glob->values ?: verdict->values;
-		verdict->is_included |= selects(glob);
 		if (glob->role == GLOB_FUNCTION && i < TOLD_GLOBS)
 			verdict->globs |= UINT64_C(1) << i;
 		if (selects(glob) && glob->is_literal && !verdict->named_as)
 			verdict->named_as = symbol;
 	}
+	verdict->is_included = verdict->is_implied || verdict->last_function > 0;
+	verdict->is_excluded = selector->no_functions || verdict->last_excluded > 0;
 }
 
 bool selector_is_empty(const struct selector *selector)

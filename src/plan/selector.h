@@ -19,6 +19,7 @@ struct glob {
 	char *module; /* the part after it, or NULL */
 	enum glob_role role;
 	bool is_literal;
+	bool is_negated; /* by a "!": it takes back what earlier globs of its role have matched */
 	bool adds_function; /* --args or --stack names one that -f or -e may have left out */
 	struct value_request *values; /* of a GLOB_VALUES */
 	bool has_matched;
@@ -28,7 +29,7 @@ struct selector {
 	GArray *globs;
 	bool selects_all;
 	bool has_literals; /* among the globs that select */
-	bool no_libcalls;
+	bool no_libcalls, no_functions;
 	const char *option, *event_option; /* what the user typed for functions, and for events */
 };
 
@@ -46,6 +47,10 @@ struct verdict {
 	struct value_request *values;
 	uint64_t globs;       /* as in struct function */
 	const char *named_as; /* the name that a glob without wildcards selected, or NULL */
+
+	/* The selector's own: 1 + the last -f and --notrace that matched, negative for a "!". */
+	int last_function, last_excluded;
+	bool is_implied; /* it is included whatever -f says */
 };
 
 struct selector *selector_new(const struct selection *selection);
@@ -70,3 +75,6 @@ bool selector_opens(struct selector *selector, const struct module *module);
 bool selector_points_into(const struct selector *selector, const struct module *module);
 
 bool glob_matches_symbol(const struct glob *glob, const char *symbol);
+
+/* A pattern that starts with "!" matches all the others. */
+bool matches_module(const char *pattern, const struct module *module);

@@ -245,7 +245,7 @@ static void patch_use(const struct writer *writer, const struct import_use *use)
 	builder_add_patch(writer->builder, &patch, NULL);
 }
 
-static void describe_callers(struct builder *builder, const struct region *region)
+static void describe_caller(struct builder *builder, const struct region *region)
 {
 	bool is_code = region->kind == REGION_FUNCTION || region->kind == REGION_FRAGMENT;
 
@@ -253,6 +253,12 @@ static void describe_callers(struct builder *builder, const struct region *regio
 		builder_add_callers(builder, region->start, region->end, CALLER_FOREIGN);
 	else if (is_code && region->fde == NO_FDE)
 		builder_add_callers(builder, region->start, region->end, CALLER_PLAIN);
+}
+
+void describe_callers(struct builder *builder, const struct survey *survey)
+{
+	for (uint32_t i = 0; i < survey->map->regions->len; i++)
+		describe_caller(builder, region_at(survey->map, i));
 }
 
 static void write_usdt_site(const struct writer *writer, const struct usdt_probe *probe)
@@ -276,11 +282,10 @@ void write_stubs(struct builder *builder, const struct survey *survey,
 		if (calls[i] && calls[i]->is_selected)
 			import_stubs[i] = write_import_stub(builder, import_at(map->imports, i),
 			                                    calls[i]->function);
-	for (uint32_t i = 0; i < map->regions->len; i++) {
+	for (uint32_t i = 0; i < map->regions->len; i++)
 		if (target_is_patched(&survey->targets[i]))
 			write_function(&writer, i);
-		describe_callers(builder, region_at(map, i));
-	}
+	describe_callers(builder, survey);
 	for (guint i = 0; survey->usdt && i < survey->usdt->len; i++)
 		write_usdt_site(&writer, usdt_at(survey->usdt, i));
 	for (guint i = 0; import_count && i < map->uses->len; i++)

@@ -13,3 +13,6 @@ struct library_call {
 /* `calls` has an entry for each import, NULL if it is no library call. It may be NULL itself. */
 void write_stubs(struct builder *builder, const struct survey *survey,
                  const struct library_call *const *calls);
+
+/* The part of that which probes in other modules need. */
+void describe_callers(struct builder *builder, const struct survey *survey);

@@ -2,6 +2,7 @@
 
 #include "events/description.h"
 #include "events/table.h"
+#include "plan/replanning.h"
 
 static bool is_pool_event(const struct event_type *type, const char *name, size_t field_count)
 {
@@ -23,6 +24,8 @@ static struct tap_answer choose(struct session *session, struct event_type *type
 		planner_traces_heap(session->planner) ? pool_action(type) : TAP_IGNORE;
 	const struct event_entry *entry = event_table_offer(planner_events(session->planner), type);
 
+	if (planner_selection(session->planner)->is_paused)
+		return (struct tap_answer){ 0 };
 	if (action != TAP_IGNORE)
 		return (struct tap_answer){ action, 0 };
 	if (!entry || (session->kind->add_event && !session->kind->add_event(session, entry->id)))
