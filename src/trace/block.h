@@ -30,3 +30,9 @@ bool block_read_header(int fd, uint64_t offset, struct block_header *header);
 struct block *block_read(int fd, uint64_t offset);
 void block_free(struct block *block);
 DEFINE_AUTO(block)
+
+/* The next event's, if there is one. */
+static inline const uint16_t *block_next_step(const struct block *block)
+{
+	return block->steps + block->header.events - bytes_left(&block->columns[COLUMN_OPS]);
+}

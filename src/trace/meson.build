@@ -10,6 +10,7 @@ trace_sources = files(
   'heap/tables.c',
   'index.c',
   'lane.c',
+  'ops.c',
   'prefetch.c',
   'records.c',
   'steps.c',

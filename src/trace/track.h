@@ -1,17 +1,16 @@
 /*
  * track.h: one thread's place in a trace: its block, its open calls and its corrected clock.
  * Private to the cursor. The loop over entries and returns is inline, so that a view's visitor is
- * compiled into it; track.c takes every other event, and every event that is out of bounds.
+ * compiled into it; ops.c takes every other event, and every event that is out of bounds.
  */
 #pragma once
 
 #include <string.h>
 
+#include "base/inline.h"
 #include "events/coding.h"
 #include "trace/block.h"
 #include "trace/visitor.h"
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
 	COST_SHIFT = 10 /* costs and debts are in ns / 2^COST_SHIFT */
@@ -178,12 +177,6 @@ ALWAYS_INLINE bool pace_take(struct pace *pace, struct track *track,
 	return true;
 }
 
-/* The next event's, if there is one. */
-ALWAYS_INLINE const uint16_t *block_next_step(const struct block *block)
-{
-	return block->steps + block->header.events - bytes_left(&block->columns[COLUMN_OPS]);
-}
-
 /* Follows a track_step(). Takes entries and returns up to `limit_ns`, and stops before all else. */
 ALWAYS_INLINE void track_run(struct track *track, const struct track_rules *rules,
                              uint64_t limit_ns, const struct visitor *visitor, void *view)
@@ -223,12 +216,23 @@ struct walk {
 	size_t stack_bytes, block_bytes; /* in memory now */
 };
 
+static inline const struct visitor *track_audience(const struct track *track,
+                                                   const struct walk *walk)
+{
+	static const struct visitor nobody;
+
+	return track->is_visible ? walk->visitor : &nobody;
+}
+
 void track_init(struct track *track, struct walk *walk, const struct trace_thread *thread);
 void track_clear(struct track *track, struct walk *walk);
 
 /* Between blocks, a thread need not keep memory in proportion to the number of functions. */
 void track_rest(struct track *track, struct walk *walk);
 void track_wake(struct track *track, struct walk *walk);
+
+/* Opens a call. NULL if the site is unknown or the stack is at its limit. */
+struct call *track_push(struct track *track, struct walk *walk, uint64_t site);
 
 /* These return NULL, or how the block is damaged. */
 

@@ -1,4 +1,4 @@
-/* waits.h: charges a thread's waits to its open calls. Private to track.c. */
+/* waits.h: charges a thread's waits to its open calls. Private to the cursor. */
 #pragma once
 
 #include "trace/track.h"

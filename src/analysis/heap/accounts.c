@@ -1,8 +1,6 @@
 /* accounts.c: pairs each free with its block, and counts both. */
 #include "analysis/heap/ledger.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum {
 	LOOK_AHEAD = 16,
 	MAX_HEADER = 256, /* that a replaced operator new puts around one object */
@@ -16,8 +14,8 @@ static uint32_t add_row(struct ledger *ledger, uint32_t stack)
 	return ledger->rows[stack] = ledger->summary->stacks->len;
 }
 
-INLINE void tell_listener(const struct ledger *ledger, const struct heap_item *item,
-                          const struct heap_entry *entry, bool is_free)
+ALWAYS_INLINE void tell_listener(const struct ledger *ledger, const struct heap_item *item,
+                                 const struct heap_entry *entry, bool is_free)
 {
 	const struct heap_change change = {
 		.time_ns = item->time_ns,
@@ -32,7 +30,8 @@ INLINE void tell_listener(const struct ledger *ledger, const struct heap_item *i
 	ledger->query->listener(ledger->query->listener_data, &change);
 }
 
-INLINE void count_allocation(struct ledger *ledger, const struct heap_item *item, uint32_t index)
+ALWAYS_INLINE void count_allocation(struct ledger *ledger, const struct heap_item *item,
+                                    uint32_t index)
 {
 	struct heap_summary *summary = ledger->summary;
 	const struct heap_block *block = &item->event.block;
@@ -63,7 +62,7 @@ INLINE void count_allocation(struct ledger *ledger, const struct heap_item *item
 	}
 }
 
-INLINE struct heap_entry open_block(struct ledger *ledger, const struct heap_item *item)
+ALWAYS_INLINE struct heap_entry open_block(struct ledger *ledger, const struct heap_item *item)
 {
 	const struct heap_event *event = &item->event;
 	struct heap_entry entry = {
@@ -94,8 +93,8 @@ INLINE struct heap_entry open_block(struct ledger *ledger, const struct heap_ite
 	return entry;
 }
 
-INLINE void close_block(struct ledger *ledger, const struct heap_item *item,
-                        const struct heap_entry *entry)
+ALWAYS_INLINE void close_block(struct ledger *ledger, const struct heap_item *item,
+                               const struct heap_entry *entry)
 {
 	const uint16_t *nodes = ledger->trace->heap.nodes;
 	struct heap_stack *row = ledger_drop(ledger, entry);
@@ -151,8 +150,8 @@ static bool is_same_allocation(const struct heap_item *item, const struct heap_e
 	       !(item->event.family & FAMILY_MALLOC) && item->event.family < FAMILY_ANY;
 }
 
-INLINE void allocate(struct ledger *ledger, struct heap_thread *thread,
-                     const struct heap_item *item)
+ALWAYS_INLINE void allocate(struct ledger *ledger, struct heap_thread *thread,
+                            const struct heap_item *item)
 {
 	const struct heap_event *event = &item->event;
 	struct heap_entry *entry = block_table_claim(&thread->process->blocks, key_of(event));
@@ -187,8 +186,8 @@ static void free_backed_object(struct ledger *ledger, struct block_table *blocks
 	}
 }
 
-INLINE void check_free(struct ledger *ledger, const struct heap_item *item,
-                       const struct heap_entry *entry)
+ALWAYS_INLINE void check_free(struct ledger *ledger, const struct heap_item *item,
+                              const struct heap_entry *entry)
 {
 	const struct heap_event *event = &item->event;
 
@@ -200,7 +199,8 @@ INLINE void check_free(struct ledger *ledger, const struct heap_item *item,
 		ledger_add_error(ledger, HEAP_WRONG_SIZE, item, entry);
 }
 
-INLINE void release(struct ledger *ledger, struct heap_thread *thread, const struct heap_item *item)
+ALWAYS_INLINE void release(struct ledger *ledger, struct heap_thread *thread,
+                           const struct heap_item *item)
 {
 	struct block_table *blocks = &thread->process->blocks;
 	struct heap_entry *entry = block_table_find(blocks, key_of(&item->event));
@@ -239,7 +239,7 @@ static void keep_unchanged(struct ledger *ledger, struct heap_thread *thread,
 	thread->resizing.is_live = false;
 }
 
-INLINE void take(struct ledger *ledger, const struct heap_item *item)
+ALWAYS_INLINE void take(struct ledger *ledger, const struct heap_item *item)
 {
 	struct heap_thread *thread = &ledger->threads[item->thread];
 	const struct heap_event *event = &item->event;

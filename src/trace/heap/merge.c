@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "trace/heap/decode.h"
 #include "trace/prefetch.h"
-#include "trace/track.h"
 #include "trace/turns.h"
 
 enum {

@@ -1,0 +1,4 @@
+/* inline.h: for the few functions that run for every event, where a call would cost too much. */
+#pragma once
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
