@@ -1,3 +1,4 @@
+/* call_graph.c: `replay` for people: calls as nested braces, with events among them. */
 #include "analysis/slow_calls.h"
 #include "base/escape.h"
 #include "base/units.h"
@@ -5,31 +6,13 @@
 #include "present/call_fields.h"
 #include "present/deaths.h"
 #include "present/heap/frames.h"
+#include "present/margin.h"
 #include "present/names.h"
-#include "present/replay.h"
-#include "present/terminal.h"
 #include "present/waits.h"
-
-#define NO_DURATION UINT64_MAX
-
-enum {
-	TIME_WIDTH = 14,
-	DURATION_WIDTH = 10,
-	TID_WIDTH = 7,
-	MARGIN_MAX = 96 + INDENT_MAX,
-	SLOW_NS = 10000,
-	VERY_SLOW_NS = 1000000,
-};
-
-/* Where a line stands. */
-struct margin {
-	const struct trace_thread *thread;
-	uint64_t time_ns;
-	uint32_t level;
-};
 
 struct graph {
 	struct replay replay;
+	struct margins margins;
 	struct names *names;
 	struct last_stacks *last_stacks;
 	uint64_t *active_ns; /* by thread */
@@ -39,98 +22,7 @@ struct graph {
 	struct margin held; /* its thread is NULL if none does */
 	uint32_t held_function;
 	const struct call_values *held_values;
-
-	const struct trace_thread *labelled;
-	char label[sizeof(" 2147483647 | ")];
-	size_t label_size;
 };
-
-/* As the kernel's function_graph tracer marks them: by powers of ten, from 10 us. */
-static char slowness_mark(uint64_t ns)
-{
-	const char *mark = " +!#*@$";
-
-	for (uint64_t limit = SLOW_NS; ns >= limit && mark[1]; limit *= 10)
-		mark++;
-	return *mark;
-}
-
-static void print_time(struct graph *graph, uint64_t time_ns)
-{
-	struct output *out = graph->replay.out;
-	uint64_t ns = time_ns - graph->replay.trace->start_ns;
-	char text[DECIMAL_MAX + 16];
-	char *point = put_decimal(text, ns / 1000000000);
-	char *end = put_decimal(point, 1000000000 + ns % 1000000000);
-
-	*point = '.';
-	*end++ = ' ';
-	output_spaces(out, TIME_WIDTH + 1 - MIN(end - text, TIME_WIDTH + 1));
-	text_append(out->text, text, end - text);
-}
-
-/* Nearly every duration is below 1 us, and has no need of format_time(). */
-static void print_short_duration(struct output *out, unsigned ns)
-{
-	static const char blank[] = "          ns";
-	char *end = mempcpy(text_reserve(out->text, sizeof(blank)), blank, sizeof(blank) - 1);
-	char *units = end - sizeof(" ns");
-
-	units[-2] = ns >= 100 ? '0' + ns / 100 : ' ';
-	units[-1] = ns >= 10 ? '0' + ns / 10 % 10 : ' ';
-	units[0] = '0' + ns % 10;
-	text_commit(out->text, end);
-}
-
-static void print_duration(struct output *out, uint64_t ns)
-{
-	struct unit_text duration = format_time(ns);
-
-	if (ns >= SLOW_NS)
-		output_style(out, ns >= VERY_SLOW_NS ? STYLE_ALERT : STYLE_NOTICE);
-
-	char *at = memset(text_reserve(out->text, 2 + sizeof(duration)), ' ', 2 + DURATION_WIDTH);
-
-	*at = slowness_mark(ns);
-	at += 2 + DURATION_WIDTH - MIN(duration.length, DURATION_WIDTH);
-	text_commit(out->text, mempcpy(at, duration.text, duration.length));
-	if (ns >= SLOW_NS)
-		output_style(out, STYLE_PLAIN);
-}
-
-static void label_thread(struct graph *graph, const struct trace_thread *thread)
-{
-	char digits[DECIMAL_MAX];
-	size_t count = put_decimal(digits, thread->tid) - digits;
-	char *at = memset(graph->label, ' ', sizeof(graph->label));
-
-	at = mempcpy(at + 1 + TID_WIDTH - MIN(count, TID_WIDTH), digits, count);
-	at[1] = '|';
-	graph->label_size = at + 3 - graph->label;
-	graph->labelled = thread;
-}
-
-ALWAYS_INLINE void start_line(struct graph *graph, struct margin margin, uint64_t duration_ns)
-{
-	struct output *out = graph->replay.out;
-
-	if (G_UNLIKELY(out->error))
-		cursor_stop(graph->replay.cursor);
-	if (graph->replay.shows_times)
-		print_time(graph, margin.time_ns);
-	if (duration_ns < 1000)
-		print_short_duration(out, duration_ns);
-	else if (duration_ns != NO_DURATION)
-		print_duration(out, duration_ns);
-	else if (!graph->replay.shows_returns)
-		output_spaces(out, 2 + DURATION_WIDTH);
-	if (margin.thread != graph->labelled)
-		label_thread(graph, margin.thread);
-
-	char *at = memcpy(text_reserve(out->text, MARGIN_MAX), graph->label, sizeof(graph->label));
-
-	text_commit(out->text, put_indent(at + graph->label_size, margin.level));
-}
 
 ALWAYS_INLINE void print_name(struct graph *graph, uint32_t function)
 {
@@ -188,7 +80,7 @@ static void print_stack(struct graph *graph, struct margin margin, uint32_t stac
 
 	margin.level++;
 	for (const struct trace_frame *frame; (frame = next_own_frame(&frames));) {
-		start_line(graph, margin, NO_DURATION);
+		margin_start_line(&graph->margins, margin, NO_DURATION);
 		output_style(out, STYLE_FAINT);
 		output_text(out, "/* from ");
 		append_stack_frame(out->text, frame);
@@ -202,7 +94,7 @@ static void release_entry(struct graph *graph, const char *remark)
 {
 	if (!graph->held.thread)
 		return;
-	start_line(graph, graph->held, NO_DURATION);
+	margin_start_line(&graph->margins, graph->held, NO_DURATION);
 	print_callee(graph, graph->held_function, graph->held_values);
 	output_text(graph->replay.out, " {");
 	end_line(graph, remark);
@@ -248,7 +140,7 @@ static void print_return(struct graph *graph, struct margin margin, const struct
 	struct output *out = graph->replay.out;
 	const struct trace_site *site = trace_site(graph->replay.trace, call->site);
 
-	start_line(graph, margin, NO_DURATION);
+	margin_start_line(&graph->margins, margin, NO_DURATION);
 	if (site->caller == NO_FUNCTION) {
 		output_text(out, "?");
 	} else {
@@ -285,7 +177,7 @@ static void print_end(void *view, const struct trace_thread *thread, struct call
 		if (end.fate <= FATE_UNWOUND)
 			print_return(graph, (struct margin){ thread, end.time_ns, 0 }, call, end);
 	} else if (graph->held.thread == thread && graph->held.level == margin.level) {
-		start_line(graph, graph->held, duration_ns);
+		margin_start_line(&graph->margins, graph->held, duration_ns);
 		print_callee(graph, call->function, call->values);
 		print_result(graph, call);
 		output_text(graph->replay.out, ";");
@@ -295,7 +187,7 @@ static void print_end(void *view, const struct trace_thread *thread, struct call
 		graph->held.thread = NULL;
 	} else {
 		release_entry(graph, NULL);
-		start_line(graph, margin, duration_ns);
+		margin_start_line(&graph->margins, margin, duration_ns);
 		output_text(graph->replay.out, "}");
 		print_result(graph, call);
 		end_with_comment(graph, call->function, remark_on(graph, call, end));
@@ -309,7 +201,8 @@ static void print_loss(void *view, const struct trace_thread *thread, struct cal
 	struct output *out = graph->replay.out;
 
 	release_entry(graph, NULL);
-	start_line(graph, (struct margin){ thread, time_ns, top->depth }, NO_DURATION);
+	margin_start_line(&graph->margins, (struct margin){ thread, time_ns, top->depth },
+	                  NO_DURATION);
 	output_style(out, STYLE_ALERT);
 	g_string_append_printf(out->text, "/* %s events lost */", format_count(events).text);
 	output_style(out, STYLE_PLAIN);
@@ -325,7 +218,8 @@ static void print_firing(void *view, const struct trace_thread *thread, struct c
 
 	graph->active_ns[thread->id] = firing->time_ns;
 	release_entry(graph, NULL);
-	start_line(graph, (struct margin){ thread, firing->time_ns, level }, NO_DURATION);
+	margin_start_line(&graph->margins, (struct margin){ thread, firing->time_ns, level },
+	                  NO_DURATION);
 	output_style(out, STYLE_NOTICE);
 	append_printable(out->text, firing->type->name);
 	output_style(out, STYLE_PLAIN);
@@ -343,24 +237,12 @@ static void print_heap(void *view, const struct trace_thread *thread, struct cal
 	if (!heap_event_is_shown(event))
 		return;
 	release_entry(graph, NULL);
-	start_line(graph, (struct margin){ thread, time_ns, top->depth }, NO_DURATION);
+	margin_start_line(&graph->margins, (struct margin){ thread, time_ns, top->depth },
+	                  NO_DURATION);
 	output_text(out, "/* ");
 	append_heap_event(out->text, graph->replay.trace, event);
 	output_text(out, " */");
 	output_end_line(out);
-}
-
-static void print_heading(const struct replay *replay)
-{
-	output_style(replay->out, STYLE_HEADING);
-	if (replay->shows_times)
-		g_string_append_printf(replay->out->text, "%*s ", TIME_WIDTH, "Time (s)");
-	if (!replay->shows_returns)
-		g_string_append_printf(replay->out->text, "  %*s", DURATION_WIDTH, "Duration");
-	g_string_append_printf(replay->out->text, " %*s | %s", TID_WIDTH, "Thread",
-	                       replay->shows_returns ? "Return" : "Call");
-	output_style(replay->out, STYLE_PLAIN);
-	output_end_line(replay->out);
 }
 
 bool print_call_graph(const struct replay *replay, GError **error)
@@ -373,13 +255,14 @@ bool print_call_graph(const struct replay *replay, GError **error)
 	g_autoptr(GString) remark = g_string_new(NULL);
 	struct graph graph = {
 		.replay = *replay,
+		.margins.replay = replay,
 		.names = names,
 		.last_stacks = last_stacks,
 		.active_ns = active_ns,
 		.remark = remark,
 	};
 
-	print_heading(replay);
+	margin_print_heading(replay);
 	if (!walk_slow_calls(replay->cursor, replay->min_ns, &visitor, &graph, error))
 		return false;
 	release_entry(&graph, NULL);

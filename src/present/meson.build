@@ -12,6 +12,7 @@ present_sources = files(
   'heap/frames.c',
   'heap/report.c',
   'heap/tallies.c',
+  'margin.c',
   'names.c',
   'output.c',
   'profile_table.c',
