@@ -1,5 +1,5 @@
 /*
- * export.h: a trace in other tools' formats, a file each. Timelines stream through
+ * export.h: a trace in other tools' formats, a file or a folder each. Timelines stream through
  * export/timeline.h, and profiles are written from export/stacks.h.
  * A failed write stops the export early, and shows in `out`.
  */

@@ -15,7 +15,7 @@
 struct heaptrack {
 	struct output *out;
 	gzFile file;
-	struct heap_tree *tree;
+	struct stack_tree *tree;
 	struct string_table *strings;
 	GHashTable *pairs;      /* of struct pair, as keys */
 	uint32_t frames, nodes; /* that have been written */
@@ -76,7 +76,7 @@ static uint32_t put_string(struct heaptrack *heaptrack, const char *text)
 static uint32_t put_stack(struct heaptrack *heaptrack, uint32_t stack)
 {
 	const struct stacks *stacks = heaptrack->tree->stacks;
-	uint32_t id = heap_tree_node(heaptrack->tree, stack);
+	uint32_t id = stack_tree_node(heaptrack->tree, stack);
 
 	while (heaptrack->frames < stacks->frames->len) {
 		const struct stack_frame *frame = stacks_frame(stacks, heaptrack->frames++);
@@ -147,7 +147,7 @@ bool export_heaptrack(struct export *job, GError **error)
 		return fail(error, ERROR_USAGE,
 		            "heaptrack would take %s for zstd; end its name with .gz", job->path);
 
-	AUTO(heap_tree) tree = heap_tree_new(job, true);
+	AUTO(stack_tree) tree = heap_tree_new(job, true);
 	AUTO(string_table) strings = string_table_new();
 	g_autoptr(GHashTable) pairs = g_hash_table_new_full(hash_pair, is_same_pair, g_free, NULL);
 	struct heaptrack heaptrack = {

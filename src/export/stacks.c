@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "export/heap.h"
+#include "export/recorded_stacks.h"
 
 enum {
 	MAX_SPELLED_FRAMES = 250000000
@@ -85,13 +86,8 @@ static struct stacks *collect_allocations(struct export *job, bool has_lines, GE
 
 struct stacks *stacks_collect(struct export *job, bool has_lines, GError **error)
 {
-	if (job->measure == WEIGHT_STACKS && !job->trace->heap.stacks->len) {
-		fail(error, ERROR_FAILED, "%s has no stacks: record with --stack",
-		     job->trace->path);
-		return NULL;
-	}
 	if (job->measure == WEIGHT_STACKS)
-		return stacks_as_recorded(job, has_lines, error);
+		return collect_recorded_stacks(job, has_lines, error);
 	if (job->measure >= WEIGHT_ALLOCATIONS)
 		return collect_allocations(job, has_lines, error);
 

@@ -32,7 +32,7 @@ bool timeline_walk(struct timeline *timeline, GError **error);
 /* Does all the writing that is due, and stops the walk if it fails. */
 void timeline_flush(struct timeline *timeline);
 
-/* Ends a record that was begun with output_reserve(). */
+/* Ends a record that was begun with text_reserve(). */
 static inline void timeline_commit(struct timeline *timeline, void *end)
 {
 	text_commit(timeline->job->out->text, end);
