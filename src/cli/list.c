@@ -7,6 +7,7 @@
 #include "binary/demangle.h"
 #include "binary/dynamic.h"
 #include "binary/program.h"
+#include "cli/kernel_listing.h"
 #include "cli/selection_options.h"
 #include "cli/startup_modules.h"
 #include "plan/event_listing.h"
@@ -27,7 +28,8 @@ static void print_function(struct document *document, struct planner *planner,
                            const struct listed_function *listed)
 {
 	const struct function *function = listed->function;
-	struct function_source source = planner_source(planner, function);
+	struct function_source source = listed->is_kernels ? (struct function_source){ 0 }
+	                                                   : planner_source(planner, function);
 	g_autofree char *name = demangle(function->symbol, NAME_SHORT);
 	g_autofree char *base = source.file ? g_path_get_basename(source.file) : NULL;
 	g_autofree char *place = base ? g_strdup_printf("%s:%u", base, source.line) : NULL;
@@ -113,15 +115,22 @@ static bool print_list(struct planner *planner, const GArray *list, const GPtrAr
 	return document_finish(document, error);
 }
 
+static GPtrArray *modules_of(struct planner *planner, const char *name, GError **error)
+{
+	g_autofree char *path = find_program(name);
+
+	return check_traceable(path, error) ? startup_modules(planner, path, error) : NULL;
+}
+
 static bool list_program(const char *name, const struct selection *selection,
                          enum output_format format, GError **error)
 {
-	g_autofree char *path = find_program(name);
+	__attribute__((cleanup(kernel_listing_clear))) struct kernel_listing kernel = { 0 };
 	AUTO(planner) planner = planner_new(selection);
-	g_autoptr(GPtrArray) modules =
-		check_traceable(path, error) ? startup_modules(planner, path, error) : NULL;
+	g_autoptr(GPtrArray) modules = name ? modules_of(planner, name, error) : g_ptr_array_new();
 
-	if (!modules)
+	if (!modules ||
+	    (selection->kernel && !kernel_listing_read(&kernel, planner, selection, error)))
 		return false;
 
 	g_autoptr(GArray) list =
@@ -129,6 +138,10 @@ static bool list_program(const char *name, const struct selection *selection,
 	g_autoptr(GPtrArray) events = planner_list_events(
 		planner, (const struct module *const *)modules->pdata, modules->len);
 
+	if (selection->kernel) {
+		kernel_listing_add_functions(&kernel, list);
+		kernel_listing_add_events(&kernel, events);
+	}
 	if (!print_list(planner, list, events, format, error))
 		return false;
 
@@ -149,13 +162,15 @@ static int run_list(const struct command *command, char **words, GError **error)
 	enum output_format format = FORMAT_TABLE;
 
 	options_add_selection(options, &selection);
-	options_add(options, (const struct option_spec[]){ FORMAT_OPTION(&format), { 0 } });
+	options_add(options, (const struct option_spec[]){ KERNEL_OPTION(&selection.kernel),
+	                                                   FORMAT_OPTION(&format),
+	                                                   { 0 } });
 
 	char **operands = options_parse(options, words, error);
 
 	if (!operands || !selection_check(&selection, error))
 		return 1;
-	if (g_strv_length(operands) != 1)
+	if (g_strv_length(operands) > 1 || (!*operands && !selection.kernel))
 		return !fail(error, ERROR_USAGE, "list takes one program or library");
 	return !list_program(operands[0], &selection, format, error);
 }
@@ -165,6 +180,7 @@ const struct command list_command = {
 	.operands = "PROGRAM",
 	.summary = "Show what can be traced, by which method, and why not",
 	.examples = "  probewire list ./program\n"
-		    "  probewire list -f 'sqlite3_*' --lib 'libsqlite3*' sqlite3\n",
+		    "  probewire list -f 'sqlite3_*' --lib 'libsqlite3*' sqlite3\n"
+		    "  probewire list --kernel -f 'vfs_*' -e 'sched:*'\n",
 	.run = run_list,
 };

@@ -7,6 +7,7 @@ cli_sources = files(
   'help.c',
   'hist.c',
   'info.c',
+  'kernel_listing.c',
   'list.c',
   'options.c',
   'record.c',

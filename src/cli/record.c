@@ -4,9 +4,11 @@
 #include "cli/report.h"
 #include "cli/selection_options.h"
 #include "cli/startup_modules.h"
+#include "kernel/object.h"
 #include "plan/event_listing.h"
 #include "protocol/shared.h"
 #include "record/tracing.h"
+#include "session/alone.h"
 #include "session/destination.h"
 #include "session/launch.h"
 
@@ -20,7 +22,7 @@ enum {
 /* A filter that names no field is better refused before the program runs than after. */
 static bool check_filters(const struct record_options *record, GError **error)
 {
-	if (!selection_has_filters(&record->selection))
+	if (!selection_has_filters(&record->selection) || record->selection.kernel)
 		return true;
 
 	g_autofree char *path = find_program(record->command[0]);
@@ -32,6 +34,23 @@ static bool check_filters(const struct record_options *record, GError **error)
 	                             modules->len, error);
 }
 
+static bool check_kernel(const struct record_options *record, GError **error)
+{
+	if (record->clock == TRACE_CLOCK_TICK)
+		return fail(error, ERROR_USAGE,
+		            "--clock tick is too coarse to nest the kernel's calls; leave out that "
+		            "or --kernel");
+	if (record_is_system_wide(record) && !selection_is_narrowed(&record->selection))
+		return fail(error, ERROR_USAGE,
+		            "say what to trace in the kernel, as in \"probewire record --kernel -f "
+		            "'vfs_*'\", or name a program");
+	if (record_is_system_wide(record) && record->records_waits)
+		return fail(
+			error, ERROR_USAGE,
+			"--waits needs a program; for the whole system, use -e sched:sched_switch");
+	return kernel_check(error);
+}
+
 static bool parse(struct options *options, char **words, struct record_options *record,
                   GError **error)
 {
@@ -41,6 +60,7 @@ static bool parse(struct options *options, char **words, struct record_options *
 	            (struct option_spec[]){
 			    { "output", 'o', OPTION_TEXT, &record->output, "FILE",
 	                      "Write the trace here (" DEFAULT_TRACE ")" },
+			    KERNEL_OPTION(&record->selection.kernel),
 			    { "heap", 0, OPTION_FLAG, &record->selection.heap, NULL,
 	                      "Trace allocations, and only the functions that -f names" },
 			    { "args", 0, OPTION_LIST, &record->selection.values, "GLOB",
@@ -68,7 +88,7 @@ static bool parse(struct options *options, char **words, struct record_options *
 	record->command = options_parse(options, words, error);
 	if (!record->command)
 		return false;
-	if (!*record->command)
+	if (!*record->command && !record->selection.kernel)
 		return fail(error, ERROR_USAGE,
 		            "name a program to trace, as in 'probewire record -- ls'");
 	if (record->records_waits && record->clock == TRACE_CLOCK_TICK)
@@ -85,7 +105,8 @@ static bool parse(struct options *options, char **words, struct record_options *
 	       option_check_least(&record->buffer_size, MIN_BUFFER, "--buffer must be 64k or more",
 	                          error) &&
 	       option_check_least(&record->max_size, MIN_MAX_SIZE, "--max-size must be 1k or more",
-	                          error);
+	                          error) &&
+	       (!record->selection.kernel || check_kernel(record, error));
 }
 
 static int run(const struct command *command, char **words, GError **error)
@@ -102,8 +123,11 @@ static int run(const struct command *command, char **words, GError **error)
 		                "'probewire record' to write to %s",
 		                record.output);
 
-	struct launch launch = { record.command, record.output, &tracing_session, &record, false };
-	recorded = recorded && launch_program(&launch, &status, error);
+	struct launch launch = { record.command, record.output, &tracing_session,
+		                 &record,        false,         record.selection.kernel };
+	recorded = recorded &&
+	           (record_is_system_wide(&record) ? run_alone(&launch, error)
+	                                           : launch_program(&launch, &status, error));
 	selection_clear(&record.selection);
 	if (!recorded || (record.report_follows && !print_short_report(record.output, error)))
 		return 0;
@@ -117,7 +141,8 @@ const struct command record_command = {
 	.examples =
 		"  probewire record -- ./server --port 8080\n"
 		"  probewire record -f 'parse_*' --notrace parse_digit -o parse.trace -- ./tool\n"
-		"  probewire record --lib 'libsqlite3*' --min-time 10us -- sqlite3 test.db .dump\n",
+		"  probewire record --lib 'libsqlite3*' --min-time 10us -- sqlite3 test.db .dump\n"
+		"  probewire record --kernel -f main -f 'vfs_*' -e 'sched:*' -- ./tool\n",
 	.runs_program = true,
 	.run = run,
 };

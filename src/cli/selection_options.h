@@ -7,6 +7,12 @@
 /* Adds -f, --notrace, --under, --lib and --no-libcalls. Parsing fills in `selection`. */
 void options_add_selection(struct options *options, struct selection *selection);
 
+#define KERNEL_OPTION(target)                                                                      \
+	{                                                                                          \
+		"kernel", 0, OPTION_FLAG, (target), NULL,                                          \
+			"Add the kernel; with no program, that of the whole system"                \
+	}
+
 /* After parsing: fails if an -e makes no sense. */
 bool selection_check(const struct selection *selection, GError **error);
 bool selection_has_filters(const struct selection *selection);

@@ -186,3 +186,11 @@ struct event_type *event_type_unpack(struct bytes packed)
 		return NULL;
 	return packed.overrun ? NULL : g_steal_pointer(&type);
 }
+
+struct event_type *event_type_copy(const struct event_type *type)
+{
+	g_autoptr(GBytes) packed = event_type_pack(type);
+
+	return event_type_unpack(
+		bytes_of(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed)));
+}

@@ -88,3 +88,4 @@ const char *event_kind_name(enum pwire_kind kind);
 /* As a trace holds it. Unpacking returns NULL for nonsense. */
 GBytes *event_type_pack(const struct event_type *type);
 struct event_type *event_type_unpack(struct bytes packed);
+struct event_type *event_type_copy(const struct event_type *type);

@@ -102,5 +102,5 @@ bool kernel_btf_find(struct kernel_btf *btf, const struct kernel_function *funct
 	for (size_t i = 0; i < function->name_count && !target->btf_id; i++)
 		target->btf_id = GPOINTER_TO_UINT(
 			g_hash_table_lookup(types->function_ids, function->names[i].name));
-	return target->btf_id;
+	return target->btf_id && !function->has_namesake;
 }

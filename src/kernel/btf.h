@@ -11,6 +11,6 @@ struct kernel_btf;
 struct kernel_btf *kernel_btf_new(void);
 void kernel_btf_free(struct kernel_btf *btf);
 
-/* Sets the target's BTF id and descriptor. False if the function has none. */
+/* Sets the target's BTF id and descriptor. False if the function has none of its own. */
 bool kernel_btf_find(struct kernel_btf *btf, const struct kernel_function *function,
                      struct program_target *target);

@@ -88,7 +88,7 @@ static bool link_fentry(struct kernel_hooks *hooks, const struct kernel_function
 	LIBBPF_OPTS(bpf_link_create_opts, options, .tracing.cookie = function->cookie);
 
 	object->btf = object->btf ?: kernel_btf_new();
-	return !function->has_namesake && kernel_btf_find(object->btf, function, &target) &&
+	return kernel_btf_find(object->btf, function, &target) &&
 	       add_link(hooks, copy(hooks, at_return ? "fentry_return" : "fentry_entry", target), 0,
 	                target.type, &options);
 }
@@ -179,13 +179,35 @@ static size_t count_left(const GArray *functions)
 	return count;
 }
 
+static bool wants_set(const struct kernel_symbols *symbols, const GArray *functions)
+{
+	return count_left(functions) > FEW_FUNCTIONS &&
+	       kernel_symbols_have(symbols, "register_fprobe");
+}
+
+void kernel_foresee_methods(const struct kernel_symbols *symbols, GArray *functions)
+{
+	struct kernel_btf *btf = wants_set(symbols, functions) ? NULL : kernel_btf_new();
+	struct program_target target;
+
+	for (size_t i = 0; i < functions->len; i++) {
+		struct kernel_function *function = kernel_function_at(functions, i);
+
+		if (is_left(function))
+			function->method = !btf ? "multi-kprobe"
+			                   : kernel_btf_find(btf, function, &target) ? "fentry"
+			                                                             : "kprobe";
+	}
+	g_clear_pointer(&btf, kernel_btf_free);
+}
+
 bool kernel_hook_functions(struct kernel_hooks *hooks, const struct kernel_symbols *symbols,
                            GArray *functions, GError **error)
 {
 	if (count_left(functions) > FEW_FUNCTIONS &&
 	    !kernel_functions_check(symbols, functions, error))
 		return false;
-	if (count_left(functions) > FEW_FUNCTIONS && !try_set(hooks, functions, true))
+	if (wants_set(symbols, functions) && !try_set(hooks, functions, true))
 		try_set(hooks, functions, false);
 	for (size_t i = 0; i < functions->len; i++) {
 		struct kernel_function *function = kernel_function_at(functions, i);

@@ -18,6 +18,9 @@ void kernel_hooks_free(struct kernel_hooks *hooks);
 bool kernel_hook_functions(struct kernel_hooks *hooks, const struct kernel_symbols *symbols,
                            GArray *functions, GError **error);
 
+/* Gives each function the `method` that it would likely get, and loads nothing. */
+void kernel_foresee_methods(const struct kernel_symbols *symbols, GArray *functions);
+
 /* The program, of SEC("tracepoint"), gets a union tracepoint_cookie with this id. */
 bool kernel_hook_tracepoint(struct kernel_hooks *hooks, const char *program,
                             const struct kernel_tracepoint *tracepoint, uint32_t id,

@@ -108,9 +108,9 @@ bool kernel_object_attach(struct kernel_object *object, const char *program, GEr
 	return true;
 }
 
-static bool find_root(struct kernel_object *object, GError **error)
+bool kernel_object_walk(struct kernel_object *object, const char *program, GError **error)
 {
-	if (!kernel_object_attach(object, "find_root", error))
+	if (!kernel_object_attach(object, program, error))
 		return false;
 
 	struct bpf_link *link = object->links->pdata[object->links->len - 1];
@@ -122,8 +122,13 @@ static bool find_root(struct kernel_object *object, GError **error)
 	do
 		size = read(walk, &nothing, 1);
 	while (size < 0 && errno == EAGAIN);
-	if (size < 0)
-		return fail_in_libbpf(error, "walk over the tasks");
+	return size >= 0 || fail_in_libbpf(error, "walk over the tasks");
+}
+
+static bool find_root(struct kernel_object *object, GError **error)
+{
+	if (!kernel_object_walk(object, "find_root", error))
+		return false;
 	return object->scope.kind == SCOPE_SYSTEM || object->state->root_tgid ||
 	       fail(error, ERROR_FAILED, "there is no process %d", object->scope.pid);
 }

@@ -36,6 +36,9 @@ void *kernel_object_memory(struct kernel_object *object, const char *map, GError
 /* Attaches a program to what its section names, until the object is freed. */
 bool kernel_object_attach(struct kernel_object *object, const char *program, GError **error);
 
+/* Runs a program of SEC("iter/task") for each task. */
+bool kernel_object_walk(struct kernel_object *object, const char *program, GError **error);
+
 void kernel_object_switch(struct kernel_object *object, bool is_on);
 
 /* How often the kernel has passed over a probe because another was running on that CPU. */

@@ -21,6 +21,7 @@ struct kernel_rings {
 	struct kernel_object *object;
 	uint32_t size, stride;
 	double load;
+	uint64_t reached;
 	size_t count;
 	struct reader *readers;
 	struct reader **queue; /* a binary heap of those that have a record, by its time */
@@ -134,7 +135,7 @@ uint64_t kernel_rings_take(struct kernel_rings *rings, uint64_t until, kernel_re
 	}
 	for (size_t cpu = 0; cpu < rings->count; cpu++)
 		release(&rings->readers[cpu]);
-	return until;
+	return rings->reached = MAX(rings->reached, until);
 }
 
 uint64_t kernel_rings_lost(const struct kernel_rings *rings)

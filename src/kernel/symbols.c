@@ -134,3 +134,11 @@ const struct kernel_symbol *kernel_symbol_at(const struct kernel_symbols *symbol
 	}
 	return low ? &all[low - 1] : NULL;
 }
+
+bool kernel_symbols_have(const struct kernel_symbols *symbols, const char *name)
+{
+	for (size_t i = 0; i < symbols->list->len; i++)
+		if (g_str_equal(g_array_index(symbols->list, struct kernel_symbol, i).name, name))
+			return true;
+	return false;
+}

@@ -27,5 +27,7 @@ DEFINE_AUTO(kernel_symbols)
 const struct kernel_symbol *kernel_symbol_at(const struct kernel_symbols *symbols,
                                              uint64_t address);
 
+bool kernel_symbols_have(const struct kernel_symbols *symbols, const char *name);
+
 /* Where the module's code starts. A trace holds offsets from there, which give away no address. */
 uint64_t kernel_module_start(const struct module *module);

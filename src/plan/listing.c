@@ -20,7 +20,7 @@ static const char *method_of(const struct target *target, const struct region *r
 static void add(GArray *list, const struct function *function, const char *method,
                 const char *reason, bool is_exposed)
 {
-	struct listed_function listed = { function, method, reason, method && !is_exposed };
+	struct listed_function listed = { function, method, reason, method && !is_exposed, false };
 
 	if (method && is_exposed)
 		listed.reason = "entry only: it must see its real return address";

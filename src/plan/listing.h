@@ -8,6 +8,7 @@ struct listed_function {
 	const char *method; /* NULL if it cannot be traced */
 	const char *reason; /* why not, or why only its entry can; else NULL */
 	bool is_timed;
+	bool is_kernels; /* so the planner knows nothing of it */
 };
 
 /*

@@ -10,7 +10,8 @@
 enum {
 	SITE_IDS = 1 << (EVENT_VALUE_SHIFT - EVENT_KIND_BITS), /* all that an event can name */
 	PLAIN_CODES_SIZE = SITE_IDS * sizeof(uint32_t),
-	SITES_SIZE = MAX_SITES * sizeof(struct site *),
+	MAX_KERNEL_SITES = 1 << 20, /* they follow the program's */
+	SITES_SIZE = (MAX_SITES + MAX_KERNEL_SITES) * sizeof(struct site *),
 };
 
 struct catalog {
@@ -167,13 +168,42 @@ static struct site *learn_site(struct catalog *catalog, uint32_t index)
 	return site;
 }
 
+static void define_kernel_site(struct catalog *catalog, uint32_t index,
+                               const struct function *function)
+{
+	LOCKED(&catalog->lock);
+
+	if (catalog->sites[index])
+		return;
+
+	struct keyed_site *keyed = g_new(struct keyed_site, 1);
+
+	/* No function of the program has the id 0, so no other key is as small. */
+	*keyed = (struct keyed_site){ index,
+		                      { .id = g_hash_table_size(catalog->sites_by_key),
+		                        .is_wanted = function->is_wanted } };
+	g_hash_table_add(catalog->sites_by_key, keyed);
+	trace_write_record(catalog->writer, RECORD_SITE, "uu", (uint64_t)keyed->site.id,
+	                   function_id(catalog, function));
+	catalog->sites[index] = &keyed->site;
+}
+
 const struct site *catalog_site(struct catalog *catalog, uint64_t word)
 {
 	uint32_t index = event_site(word);
 
 	if (index >= MAX_SITES)
-		return NULL;
+		return index < MAX_SITES + MAX_KERNEL_SITES ? catalog->sites[index] : NULL;
 	return catalog->sites[index] ?: learn_site(catalog, index);
+}
+
+uint64_t catalog_kernel_entry(struct catalog *catalog, const struct function *function)
+{
+	uint32_t index = MAX_SITES + function->id;
+
+	if (G_UNLIKELY(!catalog->sites[index]))
+		define_kernel_site(catalog, index, function);
+	return event_word(EVENT_ENTRY, index, 0);
 }
 
 const _Atomic uint32_t *catalog_plain_codes(const struct catalog *catalog)
@@ -192,7 +222,7 @@ uint32_t catalog_add_thread(struct catalog *catalog, uint32_t *process, struct p
 
 		trace_write_record(catalog->writer, RECORD_PROCESS, "uuus",
 		                   (uint64_t)catalog->processes, (uint64_t)entry.pid,
-		                   (uint64_t)entry.parent_pid, path ?: "");
+		                   (uint64_t)entry.parent_pid, path ?: entry.path ?: "");
 		*process = ++catalog->processes;
 	}
 	trace_write_record(catalog->writer, RECORD_THREAD, "uuus", (uint64_t)catalog->threads,

@@ -27,6 +27,9 @@ void catalog_free(struct catalog *catalog);
 /* The site of an event, or NULL if that makes no sense. */
 const struct site *catalog_site(struct catalog *catalog, uint64_t word);
 
+/* The word of an entry into a kernel function, whose id is one of the kernel's own. */
+uint64_t catalog_kernel_entry(struct catalog *catalog, const struct function *function);
+
 /* By event_site(): the entry_code() of a site that is known and needs no thought, or else 0. */
 const _Atomic uint32_t *catalog_plain_codes(const struct catalog *catalog);
 
@@ -36,6 +39,7 @@ uint64_t catalog_function_id(struct catalog *catalog, const struct function *fun
 struct process_entry {
 	uint32_t pid, parent_pid;
 	uint32_t program; /* as in struct lane */
+	const char *path; /* for when that is 0; or NULL */
 };
 
 /* Writes the thread's record, and its process's unless `*process` has 1 + that id already. */

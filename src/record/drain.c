@@ -4,6 +4,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "record/kernel/source.h"
+
 enum {
 	SWEEP_NS = 100 * 1000 * 1000,
 	HELD_RETRY_NS = 200 * 1000,
@@ -80,6 +82,8 @@ static uint64_t time_to_sleep(const struct rounds *rounds, const struct pace *pa
 		return HELD_RETRY_NS;
 	if (pace->quiet_sweeps >= QUIET_SWEEPS_TO_SLEEP && recording->memory.shared->idle)
 		wake = UINT64_MAX;
+	if (recording->kernel)
+		wake = MIN(wake, now + kernel_source_patience(recording->kernel));
 	if (rounds->deadline != UINT64_MAX)
 		wake = MIN(wake, timebase_ns(&recording->timebase, rounds->deadline));
 	return wake == UINT64_MAX ? 0 : MAX(wake, now + HELD_RETRY_NS) - now;
@@ -158,6 +162,8 @@ void drain_stop(struct drain *drain, enum end_reason reason)
 		stream_arm(rounds->roster.streams->pdata[i]);
 	roster_finish(&rounds->roster,
 	              recording->scribbled ? 0 : MIN(rounds->until, rounds->deadline));
+	if (recording->kernel)
+		kernel_source_finish(recording->kernel, MIN(rounds->until, rounds->deadline));
 	if (!recording->scribbled)
 		recording->lost += memory->shared->lost;
 }

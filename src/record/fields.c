@@ -55,6 +55,23 @@ bool fields_read(struct bytes payload, const struct event_type *type, struct val
 	return !payload.overrun && data_size <= MAX_FIELDS_SIZE;
 }
 
+void fields_write(struct scribe *scribe, const struct event_entry *entry,
+                  const struct value *values, uint64_t time)
+{
+	if ((entry->filters && !event_entry_passes(entry, values)) ||
+	    (scribe->recording->options->selection.wanted && !scribe->wanted)) {
+		scribe->overhead.filtered_probes++;
+		return;
+	}
+	if (G_UNLIKELY(scribe->fresh_notes))
+		call_notes_write_for_event(scribe, stack_subject(entry->id), time);
+
+	struct encoder *encoder = scribe_event(scribe, OP_EVENT, time);
+
+	fields_put(encoder, entry, values);
+	encoder->fired++;
+}
+
 static bool take_fields(G_GNUC_UNUSED void *state, G_GNUC_UNUSED void **own, struct scribe *scribe,
                         struct event event, struct bytes payload)
 {
@@ -64,18 +81,7 @@ static bool take_fields(G_GNUC_UNUSED void *state, G_GNUC_UNUSED void **own, str
 	if (!entry || kind_is_of_call(entry->type->kind) ||
 	    !fields_read(payload, entry->type, values))
 		return false;
-	if ((entry->filters && !event_entry_passes(entry, values)) ||
-	    (scribe->recording->options->selection.wanted && !scribe->wanted)) {
-		scribe->overhead.filtered_probes++;
-		return true;
-	}
-	if (G_UNLIKELY(scribe->fresh_notes))
-		call_notes_write_for_event(scribe, stack_subject(entry->id), event.time);
-
-	struct encoder *encoder = scribe_event(scribe, OP_EVENT, event.time);
-
-	fields_put(encoder, entry, values);
-	encoder->fired++;
+	fields_write(scribe, entry, values, event.time);
 	return true;
 }
 

@@ -12,6 +12,10 @@ const struct event_entry *fields_entry(struct recording *recording, struct event
 /* False for nonsense. The values point into `payload`. */
 bool fields_read(struct bytes payload, const struct event_type *type, struct value *values);
 
+/* Unless a filter rejects it. */
+void fields_write(struct scribe *scribe, const struct event_entry *entry,
+                  const struct value *values, uint64_t time);
+
 /* Follows an OP_EVENT. */
 static inline void fields_put(struct encoder *encoder, const struct event_entry *entry,
                               const struct value *values)

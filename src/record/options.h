@@ -27,3 +27,9 @@ static inline bool record_filters(const struct record_options *options)
 {
 	return options->depth || options->min_time_ns || options->selection.wanted;
 }
+
+/* Whether it has only the kernel to trace, for all tasks. */
+static inline bool record_is_system_wide(const struct record_options *options)
+{
+	return options->selection.kernel && !*options->command;
+}

@@ -26,7 +26,10 @@ bool recording_open(struct recording *recording, struct session *session,
 		.options = options,
 		.writer = trace_writer_new(trace, options->max_size),
 	};
-	timebase_init(&recording->timebase, system_clock());
+	/* BPF programs cannot read the counter, and converting could put a call outside its caller.
+	 */
+	timebase_init(&recording->timebase,
+	              options->selection.kernel ? CLOCK_SOURCE_SYSTEM : system_clock());
 	recording->start_ticks = recording->timebase.now.ticks;
 	if (!memory_open(&recording->memory, options->buffer_size, recording->timebase.clock,
 	                 error))
@@ -44,7 +47,8 @@ bool recording_open(struct recording *recording, struct session *session,
 	trace_write_record(recording->writer, RECORD_SESSION, "suuuv", PROBEWIRE_VERSION,
 	                   (uint64_t)options->clock, recording->timebase.now.ns,
 	                   (uint64_t)g_get_real_time() * 1000, options->command);
-	follow_switches(recording);
+	if (!record_is_system_wide(options))
+		follow_switches(recording);
 	return true;
 }
 

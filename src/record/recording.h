@@ -16,8 +16,9 @@ struct recording {
 	struct trace_writer *writer;
 	struct catalog *catalog;
 	struct busiest *busiest;
-	struct switches *switches; /* NULL unless waits are recorded */
-	void *sources[DATA_TYPES]; /* see source.h */
+	struct switches *switches;    /* NULL unless waits are recorded */
+	struct kernel_source *kernel; /* NULL without --kernel */
+	void *sources[DATA_TYPES];    /* see source.h */
 	uint64_t start_ticks;
 
 	/* These change only between rounds of draining. */

@@ -2,6 +2,7 @@
 
 #include "base/compare.h"
 #include "base/lock.h"
+#include "record/kernel/source.h"
 
 void rounds_init(struct rounds *rounds, struct recording *recording)
 {
@@ -97,6 +98,8 @@ static void set_deadline(struct rounds *rounds)
 	uint64_t ticks = timebase_span_ticks(&recording->timebase, recording->options->duration_ns);
 	struct event first;
 
+	if (recording->kernel)
+		rounds->deadline = recording->kernel->start + ticks;
 	for (size_t i = 0; i < rounds->roster.streams->len; i++)
 		if (stream_peek(rounds->roster.streams->pdata[i], &first))
 			rounds->deadline = MIN(rounds->deadline, first.time + ticks);
@@ -160,7 +163,8 @@ static size_t choose_jobs(struct rounds *rounds, enum round_kind kind)
 	g_ptr_array_set_size(rounds->jobs, 0);
 	for (size_t i = 0; i < rounds->roster.streams->len; i++) {
 		struct stream *stream = rounds->roster.streams->pdata[i];
-		bool is_full = stream_has_full_chunk(stream);
+		bool is_full =
+			stream_has_full_chunk(stream) || kernel_thread_is_full(stream->kernel);
 
 		full_streams += is_full;
 		if (is_full || stream->is_held || kind != ROUND_QUICK)
@@ -183,6 +187,10 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 	/* Heap events have exact times, which the tick clock may never catch up with. */
 	rounds->until = kind == ROUND_LAST ? read_ticks(recording->timebase.clock)
 	                                   : recording_now(recording);
+	/* A sweep takes the dead for read to their end. */
+	if (recording->kernel &&
+	    !kernel_source_read(recording->kernel, &rounds->until, kind == ROUND_LAST))
+		kind = ROUND_QUICK;
 	result.new_lanes += roster_adopt(roster);
 	if (recording->options->duration_ns && rounds->deadline == UINT64_MAX)
 		set_deadline(rounds);
@@ -199,6 +207,9 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 				read_in_order(rounds, stream->image,
 			                      kind == ROUND_LAST ? UINT64_MAX : rounds->until);
 	}
+	if (recording->kernel)
+		kernel_threads_write(&recording->kernel->threads,
+		                     MIN(rounds->until, rounds->deadline), kind != ROUND_QUICK);
 	if (kind == ROUND_SWEEP) {
 		roster_bury(roster);
 		if (recording->switches)

@@ -1,5 +1,8 @@
 #include "record/stream.h"
 
+#include "record/kernel/source.h"
+#include "record/kernel/steps.h"
+
 static bool go_to_chunk(struct stream *stream, uint32_t index)
 {
 	struct chunk *chunk = memory_chunk(&stream->recording->memory, index);
@@ -68,25 +71,41 @@ bool stream_has_full_chunk(const struct stream *stream)
 	return atomic_load_explicit(&stream->chunk->next, memory_order_relaxed);
 }
 
-void stream_start(struct stream *stream, uint64_t time)
+void stream_begin(struct stream *stream, const struct scribe *earlier, uint64_t time)
 {
 	struct process_entry process = {
 		.pid = stream->task.pid,
 		.parent_pid = stream->lane->parent_pid % PID_LIMIT,
 		.program = stream->lane->program,
 	};
-	uint32_t thread = catalog_add_thread(stream->recording->catalog, &stream->image->id,
+	uint32_t thread =
+		earlier ? earlier->thread
+			: catalog_add_thread(stream->recording->catalog, &stream->image->id,
 	                                     process, stream->task.tid, stream->name);
 
 	pairing_init(&stream->pairing, stream->recording, &stream->image->parking, thread, time);
 	stream->pairing.own_stack = stream->lane->stack;
-	if (stream->recording->switches)
+	if (earlier) {
+		scribe_clear(&stream->pairing.scribe);
+		stream->pairing.scribe = *earlier;
+		stream->pairing.time = earlier->written;
+	} else if (stream->recording->switches) {
 		stream->pairing.scribe.waits =
 			thread_waits_new(stream->recording->switches, stream->task.tid, time);
+	}
 	stream->is_started = true;
 }
 
-void stream_read(struct stream *stream, uint64_t until, uint64_t deadline)
+void stream_start(struct stream *stream, uint64_t time)
+{
+	struct kernel_source *kernel = stream->recording->kernel;
+
+	if (!kernel || !kernel_threads_join(&kernel->threads, stream, time))
+		stream_begin(stream, NULL, time);
+}
+
+/* False if the kernel's later steps must wait for an event that could not be taken. */
+static bool read_events(struct stream *stream, uint64_t until, uint64_t deadline)
 {
 	struct recording *recording = stream->recording;
 
@@ -96,21 +115,33 @@ void stream_read(struct stream *stream, uint64_t until, uint64_t deadline)
 		uint64_t time = event_read_once(events).time;
 
 		if (!recording_believes_time(recording, time) || time > MIN(until, deadline))
-			return;
+			break;
 		if (stream->pairing.scribe.waits)
 			thread_waits_update(stream->pairing.scribe.waits);
 
-		size_t taken = pairing_take(&stream->pairing, events, count, deadline);
+		uint64_t last = stream->kernel ? kernel_steps_write_before(stream->kernel, time,
+		                                                           MIN(until, deadline))
+		                               : deadline;
+		if (!last)
+			return false;
+
+		size_t taken = pairing_take(&stream->pairing, events, count, last);
 		if (!stream->pairing.has_data)
 			busiest_sample(recording->busiest, recording->catalog, events, taken);
 		stream->offset += taken * EVENT_SIZE;
 		stream->was_active = true;
 		if (taken < count) {
 			stream->held = event_read_once(&events[taken]);
-			stream->is_held = stream->held.time <= deadline && !recording->scribbled;
-			return;
+			stream->is_held = stream->held.time <= last && !recording->scribbled;
 		}
 	}
+	return !stream->is_held;
+}
+
+void stream_read(struct stream *stream, uint64_t until, uint64_t deadline)
+{
+	if (read_events(stream, until, deadline) && stream->kernel)
+		kernel_steps_write(stream->kernel, MIN(until, deadline));
 }
 
 void stream_release(struct stream *stream)
@@ -146,6 +177,8 @@ void stream_close(struct stream *stream, uint64_t time)
 	struct memory *memory = &stream->recording->memory;
 	uint64_t lost = stream->recording->scribbled ? 0 : atomic_exchange(&stream->lane->lost, 0);
 
+	if (stream->kernel)
+		kernel_threads_part(stream);
 	if (stream->is_started) {
 		if (stream->pairing.scribe.waits)
 			thread_waits_finish(stream->pairing.scribe.waits);

@@ -31,6 +31,7 @@ struct stream {
 	bool is_held; /* its next event, `held`, waits for the other threads: see pairing_take() */
 	struct event held;
 	struct pairing pairing;
+	struct kernel_thread *kernel; /* whose steps go between its events; or NULL */
 };
 
 /* False if the lane makes no sense. */
@@ -42,6 +43,9 @@ bool stream_has_full_chunk(const struct stream *stream);
 
 /* Puts the thread into the trace, with the time of its first event. Until then none is read. */
 void stream_start(struct stream *stream, uint64_t time);
+
+/* For that: goes on with what `earlier` has written of the thread, unless that is NULL. */
+void stream_begin(struct stream *stream, const struct scribe *earlier, uint64_t time);
 
 /* Reads at least the events up to `until`, but none after `deadline`; or else it becomes held. */
 void stream_read(struct stream *stream, uint64_t until, uint64_t deadline);

@@ -1,6 +1,7 @@
 #include "record/tracing.h"
 
 #include "record/drain.h"
+#include "record/kernel/source.h"
 #include "record/source.h"
 #include "record/summary.h"
 #include "record/ticker.h"
@@ -28,8 +29,11 @@ static struct session *open_tracing(const void *options, int output, GError **er
 		.scribbled = &recording->scribbled,
 		.done = -1,
 	};
-	if (!recording_open(recording, &tracing->session, options, output, error)) {
+	if (!recording_open(recording, &tracing->session, options, output, error) ||
+	    (recording->options->selection.kernel &&
+	     !(recording->kernel = kernel_source_open(recording, error)))) {
 		recording_close(recording);
+		session_clear(&tracing->session);
 		g_free(tracing);
 		return NULL;
 	}
@@ -81,6 +85,8 @@ static void finish(struct session *session, struct patching patching)
 	summary_write(session, recording, patching);
 	trace_write_end(recording->writer, tracing->drain.reason,
 	                timebase_ns(&recording->timebase, end), recording->lost);
+	if (recording->kernel)
+		kernel_source_detach(recording->kernel);
 }
 
 static bool report(struct session *session)
@@ -95,6 +101,7 @@ static void close_tracing(struct session *session)
 	drain_clear(&tracing->drain);
 	event_sources_free(&tracing->recording);
 	recording_close(&tracing->recording);
+	g_clear_pointer(&tracing->recording.kernel, kernel_source_free);
 	session_clear(session);
 }
 

@@ -10,7 +10,6 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/message.h"
-#include "session/destination.h"
 #include "session/program.h"
 #include "session/supervise.h"
 
@@ -129,9 +128,11 @@ static void hold_closed_streams(void)
 	fd_clear(&fd);
 }
 
-static bool suits_output(const struct launch *launch, int fd, GError **error)
+bool launch_open_output(const struct launch *launch, struct destination *file, GError **error)
 {
-	return launch->kind->writes_text || !isatty(fd) ||
+	if (!destination_open(file, launch->output ?: "-", error))
+		return false;
+	return launch->kind->writes_text || !isatty(file->fd) ||
 	       fail(error, ERROR_FAILED,
 	            "a trace is not text, so it cannot go to a terminal; name a file with -o");
 }
@@ -154,10 +155,10 @@ bool launch_program(const struct launch *launch, int *status, GError **error)
 	__attribute__((cleanup(door_close))) struct door door = { .listener = -1 };
 
 	hold_closed_streams();
-	if (!program_find(&program, launch->command, error) || !door_open(&door, error))
+	if (!program_find(&program, launch->command, launch->watches_kernel, error) ||
+	    !door_open(&door, error))
 		return false;
-	if (!destination_open(&file, launch->output ?: "-", error) ||
-	    !suits_output(launch, file.fd, error)) {
+	if (!launch_open_output(launch, &file, error)) {
 		destination_undo(&file);
 		return false;
 	}

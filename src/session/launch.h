@@ -1,6 +1,7 @@
 /* launch.h: runs a program under a recorder. */
 #pragma once
 
+#include "session/destination.h"
 #include "session/session.h"
 
 struct launch {
@@ -10,7 +11,11 @@ struct launch {
 	const void *options; /* for that kind */
 	/* The session reads the terminal and draws on it, so the program is kept off it. */
 	bool takes_terminal;
+	bool watches_kernel; /* so a program that cannot take the runtime runs without it */
 };
+
+/* Undo it after a failure. */
+bool launch_open_output(const struct launch *launch, struct destination *file, GError **error);
 
 /*
  * Returns when the session is closed, with the program's wait status in `*status`.

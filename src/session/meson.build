@@ -1,5 +1,5 @@
 session_sources = files(
-  'destination.c', 'door.c', 'launch.c', 'memory.c', 'program.c', 'recorder.c', 'requests.c',
+  'alone.c', 'destination.c', 'door.c', 'launch.c', 'memory.c', 'program.c', 'recorder.c', 'requests.c',
   'session.c', 'supervise.c', 'taps.c', 'tasks.c', 'timebase.c', 'witness.c',
   'commands.c', 'control/channel.c', 'control/client.c', 'control/command.c', 'control/server.c',
 )

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/message.h"
 #include "binary/program.h"
 #include "protocol/environment.h"
 
@@ -49,7 +50,7 @@ static bool cannot_run(GError **error, const char *name, int cause)
 	            "cannot run %s: %s", name, g_strerror(cause));
 }
 
-bool program_find(struct program *program, char **command, GError **error)
+bool program_find(struct program *program, char **command, bool may_go_without, GError **error)
 {
 	const char *name = command[0];
 
@@ -61,7 +62,11 @@ bool program_find(struct program *program, char **command, GError **error)
 		return cannot_run(error, name, errno);
 	if (g_file_test(program->path, G_FILE_TEST_IS_DIR))
 		return cannot_run(error, name, EISDIR);
-	return program_accepts_preload("", program->path, &program->load_first, error) &&
+	program->goes_without = !program_accepts_preload("", program->path, &program->load_first,
+	                                                 may_go_without ? NULL : error);
+	if (program->goes_without && may_go_without)
+		say("%s cannot be traced itself, so only what the kernel does for it is", name);
+	return (!program->goes_without || may_go_without) &&
 	       (program->runtime_path = find_runtime(error));
 }
 
@@ -103,7 +108,8 @@ pid_t program_start(const struct program *program, const char *session_variable,
 		sigaction(SIGCHLD, &inheritance->child_action, NULL);
 		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
 		/* With a slash in the path this only adds the shell, for a script with no "#!". */
-		execvpe(program->path, program->command, environment);
+		execvpe(program->path, program->command,
+		        program->goes_without ? environ : environment);
 		cause = errno;
 		_exit(write(report[1], &cause, sizeof(cause)) < 0);
 	}

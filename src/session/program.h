@@ -11,10 +11,11 @@ struct program {
 	char *path;
 	char *runtime_path;
 	char *load_first;
+	bool goes_without; /* the runtime */
 };
 
-/* Fails for one that is missing, cannot run or cannot be traced. Clear it either way. */
-bool program_find(struct program *program, char **command, GError **error);
+/* Fails for one that is missing, cannot run, or must be traced and cannot. Clear it either way. */
+bool program_find(struct program *program, char **command, bool may_go_without, GError **error);
 void program_clear(struct program *program);
 
 /* What probewire itself started with, and has since changed. */

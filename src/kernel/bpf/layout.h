@@ -61,7 +61,8 @@ struct ring {
 
 enum kernel_record_type {
 	KERNEL_THREAD = 1,  /* a struct kernel_thread_record, before a thread's first record */
-	KERNEL_THREAD_GONE, /* a struct kernel_call_record, with the start time as its position */
+	KERNEL_THREAD_GONE, /* a struct kernel_call_record, with the task's address as its position
+	                     */
 	KERNEL_ENTRY,       /* a struct kernel_call_record */
 	KERNEL_RETURN,
 	KERNEL_TRACEPOINT, /* the tracepoint's own record follows, from its offset 8 on */
@@ -88,6 +89,7 @@ struct kernel_call_record {
 /* It comes again when anything in it changes, and at times when nothing has. */
 struct kernel_thread_record {
 	struct kernel_record record;
+	uint64_t task; /* its address */
 	uint64_t start_time, process_start_time, execs;
 	uint32_t pid, tid, parent_pid, unused; /* as probewire shows them */
 	char name[16];

@@ -65,3 +65,32 @@ int put_tracepoint(char *fields)
 	}
 	return PASS_ON;
 }
+
+/*
+ * The recorder must know of a thread before it runs any of its own code, to tell which of the
+ * runtime's lanes is its. These run after the programs in scope.h.
+ */
+INLINE int introduce_if_followed(const struct task_struct *task)
+{
+	if (task && is_followed(task->tgid))
+		introduce(task, task->pid);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int introduce_child(void *context)
+{
+	return introduce_if_followed(ARGUMENT(struct task_struct *, context, 1));
+}
+
+SEC("tp_btf/sched_process_exec")
+int introduce_program(void *context)
+{
+	return introduce_if_followed(ARGUMENT(struct task_struct *, context, 0));
+}
+
+SEC("iter/task")
+int introduce_present(const struct bpf_iter__task *context)
+{
+	return introduce_if_followed(context->task);
+}

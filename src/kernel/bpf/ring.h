@@ -47,13 +47,14 @@ INLINE struct ring *own_ring(void)
 }
 
 /* The clock is read between the two looks at the head, so a ring's times never go back. */
-INLINE void *ring_claim(struct ring *ring, uint32_t thread, uint32_t losses, uint32_t size)
+INLINE void *ring_claim(struct ring *ring, uint32_t thread, uint32_t losses, uint32_t size,
+                        uint32_t room)
 {
 	for (int try = 0; try < RESERVE_TRIES; try++) {
 		uint64_t head = ONCE(ring->head);
 
 		/* Pairs with the release (A) in kernel/rings.c: the room has been zeroed. */
-		if ((int64_t)(head + size - ONCE(ring->tail)) > ring_size)
+		if ((int64_t)(head + size - ONCE(ring->tail)) > room)
 			return NULL;
 
 		uint64_t time = bpf_ktime_get_ns();
@@ -61,7 +62,7 @@ INLINE void *ring_claim(struct ring *ring, uint32_t thread, uint32_t losses, uin
 		if (__sync_val_compare_and_swap(&ring->head, head, head + size) != head)
 			continue;
 
-		struct kernel_record *record = (void *)&ring->data[head & (ring_size - 1)];
+		struct kernel_record *record = (void *)&ring->data[head & (ring_size - 8)];
 
 		record->thread = thread;
 		record->time = time;
@@ -86,13 +87,18 @@ INLINE uint64_t thread_identity(const struct task_struct *task, uint32_t thread)
 	       name[1] * 5;
 }
 
-INLINE bool introduce(struct ring *ring, const struct task_struct *task, uint32_t thread,
-                      uint32_t losses)
+INLINE bool introduce(const struct task_struct *task, uint32_t thread)
 {
-	struct kernel_thread_record *it = ring_claim(ring, thread, losses, sizeof(*it));
+	uint64_t identity = thread_identity(task, thread);
+	struct thread_note *note = thread_note(thread);
+	struct ring *ring = own_ring();
+	struct kernel_thread_record *it =
+		note && ring ? ring_claim(ring, thread, note->losses, sizeof(*it), ring_size)
+			     : NULL;
 
 	if (!it)
 		return false;
+	it->task = (uint64_t)task;
 	it->start_time = task->start_time;
 	it->process_start_time = task->group_leader->start_time;
 	it->execs = task->self_exec_id;
@@ -103,6 +109,7 @@ INLINE bool introduce(struct ring *ring, const struct task_struct *task, uint32_
 	bpf_probe_read_kernel_str(it->program, sizeof(it->program),
 	                          BPF_CORE_READ(task, mm, exe_file, f_path.dentry, d_name.name));
 	ring_commit(&it->record, KERNEL_THREAD, sizeof(*it));
+	note->introduced = identity;
 	return true;
 }
 
@@ -113,19 +120,15 @@ INLINE bool introduce(struct ring *ring, const struct task_struct *task, uint32_
 INLINE void *ring_reserve(const struct task_struct *task, uint32_t size)
 {
 	uint32_t thread = thread_key(task);
-	uint64_t identity = thread_identity(task, thread);
 	struct thread_note *note = thread_note(thread);
 	struct ring *ring = own_ring();
 	void *record = NULL;
 
 	if (!note || !ring)
 		return NULL;
-	if (note->introduced == identity) {
-		record = ring_claim(ring, thread, note->losses, size);
-	} else if (introduce(ring, task, thread, note->losses)) {
-		note->introduced = identity;
-		record = ring_claim(ring, thread, note->losses, size);
-	}
+	/* The rest is kept for introductions, without which a thread's calls could not nest. */
+	if (note->introduced == thread_identity(task, thread) || introduce(task, thread))
+		record = ring_claim(ring, thread, note->losses, size, ring_size - ring_size / 8);
 	if (!record) {
 		__sync_fetch_and_add(&note->losses, 1);
 		__sync_fetch_and_add(&ring->lost, 1);
@@ -144,10 +147,10 @@ int tell_thread_gone(void *context)
 	if (!note || !note->introduced || !ring)
 		return 0;
 
-	struct kernel_call_record *gone = ring_claim(ring, task->pid, 0, sizeof(*gone));
+	struct kernel_call_record *gone = ring_claim(ring, task->pid, 0, sizeof(*gone), ring_size);
 
 	if (gone) {
-		gone->position = task->start_time;
+		gone->position = (uint64_t)task;
 		ring_commit(&gone->record, KERNEL_THREAD_GONE, sizeof(*gone));
 	}
 	return 0;

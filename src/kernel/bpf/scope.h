@@ -64,7 +64,9 @@ INLINE uint32_t thread_key(const struct task_struct *task)
 
 INLINE const struct upid *pid_at_level(const struct pid *pid, uint32_t level)
 {
-	return (const void *)((const char *)pid->numbers + level * bpf_core_type_size(struct upid));
+	const uint32_t levels = 64; /* the verifier wants a bound */
+
+	return (const void *)((const char *)pid->numbers + level % levels * sizeof(struct upid));
 }
 
 /* Its number in probewire's PID namespace, or see FIRST_OUTSIDE_PID. 0 for an idle task. */

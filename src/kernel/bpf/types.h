@@ -15,6 +15,7 @@
 
 #include "arch/x86_64/bpf.h"
 
+/* This one is whole, as its size is needed. */
 struct upid {
 	int nr;
 	struct pid_namespace *ns;

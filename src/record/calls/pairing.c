@@ -178,6 +178,7 @@ bool pairing_give_up(struct pairing *pairing, struct event exit)
 
 	if (!depth || frame_at(pairing, depth)->time > exit.time)
 		return false;
+	leave_kernel(pairing);
 	while (depth > 1 && adjoins(pairing, depth))
 		depth--;
 	park_above(pairing, depth - 1);

@@ -11,6 +11,7 @@ enum frame_flag {
 	FRAME_HIDDEN = 2,   /* it is not part of the trace */
 	FRAME_PENDING = 4,  /* it is not written yet, and may prove too short to keep */
 	FRAME_ON_TRIAL = 8, /* a filter waits for its result */
+	FRAME_KERNEL = 16,  /* these lie on top, and only between two of the thread's own events */
 };
 
 /* What the tracer has cost a thread so far, beyond the probes whose events are in the trace. */

@@ -60,6 +60,13 @@ void resume_parked(struct pairing *pairing, struct parked *parked, uint64_t time
 /* An untimed call is known to be running only while it makes calls itself. */
 void close_untimed_but(struct pairing *pairing, uint32_t function);
 
+/* For a thread that is known to be back from the kernel. */
+static inline void leave_kernel(struct pairing *pairing)
+{
+	while (top_of(pairing)->flags & FRAME_KERNEL)
+		scribe_close(&pairing->scribe, OP_VANISH, pairing->time);
+}
+
 void close_above(struct pairing *pairing, size_t floor, enum op how, uint64_t time);
 
 /* For an exit or NOTICE_UNWOUND_AT. False, with nothing done, if there is no such call to be had.
