@@ -1,6 +1,7 @@
 #include "analysis/event_tally.h"
 
 #include "base/compare.h"
+#include "base/hash.h"
 
 enum {
 	/* A program may begin spans that it never ends. */
@@ -26,7 +27,7 @@ static guint hash_open(const void *key)
 {
 	const struct open_spans *open = key;
 
-	return g_direct_hash(open->row) + open->thread * 0x9e3779b1U;
+	return hash_two((uintptr_t)open->row, open->thread);
 }
 
 static gboolean is_same_open(const void *left, const void *right)

@@ -1,6 +1,7 @@
 #include "analysis/profile.h"
 
 #include "analysis/profiler.h"
+#include "base/hash.h"
 
 enum {
 	/* Finer slots for all of a large program's functions would take too much memory. */
@@ -104,7 +105,7 @@ static guint hash_row(const void *key)
 {
 	const struct profile_row *row = key;
 
-	return row->function + row->caller * 0x9e3779b1U;
+	return hash_two(row->caller, row->function);
 }
 
 static gboolean is_same_row(const void *left, const void *right)

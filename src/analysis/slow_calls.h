@@ -1,7 +1,7 @@
 /*
  * slow_calls.h: a walk that tells a visitor only of the calls that last, or may last, long enough.
  * It hears of an entry once that is known, so entries are in order only within a thread.
- * The visitor must have every member, and leave the tags alone.
+ * The visitor must have `enter`, `leave` and `lose`, and leave the tags alone.
  */
 #pragma once
 

@@ -11,3 +11,9 @@ static inline unsigned hash_packed_key(const void *key)
 {
 	return (uintptr_t)key * HASH_MULTIPLIER >> 32;
 }
+
+/* For a GHashFunc whose key has two parts. */
+static inline unsigned hash_two(uint64_t first, uint32_t second)
+{
+	return (first * HASH_MULTIPLIER >> 32) + second;
+}

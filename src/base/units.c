@@ -4,8 +4,6 @@
 
 #include "base/error.h"
 
-#define SECOND UINT64_C(1000000000)
-
 struct unit {
 	const char *names; /* each between two spaces */
 	uint64_t factor;
@@ -15,9 +13,9 @@ static const struct unit time_units[] = {
 	{ " ns nsec ", 1 },
 	{ " us usec \u00b5s \u03bcs ", 1000 },
 	{ " ms msec ", 1000000 },
-	{ " s sec secs second seconds ", SECOND },
-	{ " m min mins minute minutes ", 60 * SECOND },
-	{ " h hour hours ", 3600 * SECOND },
+	{ " s sec secs second seconds ", SECOND_NS },
+	{ " m min mins minute minutes ", 60 * SECOND_NS },
+	{ " h hour hours ", 3600 * SECOND_NS },
 	{ 0 },
 };
 

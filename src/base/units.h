@@ -10,6 +10,8 @@
 
 #include "base/text.h"
 
+#define SECOND_NS UINT64_C(1000000000)
+
 bool parse_time(const char *text, uint64_t *ns, GError **error);     /* 250ns, 1.5ms, 2s, 5min */
 bool parse_size(const char *text, uint64_t *bytes, GError **error);  /* 512, 64k, 8M, 1.5GiB */
 bool parse_count(const char *text, uint64_t *count, GError **error); /* 12, 1,000, 10k */

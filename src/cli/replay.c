@@ -11,11 +11,10 @@
 static void mention_deaths(const struct trace *trace)
 {
 	for (uint32_t id = 0; id < trace->processes->len; id++) {
-		const struct trace_process *process = trace_process(trace, id);
-		g_autofree char *how = describe_exit(process);
+		g_autofree char *death = describe_death(trace_process(trace, id));
 
-		if (was_killed(process))
-			say("process %u (%s) %s", process->pid, process->path, how);
+		if (death)
+			say("%s", death);
 	}
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #define SPACES " \t\n"
-#define NAME_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
 void choice_free(struct choice *choice)
 {

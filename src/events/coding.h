@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "base/varint.h"
 #include "events/type.h"
 
 enum {
@@ -28,7 +29,7 @@ static inline uint8_t *put_number(uint8_t *out, uint64_t *last, uint64_t word)
 	uint64_t step = word - *last;
 
 	*last = word;
-	return put_varint(out, step << 1 ^ -(step >> 63));
+	return put_varint(out, zigzag(step));
 }
 
 static inline uint8_t *put_values(uint8_t *out, struct recent_values *recent, uint32_t type_id,
@@ -54,7 +55,7 @@ static inline bool take_values(struct bytes *in, struct recent_values *recent, u
 			values[i].data = take_bytes(in, value_size(values[i])).at;
 		else
 			values[i].word = *recent_value(recent, type_id, i) +=
-				values[i].word >> 1 ^ -(values[i].word & 1);
+				unzigzag(values[i].word);
 	}
 	return !in->overrun;
 }

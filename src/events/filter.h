@@ -6,6 +6,8 @@
 
 #include "events/type.h"
 
+#define NAME_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
+
 struct filter;
 
 /* The condition starts `offset` bytes into `text`, all of which an error quotes. */

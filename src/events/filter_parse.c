@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "events/filter_tree.h"
 
-#define NAME_LETTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
-
 enum {
 	MAX_NESTING = 64
 };

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
+#include "base/hash.h"
 #include "base/units.h"
 #include "export/gzip.h"
 #include "export/heap.h"
@@ -31,7 +32,7 @@ static guint hash_pair(const void *key)
 {
 	const struct pair *pair = key;
 
-	return pair->bytes * 0x9e3779b1U + pair->stack;
+	return hash_two(pair->bytes, pair->stack);
 }
 
 static gboolean is_same_pair(const void *left, const void *right)

@@ -20,12 +20,12 @@ static void print_deaths(struct page *page)
 	g_autoptr(GPtrArray) deaths = g_ptr_array_new_with_free_func(g_free);
 
 	for (uint32_t id = 0; id < page->trace->processes->len; id++) {
-		const struct trace_process *process = trace_process(page->trace, id);
-		g_autofree char *how = describe_exit(process);
+		char *death = describe_death(trace_process(page->trace, id));
 
-		if (was_killed(process))
-			g_ptr_array_add(deaths, g_strdup_printf("Process %u (%s) %s", process->pid,
-			                                        process->path, how));
+		if (!death)
+			continue;
+		*death = g_ascii_toupper(*death);
+		g_ptr_array_add(deaths, death);
 	}
 	print_texts(page, "deaths", deaths);
 }

@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "session/timebase.h"
 
 #define MIN_INTERVAL_NS UINT64_C(10000000)
@@ -38,6 +39,6 @@ static inline bool alarm_sleep(const struct alarm *alarm, uint64_t until_ns, str
 	uint64_t now = monotonic_ns(), left = until_ns - MIN(until_ns, now);
 
 	polls[0] = (struct pollfd){ .fd = alarm->stop, .events = POLLIN };
-	ppoll(polls, count, &(struct timespec){ left / 1000000000, left % 1000000000 }, NULL);
+	ppoll(polls, count, &(struct timespec){ left / SECOND_NS, left % SECOND_NS }, NULL);
 	return !polls[0].revents;
 }

@@ -144,7 +144,7 @@ static void draw_bars(struct dashboard *dashboard, struct screen *screen, struct
 
 void dashboard_draw(struct dashboard *dashboard, struct screen *screen)
 {
-	AUTO(output) out = output_new(-1);
+	AUTO(output) out = output_new(OUTPUT_IN_MEMORY);
 	g_autofree char *program = printable(dashboard->title);
 	uint64_t since_ns = dashboard->base ? dashboard->base->time_ns : 0;
 	g_autofree char *title =

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-
-#define SECOND_NS UINT64_C(1000000000)
+#include "base/units.h"
 
 /* Quantiles over several processes are right only if all have the same buckets, empty ones too. */
 struct family {

@@ -35,6 +35,13 @@ char *describe_exit(const struct trace_process *process)
 	                       sigdescr_np(signal));
 }
 
+char *describe_death(const struct trace_process *process)
+{
+	g_autofree char *how = was_killed(process) ? describe_exit(process) : NULL;
+
+	return how ? g_strdup_printf("process %u (%s) %s", process->pid, process->path, how) : NULL;
+}
+
 struct last_stacks *last_stacks_new(struct trace *trace)
 {
 	struct last_stacks *stacks = g_new(struct last_stacks, 1);
@@ -99,13 +106,11 @@ static void print_stack(struct trace *trace, const struct last_stack *stack, str
 
 static void print_death(const struct trace_process *process, struct output *out)
 {
-	g_autofree char *how = describe_exit(process);
+	g_autofree char *death = describe_death(process);
 
 	output_end_line(out);
 	output_style(out, STYLE_ALERT);
-	g_string_append_printf(out->text, "process %u (", process->pid);
-	append_printable(out->text, process->path);
-	g_string_append_printf(out->text, ") %s", how);
+	append_printable(out->text, death);
 	output_style(out, STYLE_PLAIN);
 	output_end_line(out);
 }

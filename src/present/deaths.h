@@ -14,6 +14,9 @@ static inline bool was_killed(const struct trace_process *process)
 /* "exited with status 0" or "was killed by SIGSEGV (Segmentation fault)"; NULL if not known. */
 char *describe_exit(const struct trace_process *process);
 
+/* "process 7 (/bin/app) was killed by ...", not escaped; NULL unless it was. */
+char *describe_death(const struct trace_process *process);
+
 struct last_stacks;
 
 struct last_stacks *last_stacks_new(struct trace *trace);

@@ -22,8 +22,8 @@ void margin_print_time(struct margins *margins, uint64_t time_ns)
 	struct output *out = margins->replay->out;
 	uint64_t ns = time_ns - margins->replay->trace->start_ns;
 	char text[DECIMAL_MAX + 16];
-	char *point = put_decimal(text, ns / 1000000000);
-	char *end = put_decimal(point, 1000000000 + ns % 1000000000);
+	char *point = put_decimal(text, ns / SECOND_NS);
+	char *end = put_decimal(point, SECOND_NS + ns % SECOND_NS);
 
 	*point = '.';
 	*end++ = ' ';

@@ -1,5 +1,6 @@
 #include "present/summary.h"
 
+#include "base/units.h"
 #include "present/deaths.h"
 
 /* As it could be typed into a shell. */
@@ -20,7 +21,7 @@ static char *command_line(const struct trace *trace)
 static char *start_date(const struct trace *trace)
 {
 	g_autoptr(GDateTime) date =
-		g_date_time_new_from_unix_utc(trace->start_epoch_ns / 1000000000);
+		g_date_time_new_from_unix_utc(trace->start_epoch_ns / SECOND_NS);
 
 	return trace->start_epoch_ns && date ? g_date_time_format_iso8601(date) : NULL;
 }

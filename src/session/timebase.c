@@ -6,7 +6,7 @@
 
 #include "arch/arch.h"
 
-#define SECOND_NS UINT64_C(1000000000)
+#include "base/units.h"
 
 enum {
 	SAMPLE_TRIES = 3

@@ -8,6 +8,7 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include "base/io.h"
 #include "base/lock.h"
 
 enum {
@@ -93,19 +94,15 @@ static struct packer *pack_block(struct trace_writer *writer, struct block_heade
 
 static bool write_all(struct trace_writer *writer, const uint8_t *data, size_t size)
 {
-	while (size > 0 && !writer->totals.error) {
-		ssize_t written = TEMP_FAILURE_RETRY(write(writer->fd, data, size));
-
-		if (written < 0) {
-			writer->totals.error = errno;
-			writer->totals.stopped = END_DISK_FULL;
-			break;
-		}
-		data += written;
-		size -= written;
-		writer->totals.bytes += written;
+	if (writer->totals.error)
+		return false;
+	if (write_fully(writer->fd, data, size)) {
+		writer->totals.bytes += size;
+		return true;
 	}
-	return size == 0;
+	writer->totals.error = errno;
+	writer->totals.stopped = END_DISK_FULL;
+	return false;
 }
 
 /* The traced program may need the disk too, so the last 2% of it, up to 256 MB, are left free. */
@@ -182,23 +179,9 @@ void trace_writer_free(struct trace_writer *writer)
 	g_free(writer);
 }
 
-void append_varint(GByteArray *out, uint64_t value)
-{
-	uint8_t buffer[VARINT_MAX];
-
-	g_byte_array_append(out, buffer, put_varint(buffer, value) - buffer);
-}
-
-static void append_string(GByteArray *out, const char *text)
-{
-	append_varint(out, strlen(text));
-	g_byte_array_append(out, (const uint8_t *)text, strlen(text));
-}
-
 static void append_bytes(GByteArray *out, GBytes *bytes)
 {
-	append_varint(out, g_bytes_get_size(bytes));
-	g_byte_array_append(out, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	append_sized(out, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 static void append_strings(GByteArray *out, char **texts)
@@ -211,8 +194,7 @@ static void append_strings(GByteArray *out, char **texts)
 static void append_record(struct trace_writer *writer, enum record_type type, GByteArray *body)
 {
 	append_varint(writer->records, type);
-	append_varint(writer->records, body->len);
-	g_byte_array_append(writer->records, body->data, body->len);
+	append_sized(writer->records, body->data, body->len);
 }
 
 void trace_write_record(struct trace_writer *writer, enum record_type type, const char *fields, ...)

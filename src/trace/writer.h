@@ -9,10 +9,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "base/bytes.h"
+#include "base/varint.h"
 #include "trace/format.h"
-
-void append_varint(GByteArray *out, uint64_t value);
 
 struct trace_writer;
 

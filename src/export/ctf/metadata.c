@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/units.h"
 #include "present/call_fields.h"
 
 static const char preamble[] =
@@ -28,13 +29,13 @@ static const char layout[] =
 
 void ctf_start_metadata(GString *metadata, const struct trace *trace)
 {
-	const uint64_t second = 1000000000;
 	uint64_t offset_ns = trace->start_epoch_ns - MIN(trace->start_epoch_ns, trace->start_ns);
 
 	g_string_append_printf(metadata,
 	                       "%sclock { name = monotonic; freq = %" PRIu64 "; offset_s = %" PRIu64
 	                       "; offset = %" PRIu64 "; absolute = true; };\n%s",
-	                       preamble, second, offset_ns / second, offset_ns % second, layout);
+	                       preamble, SECOND_NS, offset_ns / SECOND_NS, offset_ns % SECOND_NS,
+	                       layout);
 }
 
 static void append_canonical(GString *out, const char *name, const char *punctuation)

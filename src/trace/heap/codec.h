@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-#include "base/bytes.h"
+#include "base/varint.h"
 #include "protocol/heap.h"
 #include "trace/format.h"
 
@@ -51,14 +51,4 @@ static inline bool heap_op_frees(enum heap_op op)
 static inline bool heap_family_is_kernel(enum heap_family family)
 {
 	return family >= FAMILY_KMALLOC;
-}
-
-static inline uint64_t zigzag(uint64_t value)
-{
-	return value << 1 ^ -(value >> 63);
-}
-
-static inline uint64_t unzigzag(uint64_t value)
-{
-	return value >> 1 ^ -(value & 1);
 }

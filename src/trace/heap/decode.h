@@ -8,24 +8,6 @@
 
 #define HEAP_FLAW "has a heap event that makes no sense"
 
-/* As take_varint(), with no branch on the length of one that has up to four bytes. */
-static inline uint64_t take_short_varint(struct bytes *in)
-{
-	uint32_t word = UINT32_MAX;
-
-	if (G_LIKELY(bytes_left(in) >= sizeof(word)))
-		memcpy(&word, in->at, sizeof(word));
-
-	uint32_t ends = ~word & 0x80808080;
-
-	if (G_UNLIKELY(!ends))
-		return take_varint(in);
-	word &= ends ^ (ends - 1);
-	in->at += __builtin_ctz(ends) / 8 + 1;
-	return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) |
-	       (word >> 3 & 0xfe00000);
-}
-
 /* Starts on a block that has heap events. Returns the clock's reading at its start. */
 static inline uint64_t heap_decode_begin(struct heap_history *history, struct bytes *columns)
 {

@@ -18,20 +18,9 @@ struct heap_encoder *heap_encoder_new(void)
 	return encoder;
 }
 
-/* The lengths of sizes and addresses are random, so the usual ones take no branch. */
 static inline void put(uint8_t **pen, uint64_t value)
 {
-	if (G_UNLIKELY(value >> 28)) {
-		*pen = put_varint(*pen, value);
-		return;
-	}
-
-	unsigned more = (value >= 1 << 7) + (value >= 1 << 14) + (value >= 1 << 21);
-	uint32_t word = (value & 0x7f) | (value << 1 & 0x7f00) | (value << 2 & 0x7f0000) |
-	                (value << 3 & 0x7f000000) | 0x808080 >> 8 * (3 - more);
-
-	memcpy(*pen, &word, sizeof(word));
-	*pen += more + 1;
+	*pen = put_short_varint(*pen, value);
 }
 
 /* Returns the low bits, if it had to spell the address out. */

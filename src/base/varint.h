@@ -1,0 +1,69 @@
+/* varint.h: more ways with the varints of bytes.h, for the trace's writer and reader. */
+#pragma once
+
+#include <glib.h>
+#include <string.h>
+
+#include "base/bytes.h"
+
+/* A small difference of either sign becomes a small number. */
+static inline uint64_t zigzag(uint64_t value)
+{
+	return value << 1 ^ -(value >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t value)
+{
+	return value >> 1 ^ -(value & 1);
+}
+
+/* As put_varint(), for numbers of random length: up to four bytes take no branch. */
+static inline uint8_t *put_short_varint(uint8_t *out, uint64_t value)
+{
+	if (G_UNLIKELY(value >> 28))
+		return put_varint(out, value);
+
+	unsigned more = (value >= 1 << 7) + (value >= 1 << 14) + (value >= 1 << 21);
+	uint32_t word = (value & 0x7f) | (value << 1 & 0x7f00) | (value << 2 & 0x7f0000) |
+	                (value << 3 & 0x7f000000) | 0x808080 >> 8 * (3 - more);
+
+	memcpy(out, &word, sizeof(word));
+	return out + more + 1;
+}
+
+/* As take_varint(), with no branch on the length of one that has up to four bytes. */
+static inline uint64_t take_short_varint(struct bytes *in)
+{
+	uint32_t word = UINT32_MAX;
+
+	if (G_LIKELY(bytes_left(in) >= sizeof(word)))
+		memcpy(&word, in->at, sizeof(word));
+
+	uint32_t ends = ~word & 0x80808080;
+
+	if (G_UNLIKELY(!ends))
+		return take_varint(in);
+	word &= ends ^ (ends - 1);
+	in->at += __builtin_ctz(ends) / 8 + 1;
+	return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) |
+	       (word >> 3 & 0xfe00000);
+}
+
+static inline void append_varint(GByteArray *out, uint64_t value)
+{
+	uint8_t buffer[VARINT_MAX];
+
+	g_byte_array_append(out, buffer, put_varint(buffer, value) - buffer);
+}
+
+/* Its size, and then the data. */
+static inline void append_sized(GByteArray *out, const void *data, size_t size)
+{
+	append_varint(out, size);
+	g_byte_array_append(out, data, size);
+}
+
+static inline void append_string(GByteArray *out, const char *text)
+{
+	append_sized(out, text, strlen(text));
+}
