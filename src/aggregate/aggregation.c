@@ -4,33 +4,12 @@
 #include <sys/timerfd.h>
 
 #include "aggregate/board_commands.h"
-#include "aggregate/kernel/meters.h"
+#include "aggregate/state.h"
 #include "aggregate/tracepoints.h"
-#include "aggregate/upkeep.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/message.h"
-
-struct aggregation {
-	struct session session;
-	const struct aggregation_options *options;
-	struct memory memory;
-	atomic_bool scribbled;
-	int output;
-	struct board *board;
-	struct rulebook rulebook;
-	struct kernel_meters *kernel; /* or NULL */
-	struct selection selection; /* with --kernel, for the specs that are left to the program */
-	GArray *specs;
-	struct upkeep upkeep;
-	bool has_begun;
-	GError *failure;
-};
-
-static struct aggregation *aggregation_of(struct session *session)
-{
-	return (struct aggregation *)session;
-}
+#include "plan/replanning.h"
 
 static void close_aggregation(struct session *session)
 {
@@ -42,6 +21,7 @@ static void close_aggregation(struct session *session)
 	planner_free(session->planner);
 	g_clear_pointer(&self->specs, g_array_unref);
 	specs_clear_selection(&self->selection);
+	g_ptr_array_unref(self->spec_names);
 	memory_close(&self->memory);
 	session_clear(session);
 	g_clear_error(&self->failure);
@@ -84,6 +64,17 @@ static bool open_kernel(struct aggregation *self, GError **error)
 	return true;
 }
 
+/* A gap or span from before tracing came on may have had calls in it that went unseen. */
+static void set_on(struct aggregation *self, bool is_on)
+{
+	if (is_on && !self->is_on)
+		self->memory.bulletin->terms.on_since = read_ticks(self->upkeep.timebase.clock);
+	if (self->kernel && is_on != self->is_on)
+		kernel_meters_switch(self->kernel, is_on);
+	board_pause(self->board, !is_on);
+	self->is_on = is_on;
+}
+
 static struct session *open_aggregation(const void *data, int output, GError **error)
 {
 	const struct aggregation_options *options = data;
@@ -107,13 +98,17 @@ static struct session *open_aggregation(const void *data, int output, GError **e
 	self->options = options;
 	self->output = output;
 	self->board = board_new(session);
+	self->spec_names = g_ptr_array_new();
+	for (guint i = 0; options->specs && i < options->specs->len; i++)
+		g_ptr_array_add(self->spec_names,
+		                (void *)g_intern_string(
+					g_array_index(options->specs, struct spec, i).name));
 	if ((!options->selection.kernel || open_kernel(self, error)) &&
 	    rulebook_init(&self->rulebook, session, self->board, self->specs ?: options->specs,
 	                  error) &&
 	    options->watcher->start(options->watcher, self->board, output, error)) {
 		/* The program starts before start() is called. */
-		if (self->kernel)
-			kernel_meters_switch(self->kernel, true);
+		set_on(self, !options->selection.is_paused);
 		return session;
 	}
 	close_aggregation(session);
@@ -125,7 +120,7 @@ static void begin(struct aggregation *self)
 	uint64_t ns = self->options->duration_ns;
 	struct itimerspec deadline = { .it_value = { ns / 1000000000, ns % 1000000000 } };
 
-	if (!self->has_begun)
+	if (self->is_on && !atomic_exchange(&self->has_deadline, true))
 		timerfd_settime(self->session.done, 0, &deadline, NULL);
 	self->has_begun = true;
 }
@@ -170,9 +165,24 @@ static uint32_t add_histogram(struct session *session, struct bytes request)
 	return rulebook_add_annotation(&aggregation_of(session)->rulebook, request);
 }
 
+static bool print_losses(void *kernel, G_GNUC_UNUSED char **operands, GString *reply,
+                         G_GNUC_UNUSED GError **error)
+{
+	kernel_meters_append_losses(kernel, reply);
+	return true;
+}
+
 static void offer(struct session *session, struct control *control)
 {
-	control_offer(control, board_commands, aggregation_of(session)->board);
+	static const struct control_command kernel_commands[] = {
+		{ "status", "", NULL, 0, 0, print_losses },
+		{ 0 },
+	};
+	struct aggregation *self = aggregation_of(session);
+
+	control_offer(control, board_commands, self->board);
+	if (self->kernel)
+		control_offer(control, kernel_commands, self->kernel);
 }
 
 static void stop(struct session *session, enum end_reason reason)
@@ -188,7 +198,11 @@ static void stop(struct session *session, enum end_reason reason)
 
 static bool was_in_vain(const struct aggregation *self)
 {
-	return rulebook_was_in_vain(&self->rulebook) &&
+	const struct selection *selection = planner_selection(self->session.planner);
+
+	/* Specs that came later were checked then, and those of a paused session were never tried.
+	 */
+	return rulebook_was_in_vain(&self->rulebook) && self->has_deadline && !selection->edition &&
 	       !(self->kernel && kernel_meters_were_used(self->kernel));
 }
 

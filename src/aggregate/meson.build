@@ -11,6 +11,7 @@ aggregate_sources = files(
   'rulebook.c',
   'series.c',
   'spec.c',
+  'spec_check.c',
   'tracepoints.c',
   'upkeep.c',
 )

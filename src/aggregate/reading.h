@@ -11,6 +11,7 @@ struct series {
 	uint32_t id;
 	const char *name;
 	const char *module; /* of its function, if it is one function's; or NULL */
+	const char *spec;   /* the name of the one that asked for it, interned; or NULL */
 	unsigned bits;
 	bool is_time; /* in ns */
 	bool has_starts;

@@ -3,6 +3,11 @@
 #include "base/compare.h"
 #include "base/error.h"
 
+static void clear_order(void *order)
+{
+	g_clear_pointer(&((struct order *)order)->by_family, g_hash_table_unref);
+}
+
 static void add_order(struct rulebook *book, const struct spec *spec)
 {
 	struct order order = { .spec = spec, .has_end = !spec->end.text };
@@ -24,8 +29,10 @@ bool rulebook_init(struct rulebook *book, struct session *session, struct board 
 		.board = board,
 		.orders = g_array_new(false, false, sizeof(struct order)),
 		.profiles = !specs,
+		.ruled = g_hash_table_new(NULL, NULL),
 		.annotations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
+	g_array_set_clear_func(book->orders, clear_order);
 	if (!index)
 		return fail(error, ERROR_FAILED,
 		            "there is no room for histograms; lift the limits on file size and "
@@ -38,13 +45,34 @@ bool rulebook_init(struct rulebook *book, struct session *session, struct board 
 	return true;
 }
 
+static const struct spec *spec_named(const GArray *specs, const char *name)
+{
+	for (guint i = 0; i < specs->len; i++)
+		if (g_str_equal(g_array_index(specs, struct spec, i).name, name))
+			return &g_array_index(specs, struct spec, i);
+	return NULL;
+}
+
+void rulebook_revise(struct rulebook *book, const GArray *specs)
+{
+	for (guint i = book->orders->len; i-- > 0;) {
+		struct order *order = &g_array_index(book->orders, struct order, i);
+
+		order->spec = spec_named(specs, order->spec->name);
+		if (!order->spec)
+			g_array_remove_index(book->orders, i);
+	}
+	for (guint i = book->orders->len; i < specs->len; i++)
+		add_order(book, &g_array_index(specs, struct spec, i));
+	g_hash_table_remove_all(book->ruled);
+	book->event_count = 0;
+}
+
 void rulebook_clear(struct rulebook *book)
 {
 	if (!book->orders)
 		return;
-	FOR_EACH_ORDER(order, book) {
-		g_clear_pointer(&order->by_family, g_hash_table_unref);
-	}
+	g_hash_table_unref(book->ruled);
 	g_array_unref(book->orders);
 	g_hash_table_unref(book->annotations);
 }
@@ -66,11 +94,19 @@ bool rulebook_has(const struct rulebook *book, uint32_t source)
 	return source < MAX_SOURCES && *index_entry(book, source);
 }
 
+static void set_rules(struct rulebook *book, uint32_t source, uint64_t offset)
+{
+	*index_entry(book, source) = offset / 8;
+	book->session->memory->bulletin->terms.revision++;
+}
+
 void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules)
 {
 	struct memory *memory = book->session->memory;
 	size_t size = rules->len * sizeof(struct rule);
 
+	if (!size && rulebook_has(book, source))
+		set_rules(book, source, 0);
 	if (!size)
 		return;
 
@@ -86,7 +122,7 @@ void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head
 	*list = head;
 	list->count = rules->len;
 	memcpy(list->rules, rules->data, size);
-	*index_entry(book, source) = offset / 8;
+	set_rules(book, source, offset);
 }
 
 /* A function's clones share its histogram. */
@@ -154,7 +190,7 @@ void rulebook_add_plan(struct rulebook *book, const struct plan *plan)
 		uint32_t source =
 			function->id < FIRST_TRACEPOINT_SOURCE ? function->id : MAX_SOURCES;
 
-		if (probe->kind == PROBE_GUARD || rulebook_has(book, source))
+		if (probe->kind == PROBE_GUARD || !g_hash_table_add(book->ruled, (void *)function))
 			continue;
 		g_array_set_size(rules, 0);
 		FOR_EACH_ORDER(order, book) {

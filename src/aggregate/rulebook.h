@@ -1,6 +1,6 @@
 /*
  * rulebook.h: turns specs into histograms on the board, and into rules for the runtime, as the
- * functions and tracepoints that they name come up. For the request thread.
+ * functions and tracepoints that they name come up. For the planning thread.
  */
 #pragma once
 
@@ -19,7 +19,8 @@ struct rulebook {
 	struct board *board;
 	GArray *orders;
 	bool profiles;        /* its one order is for every function, with self times and no gaps */
-	uint32_t event_count; /* that it has seen */
+	GHashTable *ruled;    /* the functions that it has seen since the specs last changed */
+	uint32_t event_count; /* the same, for types of event */
 	GHashTable *annotations; /* the series of the programs' own histograms */
 };
 
@@ -27,6 +28,9 @@ struct rulebook {
 bool rulebook_init(struct rulebook *book, struct session *session, struct board *board,
                    const GArray *specs, GError **error);
 void rulebook_clear(struct rulebook *book);
+
+/* Specs that stay keep their order and come first. Their rules are then to be posted again. */
+void rulebook_revise(struct rulebook *book, const GArray *specs);
 
 void rulebook_add_plan(struct rulebook *book, const struct plan *plan);
 

@@ -38,6 +38,7 @@ struct series_pair add_series(struct board *board, const struct spec *spec,
 	struct series draft = {
 		.name = name,
 		.module = function ? g_intern_string(function->module->name) : NULL,
+		.spec = g_intern_string(spec->name),
 		.bits = spec->bits,
 		.is_time = !spec->value,
 		.has_starts = spec->end.text || !spec->value,

@@ -5,7 +5,7 @@
 
 enum {
 	FIRST_PAUSE_NS = 4 * 1000 * 1000,
-	LONGEST_PAUSE_NS = 1000 * 1000 * 1000,
+	LAST_PAUSE_NS = 1024 * 1000 * 1000,
 };
 
 void upkeep_measure_tick(struct upkeep *upkeep)
@@ -70,12 +70,13 @@ static void free_dead_lanes(struct memory *memory)
 	}
 }
 
+/* After a second the tick is known well enough, and only the bell ends a pause. */
 static void *run(void *data)
 {
 	struct upkeep *upkeep = data;
 	_Atomic uint32_t *bell = &upkeep->memory->shared->drain_bell;
 
-	for (uint64_t pause = FIRST_PAUSE_NS;; pause = MIN(4 * pause, LONGEST_PAUSE_NS)) {
+	for (uint64_t pause = FIRST_PAUSE_NS;; pause = pause < LAST_PAUSE_NS ? 4 * pause : 0) {
 		uint32_t rung = *bell;
 
 		if (upkeep->must_stop)

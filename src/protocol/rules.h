@@ -49,4 +49,6 @@ struct aggregation_terms {
 	uint32_t cpu_count;  /* all that the machine may ever have */
 	uint64_t rule_index; /* offset of MAX_SOURCES words: each list's offset / 8, or 0 */
 	_Atomic uint64_t ns_per_tick; /* with TICK_SCALE_BITS of fraction */
+	_Atomic uint64_t on_since;    /* ticks: no gap or span starts earlier */
+	_Atomic uint32_t revision;    /* changes after any source has got a new list */
 };

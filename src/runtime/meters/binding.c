@@ -23,7 +23,7 @@ static const struct rule_list *rules_of(uint32_t source)
 	            : NULL;
 }
 
-static const struct binding *bind_rules(const struct rule_list *list)
+static struct binding *bind_rules(const struct rule_list *list)
 {
 	struct binding *binding =
 		meter_allocate(sizeof(*binding) + list->count * sizeof(struct step));
@@ -32,6 +32,7 @@ static const struct binding *bind_rules(const struct rule_list *list)
 		return NULL;
 	*binding = (struct binding){ .calls = binding->steps,
 		                     .end = binding->steps + list->count,
+		                     .list = list,
 		                     .family = list->family,
 		                     .is_part = list->is_part };
 	for (uint32_t i = 0; i < list->count; i++) {
@@ -55,18 +56,34 @@ static const struct binding *bind_rules(const struct rule_list *list)
 	return binding;
 }
 
+/* A source that loses its rules gets an empty binding, as probes that have had one do not check. */
+static const struct binding *rebind(uint32_t source, const struct binding *old, uint32_t revision)
+{
+	static const struct rule_list no_rules;
+	const struct rule_list *list = rules_of(source) ?: old ? &no_rules : NULL;
+
+	if (old && old->list == list) {
+		((struct binding *)old)->revision = revision;
+		return old;
+	}
+
+	struct binding *binding = list ? bind_rules(list) : NULL;
+	if (!binding) {
+		session_count(MISHAP_NO_HISTOGRAM_MEMORY, list != NULL);
+		return old;
+	}
+	binding->revision = revision;
+	return atomic_compare_exchange_strong(&bindings[source], &old, binding) ? binding : old;
+}
+
 const struct binding *binding_for(uint32_t source)
 {
-	const struct binding *first = source < MAX_SOURCES ? bindings[source] : NULL;
+	const struct binding *binding = source < MAX_SOURCES ? bindings[source] : NULL;
+	uint32_t revision = bulletin->terms.revision;
 
-	if (first || source >= MAX_SOURCES || session_is_quiet)
-		return first;
-
-	const struct rule_list *list = rules_of(source);
-	const struct binding *binding = list ? bind_rules(list) : NULL;
-
-	session_count(MISHAP_NO_HISTOGRAM_MEMORY, list && !binding);
-	return atomic_compare_exchange_strong(&bindings[source], &first, binding) ? binding : first;
+	if ((binding && binding->revision == revision) || source >= MAX_SOURCES || session_is_quiet)
+		return binding;
+	return rebind(source, binding, revision);
 }
 
 uint32_t meters_tag(uint32_t function, unsigned kind, bool has_result)

@@ -1,4 +1,5 @@
-/* binding.h: a source's rules, with this process's meters filled in. A binding never changes. */
+/* binding.h: a source's rules, with this process's meters filled in. New rules get a new binding.
+ */
 #pragma once
 
 #include "runtime/meters/meter.h"
@@ -12,6 +13,8 @@ struct step {
 struct binding {
 	/* The steps before `calls` mark points; the rest, up to `end`, time calls. */
 	const struct step *calls, *end;
+	const struct rule_list *list;
+	_Atomic uint32_t revision; /* of the terms, when `list` was last known to be current */
 	uint32_t family;
 	bool is_part;
 	bool is_plain; /* see plain.c */
@@ -21,5 +24,5 @@ struct binding {
 /* By source. */
 extern const struct binding *_Atomic *bindings;
 
-/* NULL if it has no rules, or memory has run out. */
+/* NULL if it has never had rules, or memory has run out. */
 const struct binding *binding_for(uint32_t source);

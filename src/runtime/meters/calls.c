@@ -59,7 +59,9 @@ static void add_profile(struct timekeeper *thread, struct meter *meter, const st
 	uint64_t self = ticks_between(thread->self_ticks - call->self_ticks_before, ticks);
 
 	thread->self_ticks += self;
-	meter_add(meter, thread->cpus, PAIR_SELF, ticks_to_ns(self));
+	/* What a call did while tracing was off may have been its callees' doing. */
+	if (call->start >= bulletin->terms.on_since)
+		meter_add(meter, thread->cpus, PAIR_SELF, ticks_to_ns(self));
 	if (is_outermost)
 		meter_add(meter, thread->cpus, PAIR_OUTERMOST, ticks_to_ns(ticks));
 }

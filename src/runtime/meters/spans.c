@@ -96,7 +96,7 @@ static void end_span(const struct timekeeper *thread, const struct step *step, s
 	struct slot_total *bucket = step->key ? bucket_for(step->meter, key) : NULL;
 	uint64_t start = bucket ? take_start(bucket, key) : atomic_exchange(&mark->start, 0);
 
-	if (!start)
+	if (!start || start < bulletin->terms.on_since)
 		return;
 
 	uint64_t now = clock_exact();

@@ -101,7 +101,7 @@ uint64_t count_start(const struct step *step, uint32_t cpus, uint64_t last_end)
 
 uint64_t close_gap(const struct step *step, uint32_t cpus, uint64_t last_end)
 {
-	if (!last_end)
+	if (last_end < bulletin->terms.on_since || !last_end)
 		return clock_exact();
 
 	uint64_t now = clock_exact(), gap = ticks_between(last_end, now);
