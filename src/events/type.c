@@ -1,5 +1,6 @@
 #include "events/type.h"
 
+#include "base/varint.h"
 #include "protocol/conversion.h"
 
 struct event_type *event_type_new(enum pwire_kind kind, const char *name)
@@ -101,39 +102,26 @@ const char *event_kind_name(enum pwire_kind kind)
 	}
 }
 
-static void pack_number(GByteArray *out, uint64_t number)
-{
-	uint8_t bytes[VARINT_MAX];
-
-	g_byte_array_append(out, bytes, put_varint(bytes, number) - bytes);
-}
-
-static void pack_text(GByteArray *out, const char *text)
-{
-	pack_number(out, strlen(text));
-	g_byte_array_append(out, (const uint8_t *)text, strlen(text));
-}
-
 GBytes *event_type_pack(const struct event_type *type)
 {
 	GByteArray *out = g_byte_array_new();
 	size_t field_count = type->format ? 0 : type->field_count;
 
-	pack_number(out, type->kind);
-	pack_text(out, type->name);
-	pack_text(out, type->format ?: "");
-	pack_number(out, field_count);
+	append_varint(out, type->kind);
+	append_string(out, type->name);
+	append_string(out, type->format ?: "");
+	append_varint(out, field_count);
 	for (const struct field *field = type->fields; field < type->fields + field_count;
 	     field++) {
 		guint label_count = field->labels ? field->labels->len : 0;
 
-		pack_number(out, field->type);
-		pack_text(out, field->name);
-		pack_text(out, field->declared_as);
-		pack_number(out, label_count);
+		append_varint(out, field->type);
+		append_string(out, field->name);
+		append_string(out, field->declared_as);
+		append_varint(out, label_count);
 		for (guint i = 0; i < label_count; i++) {
-			pack_number(out, g_array_index(field->labels, struct label, i).value);
-			pack_text(out, g_array_index(field->labels, struct label, i).name);
+			append_varint(out, g_array_index(field->labels, struct label, i).value);
+			append_string(out, g_array_index(field->labels, struct label, i).name);
 		}
 	}
 	return g_byte_array_free_to_bytes(out);
