@@ -35,6 +35,7 @@ NO_IMAGE(record);
 NEVER_CALLED(kernel_object_free);
 NEVER_CALLED(kernel_object_set);
 NEVER_CALLED(kernel_object_resize);
+NEVER_CALLED(kernel_object_leave_out);
 NEVER_CALLED(kernel_object_load);
 NEVER_CALLED(kernel_object_memory);
 NEVER_CALLED(kernel_object_attach);

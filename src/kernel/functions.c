@@ -147,7 +147,7 @@ bool kernel_functions_check(const struct kernel_symbols *symbols, GArray *functi
 	for (size_t i = 0; offered && i < functions->len; i++) {
 		struct kernel_function *it = kernel_function_at(functions, i);
 
-		if (!g_hash_table_contains(offered, it->names))
+		if (!it->method && !g_hash_table_contains(offered, it->names))
 			it->reason = "the kernel was built without a probe site in it";
 	}
 	return offered;

@@ -5,17 +5,23 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/message.h"
+#include "base/units.h"
 #include "kernel/btf.h"
+#include "kernel/system_calls.h"
 
 enum {
 	/* fentry costs the least for each call, but takes long to attach and to take off. */
-	FEW_FUNCTIONS = 32,
+	FEW_FUNCTIONS = 16,
+	MAX_SINGLE_HOOKS = 1000,
+	LEAST_RETURN_POOL = 1024,
 	KPROBE_AT_RETURN = 1, /* the kprobe PMU's format/retprobe */
 };
 
 struct kernel_hooks {
 	struct kernel_object *object;
 	GArray *links, *programs; /* descriptors */
+	GArray *system_calls;
 };
 
 struct kernel_hooks *kernel_hooks_new(struct kernel_object *object)
@@ -23,7 +29,8 @@ struct kernel_hooks *kernel_hooks_new(struct kernel_object *object)
 	struct kernel_hooks *hooks = g_new(struct kernel_hooks, 1);
 
 	*hooks = (struct kernel_hooks){ object, g_array_new(false, false, sizeof(int)),
-		                        g_array_new(false, false, sizeof(int)) };
+		                        g_array_new(false, false, sizeof(int)),
+		                        g_array_new(false, false, sizeof(uint32_t)) };
 	return hooks;
 }
 
@@ -36,6 +43,8 @@ static void keep_links(struct kernel_hooks *hooks, size_t count)
 
 void kernel_hooks_free(struct kernel_hooks *hooks)
 {
+	system_calls_unhook(hooks->object, hooks->system_calls);
+	g_array_unref(hooks->system_calls);
 	keep_links(hooks, 0);
 	for (size_t i = 0; i < hooks->programs->len; i++)
 		program_close(hooks->object, g_array_index(hooks->programs, int, i));
@@ -144,7 +153,8 @@ static bool link_set(struct kernel_hooks *hooks, const GArray *addresses, const 
 }
 
 /* One address with no probe site fails the whole set, and of namesakes only some may have one. */
-static bool try_set(struct kernel_hooks *hooks, GArray *functions, bool with_namesakes)
+static bool try_set(struct kernel_hooks *hooks, const struct kernel_symbols *symbols,
+                    GArray *functions, bool with_namesakes)
 {
 	g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
 	g_autoptr(GArray) cookies = g_array_new(false, false, sizeof(uint64_t));
@@ -159,6 +169,17 @@ static bool try_set(struct kernel_hooks *hooks, GArray *functions, bool with_nam
 		g_array_append_val(addresses, function->names->address);
 		g_array_append_vals(cookies, &(uint64_t){ function->cookie }, 1);
 		g_ptr_array_add(members, function);
+	}
+	/* Before 6.14 calls that await their return share a pool, sized by the length of this list.
+	 */
+	for (size_t pad = members->len && kernel_symbols_have(symbols, "fprobe_exit_handler")
+	                          ? LEAST_RETURN_POOL
+	                          : 0;
+	     addresses->len < pad;) {
+		const struct kernel_function *again = members->pdata[0];
+
+		g_array_append_val(addresses, again->names->address);
+		g_array_append_vals(cookies, &(uint64_t){ again->cookie }, 1);
 	}
 	if (!link_set(hooks, addresses, cookies, true) ||
 	    !link_set(hooks, addresses, cookies, false)) {
@@ -179,6 +200,15 @@ static size_t count_left(const GArray *functions)
 	return count;
 }
 
+static bool wants_system_calls(const struct kernel_symbols *symbols, const GArray *functions)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < functions->len; i++)
+		count += is_system_call(kernel_function_at(functions, i));
+	return count > FEW_FUNCTIONS && symbols->system_call_table;
+}
+
 static bool wants_set(const struct kernel_symbols *symbols, const GArray *functions)
 {
 	return count_left(functions) > FEW_FUNCTIONS &&
@@ -187,6 +217,11 @@ static bool wants_set(const struct kernel_symbols *symbols, const GArray *functi
 
 void kernel_foresee_methods(const struct kernel_symbols *symbols, GArray *functions)
 {
+	for (size_t i = wants_system_calls(symbols, functions) ? functions->len : 0; i-- > 0;)
+		if (is_system_call(kernel_function_at(functions, i)) &&
+		    is_left(kernel_function_at(functions, i)))
+			kernel_function_at(functions, i)->method = SYSTEM_CALL_METHOD;
+
 	struct kernel_btf *btf = wants_set(symbols, functions) ? NULL : kernel_btf_new();
 	struct program_target target;
 
@@ -201,14 +236,32 @@ void kernel_foresee_methods(const struct kernel_symbols *symbols, GArray *functi
 	g_clear_pointer(&btf, kernel_btf_free);
 }
 
+static bool check_single_hooks(size_t count, GError **error)
+{
+	if (count > MAX_SINGLE_HOOKS)
+		return fail(error, ERROR_FAILED,
+		            "%s kernel functions are selected, and a kernel without CONFIG_FPROBE "
+		            "takes minutes for over %s; select fewer",
+		            format_count(count).text, format_count(MAX_SINGLE_HOOKS).text);
+	if (count > 4 * FEW_FUNCTIONS)
+		say("hooking %s kernel functions one by one; that and the unhooking take a while",
+		    format_count(count).text);
+	return true;
+}
+
 bool kernel_hook_functions(struct kernel_hooks *hooks, const struct kernel_symbols *symbols,
                            GArray *functions, GError **error)
 {
+	if (wants_system_calls(symbols, functions) &&
+	    !system_calls_hook(hooks->object, symbols, functions, hooks->system_calls, error))
+		return false;
 	if (count_left(functions) > FEW_FUNCTIONS &&
 	    !kernel_functions_check(symbols, functions, error))
 		return false;
-	if (wants_set(symbols, functions) && !try_set(hooks, functions, true))
-		try_set(hooks, functions, false);
+	if (wants_set(symbols, functions) && !try_set(hooks, symbols, functions, true))
+		try_set(hooks, symbols, functions, false);
+	if (!check_single_hooks(count_left(functions), error))
+		return false;
 	for (size_t i = 0; i < functions->len; i++) {
 		struct kernel_function *function = kernel_function_at(functions, i);
 
@@ -225,6 +278,13 @@ bool kernel_hook_tracepoint(struct kernel_hooks *hooks, const char *program,
 	union tracepoint_cookie cookie = { { id, tracepoint->fixed_size,
 		                             tracepoint->last_locator } };
 
+	const struct bpf_program *counter = program_named(hooks->object, "count_missed_tracepoint");
+	/* Those of system calls have no raw form, and never come inside another probe. */
+	int link = LIBBPF(bpf_raw_tracepoint_open)(strchr(tracepoint->type->name, ':') + 1,
+	                                           LIBBPF(bpf_program__fd)(counter));
+
+	if (link >= 0)
+		g_array_append_val(hooks->links, link);
 	return link_to_event(hooks, program,
 	                     (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT,
 	                                               .config = tracepoint->number },

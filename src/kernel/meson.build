@@ -7,7 +7,7 @@ libbpf = dependency('libbpf', version: '>= 1.1', required: get_option('kernel'))
 clang = find_program('clang', required: get_option('kernel'))
 
 if libbpf.found() and clang.found()
-  kernel_sources += files('btf.c', 'hooks.c', 'libbpf.c', 'object.c', 'programs.c')
+  kernel_sources += files('btf.c', 'hooks.c', 'libbpf.c', 'object.c', 'programs.c', 'system_calls.c')
   multiarch = run_command(cc.cmd_array(), '-print-multiarch', check: false).stdout().strip()
   compile_bpf = [
     clang, '-target', 'bpf', '-mcpu=v3', '-std=gnu11', '-ffreestanding', '-O2', '-g',

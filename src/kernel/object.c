@@ -82,6 +82,11 @@ void kernel_object_resize(struct kernel_object *object, const char *map, uint32_
 		LIBBPF(bpf_map__set_value_size)(map_named(object, map), value_size);
 }
 
+void kernel_object_leave_out(struct kernel_object *object, const char *program)
+{
+	LIBBPF(bpf_program__set_autoload)(program_named(object, program), false);
+}
+
 void *kernel_object_memory(struct kernel_object *object, const char *name, GError **error)
 {
 	const struct bpf_map *map = map_named(object, name);
@@ -137,6 +142,10 @@ bool kernel_object_load(struct kernel_object *object, GError **error)
 {
 	enum scope_kind kind = object->scope.kind;
 
+	if (kind == SCOPE_SYSTEM)
+		kernel_object_leave_out(object, "follow_fork");
+	if (kind != SCOPE_PROGRAM)
+		kernel_object_leave_out(object, "follow_exec");
 	if (LIBBPF(bpf_object__load)(object->bpf))
 		return fail_in_libbpf(error, "load BPF programs");
 	object->state = kernel_object_memory(object, ".data.scope", error);

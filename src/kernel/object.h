@@ -27,6 +27,9 @@ void kernel_object_set(struct kernel_object *object, const char *section, struct
 void kernel_object_resize(struct kernel_object *object, const char *map, uint32_t entries,
                           uint32_t value_size);
 
+/* Before loading, too. The kernel takes a while to verify each program. */
+void kernel_object_leave_out(struct kernel_object *object, const char *program);
+
 /* From here on it follows the scope's forks, but traces nothing until it is switched on. */
 bool kernel_object_load(struct kernel_object *object, GError **error);
 

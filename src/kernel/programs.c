@@ -46,7 +46,9 @@ uint64_t kernel_object_missed(struct kernel_object *object)
 
 	for (struct bpf_program *program = NULL;
 	     (program = LIBBPF(bpf_object__next_program)(object->bpf, program));)
-		missed += missed_by(LIBBPF(bpf_program__fd)(program));
+		if (LIBBPF(bpf_program__type)(program) !=
+		    BPF_PROG_TYPE_TRACEPOINT) /* see bpf/hooks.h */
+			missed += missed_by(LIBBPF(bpf_program__fd)(program));
 	g_hash_table_iter_init(&copies, object->copies);
 	while (g_hash_table_iter_next(&copies, &copy, NULL))
 		missed += missed_by(GPOINTER_TO_INT(copy));

@@ -8,7 +8,8 @@ struct kernel_object {
 	struct bpf_object *bpf;
 	struct kernel_scope scope;
 	struct scope_state *state;
-	struct kernel_btf *btf; /* read when it is first needed */
+	struct kernel_btf *btf;            /* read when it is first needed */
+	struct system_calls *system_calls; /* NULL until one is hooked as such */
 	GPtrArray *links;
 	GArray *mappings;
 	GHashTable *copies; /* the descriptors of programs that program_copy() has made */

@@ -53,8 +53,11 @@ static void take_line(struct kernel_symbols *symbols, char *line, char *end)
 	char type = g_ascii_tolower(name[-2]);
 
 	if (type != 't' && type != 'w') {
-		if (type == 'd' && g_str_equal(name, "sys_call_table"))
+		if ((type == 'd' || type == 'r') && g_str_equal(name, "sys_call_table"))
 			symbols->system_call_table = parse_address(line);
+		else if (symbols->system_call_table && !symbols->system_call_table_size)
+			symbols->system_call_table_size =
+				parse_address(line) - symbols->system_call_table;
 		return;
 	}
 	if (tab)

@@ -34,9 +34,16 @@ enum {
 	FIRST_OUTSIDE_PID = 10 * 1000 * 1000,
 	FIRST_IDLE_TID = 20 * 1000 * 1000,
 
-	MAX_SYSTEM_CALLS = 1024,
+	MAX_SYSTEM_CALLS = 512,
 	MAX_TRACEPOINT_SIZE = 4096, /* the rest is cut */
 	MAX_RECORD_SIZE = MAX_TRACEPOINT_SIZE + 64,
+};
+
+/* The map .data.system_calls. Its arrays go by the calls' numbers. */
+struct system_calls {
+	uint64_t table_address, table_size;
+	uint64_t table[MAX_SYSTEM_CALLS];   /* a copy of that: the address of each one's function */
+	uint64_t cookies[MAX_SYSTEM_CALLS]; /* 1 + the cookie of those that are hooked */
 };
 
 /* What a tracepoint's program knows of it. Offsets are those of its format in tracefs. */

@@ -33,6 +33,14 @@ static bool load(struct kernel_source *source, GError **error)
 		return false;
 	source->rings = kernel_rings_new(source->object, options->buffer_size);
 	source->hooks = kernel_hooks_new(source->object);
+	if (scope.kind == SCOPE_SYSTEM) {
+		kernel_object_leave_out(source->object, "introduce_child");
+		kernel_object_leave_out(source->object, "introduce_program");
+	}
+	if (scope.kind != SCOPE_PROCESS)
+		kernel_object_leave_out(source->object, "introduce_present");
+	if (!options->selection.events)
+		kernel_object_leave_out(source->object, "put_tracepoint");
 	return kernel_object_load(source->object, error) &&
 	       kernel_rings_start(source->rings, error) &&
 	       (scope.kind == SCOPE_SYSTEM ||
