@@ -1,13 +1,14 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import arguments, calls, events, exports, heap, histograms, scale, views
+from . import arguments, calls, events, exports, flight, heap, histograms, scale, views
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "cost": calls.cost,
     "floor": calls.floor,
     "tick": calls.tick,
+    "flight": flight.cost,
     "waits": calls.waits,
     "args": arguments.cost,
     "filters": calls.filters,

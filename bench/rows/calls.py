@@ -18,9 +18,13 @@ def cost() -> Iterator[Row]:
                       {peer.name: peer.cost(workload).ns for peer in PEERS}, factor=5)
 
 
-def floor() -> Iterator[Row]:
+def two_clock_reads_ns() -> float:
     pairs = MILLIONS * 1_000_000
-    reads_ns = wall_ns([build(WORKLOADS / "clock_reads.c"), pairs]) / pairs
+    return wall_ns([build(WORKLOADS / "clock_reads.c"), pairs]) / pairs
+
+
+def floor() -> Iterator[Row]:
+    reads_ns = two_clock_reads_ns()
     for workload in ONE_THREAD:
         ours_ns = EXACT.cost(workload).ns
         yield at_most(f"a call over two clock reads: {workload.name}", ours_ns / reads_ns, 1.25,

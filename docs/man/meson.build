@@ -7,7 +7,7 @@ foreach page : [
   'probewire-heap.1', 'probewire-hist.1', 'probewire-info.1', 'probewire-list.1',
   'probewire-record.1', 'probewire-replay.1', 'probewire-report.1', 'probewire-top.1',
   'probewire.7', 'pwire_key_set.3', 'pwire_mark.3', 'pwire_register.3', 'pwire_trace.3',
-  'pwire_hist_new.3',
+  'pwire_hist_new.3', 'pwire_snapshot.3',
 ]
   custom_target(input: ['../performance.md', page + '.scd'], output: page,
     command: [python, files('../../tools/manual_page.py'), probewire, '@INPUT@'],

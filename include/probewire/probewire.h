@@ -25,6 +25,12 @@ extern "C" {
 /* Waits until no probe that was unregistered before this call is still running. */
 PWIRE_API int pwire_synchronize(void);
 
+/*
+ * Has `probewire record --flight` save what led up to now, and does not wait for that. It is
+ * async-signal-safe, so it sets no message: it returns 0, or -ESRCH with no such recorder.
+ */
+PWIRE_API int pwire_snapshot(void);
+
 /* The cause of this thread's latest failure. */
 PWIRE_API const char *pwire_error(void);
 

@@ -34,7 +34,9 @@ struct census *take_census(struct trace *trace, void (*on_progress)(double share
 	for (uint32_t id = 0; id < trace->functions->len; id++)
 		census->functions_called += is_called[id];
 	census->lost_events = cursor_lost_events(cursor);
-	if (trace_is_complete(trace) && census->calls != trace->end.calls)
+	/* A snapshot's end counts the calls that lead up to its start, too. */
+	if (trace_is_complete(trace) && (trace->since_ns ? census->calls > trace->end.calls
+	                                                 : census->calls != trace->end.calls))
 		trace_add_problem(trace, "it has %" PRIu64 " calls, not %" PRIu64, census->calls,
 		                  trace->end.calls);
 	return g_steal_pointer(&census);

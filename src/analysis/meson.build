@@ -19,6 +19,7 @@ analysis_sources = files(
   'scope.c',
   'slow_calls.c',
   'slow_trees.c',
+  'slowest.c',
 )
 analysis_needs = [plan, trace]
 analysis = declare_dependency(

@@ -12,6 +12,7 @@ void scope_clear(struct scope *scope)
 	g_strfreev(scope->functions);
 	g_strfreev(scope->excluded);
 	g_strfreev(scope->under);
+	g_strfreev(scope->slowest);
 	g_strfreev(scope->threads);
 	g_strfreev(scope->processes);
 }

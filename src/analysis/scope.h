@@ -10,6 +10,7 @@
 struct scope {
 	GStrv functions, excluded, under;
 	GStrv threads, processes; /* by id or by name */
+	GStrv slowest;            /* see slowest.h */
 	uint64_t depth;
 	uint64_t since_ns, until_ns; /* from the start of the trace */
 	bool is_raw;

@@ -203,6 +203,9 @@ static bool compare_files(struct diff *diff, char **paths, GError **error)
 		return fail(error, ERROR_USAGE,
 		            "name two traces, as in 'probewire diff " DEFAULT_TRACE
 		            ".old " DEFAULT_TRACE "'");
+	if (diff->view->scope.slowest)
+		return fail(error, ERROR_USAGE,
+		            "--slowest picks a call of one trace; use it with report");
 	if (!view_check_scope(diff->view, error) ||
 	    !view_open(diff->view, paths[OLD], STDOUT_FILENO, error))
 		return false;

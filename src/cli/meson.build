@@ -3,6 +3,7 @@ cli_sources = files(
   'ctl.c',
   'diff.c',
   'export.c',
+  'flight_options.c',
   'heap.c',
   'help.c',
   'hist.c',

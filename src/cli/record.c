@@ -1,6 +1,7 @@
 /* record.c: `probewire record`, and the bare form that prints a report afterwards. */
 #include "base/error.h"
 #include "base/units.h"
+#include "cli/flight_options.h"
 #include "cli/report.h"
 #include "cli/selection_options.h"
 #include "cli/startup_modules.h"
@@ -85,6 +86,7 @@ static bool parse(struct options *options, char **words, struct record_options *
 	                      "Record when threads are blocked or preempted" },
 			    { 0 },
 		    });
+	options_add_flight(options, record);
 	record->command = options_parse(options, words, error);
 	if (!record->command)
 		return false;
@@ -98,7 +100,8 @@ static bool parse(struct options *options, char **words, struct record_options *
 	if (record->buffer_size != ABSENT && record->buffer_size > MAX_BUFFER)
 		return fail(error, ERROR_USAGE, "--buffer can be at most %s",
 		            format_size(MAX_BUFFER).text);
-	return selection_check(&record->selection, error) && check_filters(record, error) &&
+	return flight_check(record, error) && selection_check(&record->selection, error) &&
+	       check_filters(record, error) &&
 	       option_check_least(&record->depth, 1, "--depth must be 1 or more", error) &&
 	       option_check_least(&record->duration_ns, 1, "--duration must be more than 0",
 	                          error) &&
@@ -123,8 +126,10 @@ static int run(const struct command *command, char **words, GError **error)
 		                "'probewire record' to write to %s",
 		                record.output);
 
-	struct launch launch = { record.command, record.output, &tracing_session,
-		                 &record,        false,         record.selection.kernel };
+	struct launch launch = {
+		record.command, record_stream_path(&record), &tracing_session, &record,
+		false,          record.selection.kernel
+	};
 	recorded = recorded &&
 	           (record_is_system_wide(&record) ? run_alone(&launch, error)
 	                                           : launch_program(&launch, &status, error));
@@ -142,6 +147,7 @@ const struct command record_command = {
 		"  probewire record -- ./server --port 8080\n"
 		"  probewire record -f 'parse_*' --notrace parse_digit -o parse.trace -- ./tool\n"
 		"  probewire record --lib 'libsqlite3*' --min-time 10us -- sqlite3 test.db .dump\n"
+		"  probewire record --flight 64M --trigger 'handle_request>50ms' -- ./server\n"
 		"  probewire record --kernel -f main -f 'vfs_*' -e 'sched:*' -- ./tool\n",
 	.runs_program = true,
 	.run = run,

@@ -2,6 +2,7 @@
 
 #include "events/choice.h"
 #include "plan/arguments/request.h"
+#include "plan/trigger.h"
 
 void options_add_selection(struct options *options, struct selection *selection)
 {
@@ -38,6 +39,13 @@ bool selection_check(const struct selection *selection, GError **error)
 		if (!request)
 			return false;
 	}
+	for (char **text = selection->triggers; text && *text; text++) {
+		uint64_t slow_ns;
+		g_autofree char *glob = trigger_parse(*text, &slow_ns, error);
+
+		if (!glob)
+			return false;
+	}
 	return true;
 }
 
@@ -61,4 +69,5 @@ void selection_clear(struct selection *selection)
 	g_strfreev(selection->wanted);
 	g_strfreev(selection->values);
 	g_strfreev(selection->stacks);
+	g_strfreev(selection->triggers);
 }

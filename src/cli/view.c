@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/slowest.h"
 #include "base/error.h"
 #include "base/message.h"
 #include "base/units.h"
@@ -45,6 +46,8 @@ void view_add_scope_options(struct view *view, struct options *options)
 		  "Start this far into the trace" },
 		{ "until", 0, OPTION_TIME, &scope->until_ns, "TIME",
 		  "End this far into the trace" },
+		{ "slowest", 0, OPTION_LIST, &scope->slowest, "GLOB",
+		  "Show only the longest call of these functions" },
 		{ "raw", 0, OPTION_FLAG, &scope->is_raw, NULL,
 		  "Leave the probes' cost in the times" },
 		{ "parameters", 0, OPTION_FLAG, &view->shows_parameters, NULL,
@@ -69,7 +72,7 @@ bool view_check_scope(const struct view *view, GError **error)
 bool view_open(struct view *view, const char *path, int output_fd, GError **error)
 {
 	view->trace = trace_open(path, error);
-	if (!view->trace)
+	if (!view->trace || !scope_narrow_to_slowest(&view->scope, view->trace, error))
 		return false;
 	view->trace->name_style = view->shows_parameters ? NAME_WITH_PARAMETERS : NAME_SHORT;
 	view->out = output_new(output_fd);

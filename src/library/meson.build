@@ -1,7 +1,7 @@
 library_sources = [
   files(
     'calls.c', 'error.c', 'functions.c', 'hist.c', 'lock.c', 'markers.c', 'modules.c', 'probes.c',
-    'readers.c', 'registry.c',
+    'readers.c', 'registry.c', 'snapshot.c',
   ),
   arch_library_sources, patch_sources, unwind_sources,
 ]

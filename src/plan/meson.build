@@ -33,6 +33,7 @@ plan_sources = files(
   'stubs.c',
   'survey.c',
   'tracepoints.c',
+  'trigger.c',
   'usdt.c',
 )
 

@@ -92,6 +92,7 @@ static uint32_t add_function(struct naming *naming, uint32_t index, uint32_t fam
 		.wants_stack = verdict.wants_stack,
 		.is_wanted = verdict.is_wanted,
 		.globs = verdict.globs,
+		.slow_ns = verdict.slow_ns,
 	};
 
 	target->is_selected = verdict_selects(&verdict);

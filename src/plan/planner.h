@@ -23,7 +23,9 @@ struct selection {
 	char **events;    /* -e */
 	char **values;    /* --args, which must parse */
 	char **stacks;    /* --stack */
+	char **triggers;  /* --trigger, which must parse; traced whatever `functions` says */
 	bool no_libcalls;
+	bool hears_deaths;  /* hook the calls that tell how a child ended */
 	bool all_functions; /* though it is narrowed */
 	bool no_functions;  /* whatever the globs say */
 	bool is_paused;     /* nothing is patched for now but what the runtime itself needs */
@@ -63,6 +65,7 @@ struct function {
 	const char *symbol;           /* mangled; "module+0xoffset" if it has no name */
 	uint64_t address, size;       /* 0 for a library call */
 	struct value_request *values; /* the --args that matches it, or NULL */
+	uint64_t slow_ns;             /* the least time of the --triggers that match it, or 0 */
 	bool wants_stack;
 	bool is_part;   /* the compiler split it off, so a call from its family is no new call */
 	bool is_wanted; /* it matches selection.wanted */

@@ -160,6 +160,7 @@ static char *remark_on_glob(struct planner *planner, const struct glob *glob)
 		                        [GLOB_WANTED] = "--under",
 		                        [GLOB_VALUES] = "--args",
 		                        [GLOB_STACK] = "--stack",
+		                        [GLOB_TRIGGER] = "--trigger",
 		                        [GLOB_LIBRARY] = "--lib" };
 	bool is_library = glob->role == GLOB_LIBRARY;
 	uint32_t inlined = is_library || glob->module ? 0 : count_inlined(planner, glob);

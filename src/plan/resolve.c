@@ -32,6 +32,7 @@ static struct library_call *library_call_new(struct planner *planner, struct mod
 		.wants_stack = verdict.wants_stack,
 		.is_wanted = verdict.is_wanted,
 		.globs = verdict.globs,
+		.slow_ns = verdict.slow_ns,
 	};
 
 	call->function = function_table_add(planner->functions, function, 0);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "binary/demangle.h"
+#include "plan/trigger.h"
 
 static void clear_glob(void *data)
 {
@@ -18,7 +19,7 @@ static void clear_glob(void *data)
 static bool selects(const struct glob *glob)
 {
 	return (glob->role == GLOB_FUNCTION && !glob->is_negated) || glob->role == GLOB_WANTED ||
-	       glob->adds_function;
+	       glob->role == GLOB_TRIGGER || glob->adds_function;
 }
 
 static void add_globs(struct selector *selector, char **texts, enum glob_role role)
@@ -26,9 +27,12 @@ static void add_globs(struct selector *selector, char **texts, enum glob_role ro
 	for (; texts && *texts; texts++) {
 		struct value_request *values =
 			role == GLOB_VALUES ? value_request_parse(*texts, NULL) : NULL;
+		uint64_t slow_ns = 0;
+		g_autofree char *watched =
+			role == GLOB_TRIGGER ? trigger_parse(*texts, &slow_ns, NULL) : NULL;
 		bool is_negated =
 			**texts == '!' && (role == GLOB_FUNCTION || role == GLOB_EXCLUDED);
-		const char *text = values ? values->glob : *texts + is_negated;
+		const char *text = values ? values->glob : watched ?: *texts + is_negated;
 		const char *at = role == GLOB_LIBRARY ? NULL : strrchr(text, '@');
 		struct glob glob = {
 			.text = g_strdup(text),
@@ -39,6 +43,7 @@ static void add_globs(struct selector *selector, char **texts, enum glob_role ro
 			.role = role,
 			.is_negated = is_negated,
 			.values = values,
+			.slow_ns = slow_ns,
 		};
 
 		glob.is_literal = !strpbrk(glob.name, "*?[");
@@ -58,6 +63,7 @@ struct selector *selector_new(const struct selection *selection)
 	selector->selects_all = selection->all_functions || !selection_is_narrowed(selection);
 	selector->no_libcalls = selection->no_libcalls;
 	selector->no_functions = selection->no_functions;
+	selector->hears_deaths = selection->hears_deaths;
 	selector->option = selection->option ?: "-f";
 	selector->event_option = selection->option ?: "-e";
 	add_globs(selector, selection->functions, GLOB_FUNCTION);
@@ -66,6 +72,7 @@ struct selector *selector_new(const struct selection *selection)
 	add_globs(selector, selection->libraries, GLOB_LIBRARY);
 	add_globs(selector, selection->values, GLOB_VALUES);
 	add_globs(selector, selection->stacks, GLOB_STACK);
+	add_globs(selector, selection->triggers, GLOB_TRIGGER);
 	return selector;
 }
 
@@ -166,6 +173,8 @@ void selector_judge(struct selector *selector, const struct module *module, cons
 		verdict->is_wanted |= glob->role == GLOB_WANTED;
 		verdict->wants_stack |= glob->role == GLOB_STACK;
 		verdict->values = glob->values ?: verdict->values;
+		if (glob->slow_ns)
+			verdict->slow_ns = MIN(verdict->slow_ns ?: UINT64_MAX, glob->slow_ns);
 		if (glob->role == GLOB_FUNCTION && i < TOLD_GLOBS)
 			verdict->globs |= UINT64_C(1) << i;
 		if (selects(glob) && glob->is_literal && !verdict->named_as)

@@ -11,6 +11,7 @@ enum glob_role {
 	GLOB_LIBRARY,
 	GLOB_VALUES,
 	GLOB_STACK,
+	GLOB_TRIGGER,
 };
 
 struct glob {
@@ -22,6 +23,7 @@ struct glob {
 	bool is_negated; /* by a "!": it takes back what earlier globs of its role have matched */
 	bool adds_function; /* --args or --stack names one that -f or -e may have left out */
 	struct value_request *values; /* of a GLOB_VALUES */
+	uint64_t slow_ns;             /* of a GLOB_TRIGGER */
 	bool has_matched;
 };
 
@@ -29,7 +31,7 @@ struct selector {
 	GArray *globs;
 	bool selects_all;
 	bool has_literals; /* among the globs that select */
-	bool no_libcalls, no_functions;
+	bool no_libcalls, no_functions, hears_deaths;
 	const char *option, *event_option; /* what the user typed for functions, and for events */
 };
 
@@ -45,8 +47,8 @@ struct verdict {
 	bool is_included, is_excluded, is_wanted;
 	bool wants_stack;
 	struct value_request *values;
-	uint64_t globs;       /* as in struct function */
-	const char *named_as; /* the name that a glob without wildcards selected, or NULL */
+	uint64_t globs, slow_ns; /* as in struct function */
+	const char *named_as;    /* the name that a glob without wildcards selected, or NULL */
 
 	/* The selector's own: 1 + the last -f and --notrace that matched, negative for a "!". */
 	int last_function, last_excluded;

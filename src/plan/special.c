@@ -19,6 +19,8 @@ const struct standing_patch standing_patches[] = {
 	{ LIBC, "prctl", HOOK_PRCTL },
 	{ LIBC, "longjmp", HOOK_LONGJMP },
 	{ LIBC, "__longjmp_chk", HOOK_LONGJMP_CHK },
+	{ LIBC, "wait4", HOOK_WAIT4 },
+	{ LIBC, "waitid", HOOK_WAITID },
 	{ LIBC, "dlopen", ENTRY_EXPOSED_PROBE },
 	{ LIBC, "dlmopen", ENTRY_EXPOSED_PROBE },
 	{ LIBC, "dlsym", ENTRY_EXPOSED_PROBE },

@@ -9,7 +9,7 @@
 #define RUNTIME_LIBRARY_NAME "libprobewire-runtime.so"
 #define PUBLIC_LIBRARY_NAME "libprobewire.so"
 
-/* A function that is patched in every process, whatever is selected. */
+/* A function that is patched in every process, whatever is selected; but see hears_deaths. */
 struct standing_patch {
 	const char *library, *function;
 	enum runtime_entry entry; /* a hook, or ENTRY_EXPOSED_PROBE for a guard */

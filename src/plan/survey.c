@@ -108,7 +108,10 @@ static bool expose_tail_callers(struct survey *survey)
 static bool find_standing_patch(const struct survey_request *request,
                                 const struct standing_patch *patch, struct dynamic_symbol *symbol)
 {
-	return g_strcmp0(request->dynamic->soname, patch->library) == 0 &&
+	bool is_optional = patch->entry == HOOK_WAIT4 || patch->entry == HOOK_WAITID;
+
+	return (!is_optional || request->selector->hears_deaths) &&
+	       g_strcmp0(request->dynamic->soname, patch->library) == 0 &&
 	       dynamic_lookup(request->dynamic, patch->function, symbol) && symbol->is_defined;
 }
 

@@ -41,6 +41,8 @@ enum runtime_entry {
 	HOOK_PRCTL,
 	HOOK_LONGJMP,     /* also siglongjmp and _longjmp, its aliases */
 	HOOK_LONGJMP_CHK, /* __longjmp_chk */
+	HOOK_WAIT4,       /* also wait, waitpid and wait3, which call it */
+	HOOK_WAITID,
 	ENTRY_COUNT
 };
 

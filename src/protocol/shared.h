@@ -76,9 +76,10 @@ struct shared {
 	/* Futexes: one side adds to the word and wakes, the other waits for it to change. */
 	_Alignas(CACHE_LINE) _Atomic uint32_t drain_bell;
 	_Atomic uint32_t request_bell;
-	_Atomic uint32_t backlog; /* chunks finished since the recorder last looked */
-	_Atomic uint32_t idle;    /* the recorder sleeps until it is rung */
-	_Atomic uint32_t starved; /* a thread found no free chunk or lane */
+	_Atomic uint32_t backlog;        /* chunks finished since the recorder last looked */
+	_Atomic uint32_t idle;           /* the recorder sleeps until it is rung */
+	_Atomic uint32_t starved;        /* a thread found no free chunk or lane */
+	_Atomic uint32_t wants_snapshot; /* the program has called pwire_snapshot() */
 
 	_Alignas(CACHE_LINE) _Atomic uint32_t site_count;
 	_Atomic uint32_t lane_count; /* lanes beyond this were never used */
@@ -129,6 +130,7 @@ struct bulletin {
 	uint32_t system_clock; /* the source that CLOCK_SOURCE_TICK samples, or the same as `clock`
 	                        */
 	uint32_t drop_when_full;
+	uint32_t takes_snapshots;    /* there is a flight recorder */
 	uint32_t chunk_count;        /* that the file has room for */
 	uint32_t wake_backlog;       /* the backlog at which a writer rings */
 	uint64_t vdso_clock_gettime; /* offset in the vDSO */
@@ -150,6 +152,7 @@ enum request_type {
 	REQUEST_EXEC,  /* exec_request; answer: a library to load first or ""; none to let go */
 	REQUEST_TAPS,  /* descriptions of events; answer: a tap_answer for each */
 	REQUEST_HISTOGRAM, /* histogram_request; answer: its id as 32 bits, 0 for none */
+	REQUEST_DEATH,     /* death_request; no answer */
 };
 
 struct request {
@@ -162,6 +165,11 @@ struct request {
 struct exec_request {
 	int32_t folder; /* as for execveat() */
 	char path[];
+};
+
+/* A signal has killed a child. */
+struct death_request {
+	uint32_t pid, signal;
 };
 
 struct loaded_module {

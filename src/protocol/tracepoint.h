@@ -74,6 +74,7 @@ struct runtime_link {
 	/* NULL unless the session shows histograms. */
 	struct meter *(*open_histogram)(const struct histogram_request *request);
 	void (*record_value)(struct meter *meter, uint64_t value);
+	bool (*ask_for_snapshot)(void);
 };
 
 extern const struct runtime_link pwire_runtime_1 __attribute__((weak, visibility("default")));

@@ -26,7 +26,8 @@ struct catalog {
 	GHashTable *sites_by_key;
 	GHashTable *module_ids, *function_ids; /* to 1 + the id */
 	GHashTable *called;
-	GHashTable *programs; /* paths, by 1 + the planner's id */
+	GPtrArray *sourceless; /* those of `called` whose source is not written yet */
+	GHashTable *programs;  /* paths, by 1 + the planner's id */
 	uint32_t processes, threads;
 };
 
@@ -64,6 +65,7 @@ struct catalog *catalog_new(const struct shared *shared, struct planner *planner
 		.module_ids = g_hash_table_new(NULL, NULL),
 		.function_ids = g_hash_table_new(NULL, NULL),
 		.called = g_hash_table_new(NULL, NULL),
+		.sourceless = g_ptr_array_new(),
 		.programs = g_hash_table_new(NULL, NULL),
 	};
 	return catalog;
@@ -77,6 +79,7 @@ void catalog_free(struct catalog *catalog)
 	g_hash_table_unref(catalog->module_ids);
 	g_hash_table_unref(catalog->function_ids);
 	g_hash_table_unref(catalog->called);
+	g_ptr_array_unref(catalog->sourceless);
 	g_hash_table_unref(catalog->programs);
 	g_free(catalog);
 }
@@ -134,6 +137,7 @@ static struct site *define_site(struct catalog *catalog, uint64_t key)
 
 	keyed->key = key;
 	keyed->site = (struct site){
+		.slow_ns = callee->slow_ns ?: family->slow_ns,
 		.id = g_hash_table_size(catalog->sites_by_key),
 		.function = callee->family,
 		.caller = caller ? caller->family : 0,
@@ -143,7 +147,8 @@ static struct site *define_site(struct catalog *catalog, uint64_t key)
 		.awaits_result = callee->values && callee->values->filters_result,
 	};
 	g_hash_table_add(catalog->sites_by_key, keyed);
-	g_hash_table_add(catalog->called, (void *)family);
+	if (g_hash_table_add(catalog->called, (void *)family))
+		g_ptr_array_add(catalog->sourceless, (void *)family);
 
 	uint64_t callee_id = function_id(catalog, family);
 	trace_write_record(catalog->writer, RECORD_SITE, "uuuu", (uint64_t)keyed->site.id,
@@ -163,7 +168,7 @@ static struct site *learn_site(struct catalog *catalog, uint32_t index)
 	struct site *site = known ? &known->site : define_site(catalog, key);
 
 	catalog->sites[index] = site;
-	if (site && !site->is_part && !site->awaits_result)
+	if (site && !site->is_part && !site->awaits_result && !site->slow_ns)
 		catalog->plain_codes[index] = entry_code(site->id);
 	return site;
 }
@@ -238,19 +243,22 @@ void catalog_add_program(struct catalog *catalog, const struct module *module)
 	                    (char *)module->path);
 }
 
-void catalog_write_sources(struct catalog *catalog)
+static const struct function *take_sourceless(struct catalog *catalog)
 {
 	LOCKED(&catalog->lock);
-	GHashTableIter called;
-	void *function;
+	GPtrArray *functions = catalog->sourceless;
 
-	g_hash_table_iter_init(&called, catalog->called);
-	while (g_hash_table_iter_next(&called, &function, NULL)) {
+	return functions->len ? g_ptr_array_steal_index(functions, functions->len - 1) : NULL;
+}
+
+void catalog_write_sources(struct catalog *catalog)
+{
+	for (const struct function *function; (function = take_sourceless(catalog));) {
 		struct function_source source = planner_source(catalog->planner, function);
 
 		if (source.file)
 			trace_write_record(catalog->writer, RECORD_SOURCE, "usuu",
-			                   function_id(catalog, function), source.file,
+			                   catalog_function_id(catalog, function), source.file,
 			                   (uint64_t)source.line, (uint64_t)source.inlined);
 	}
 }

@@ -9,6 +9,7 @@
 #include "trace/writer.h"
 
 struct site {
+	uint64_t slow_ns; /* as in struct function */
 	uint32_t id;
 	uint32_t function; /* the planner's id of the family */
 	uint32_t caller;   /* the same, or 0 */
@@ -49,5 +50,5 @@ uint32_t catalog_add_thread(struct catalog *catalog, uint32_t *process, struct p
 /* Lets catalog_add_thread() name a process that runs `module`. */
 void catalog_add_program(struct catalog *catalog, const struct module *module);
 
-/* Writes where each function that was called is defined. Slow; for the planning thread. */
+/* Writes where each function that was called is defined, once. Slow; for the planning thread. */
 void catalog_write_sources(struct catalog *catalog);

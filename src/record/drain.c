@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "record/flight/flight.h"
 #include "record/kernel/source.h"
 
 enum {
@@ -89,6 +90,20 @@ static uint64_t time_to_sleep(const struct rounds *rounds, const struct pace *pa
 	return wake == UINT64_MAX ? 0 : MAX(wake, now + HELD_RETRY_NS) - now;
 }
 
+static struct round_result run_round(struct rounds *rounds, enum round_kind kind)
+{
+	struct flight *flight = rounds->roster.recording->flight;
+
+	if (!flight)
+		return rounds_run(rounds, kind);
+
+	struct round_result result =
+		rounds_run(rounds, flight_begin_round(flight) ? ROUND_SNAPSHOT : kind);
+
+	flight_end_round(flight, rounds);
+	return result;
+}
+
 static void *run(void *data)
 {
 	struct drain *drain = data;
@@ -109,7 +124,7 @@ static void *run(void *data)
 		was_starved |= shared->starved;
 
 		struct round_result result =
-			rounds_run(&drain->rounds, sweeps ? ROUND_SWEEP : ROUND_QUICK);
+			run_round(&drain->rounds, sweeps ? ROUND_SWEEP : ROUND_QUICK);
 		pace.new_lanes += result.new_lanes;
 		if (sweeps) {
 			after_sweep(roster, &pace, was_starved);
@@ -127,6 +142,8 @@ static void *run(void *data)
 			bell_wait(&shared->drain_bell, rung,
 			          time_to_sleep(&drain->rounds, &pace, result.has_held));
 	}
+	if (roster->recording->flight)
+		flight_land(roster->recording->flight);
 	eventfd_write(drain->done, 1);
 	return NULL;
 }

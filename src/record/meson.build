@@ -3,6 +3,8 @@ record_sources = files(
   'round.c', 'source.c', 'stream.c', 'summary.c', 'ticker.c', 'tracing.c',
   'calls/busiest.c', 'calls/notices.c', 'calls/pairing.c', 'calls/parking.c', 'calls/plain.c',
   'calls/scribe.c', 'calls/stacks.c',
+  'flight/cause.c', 'flight/flight.c', 'flight/shelf.c', 'flight/snapshot.c', 'flight/status.c',
+  'flight/watch.c',
   'heap/places.c', 'heap/source.c',
   'waits/rings.c', 'waits/schedule.c', 'waits/switches.c', 'waits/warm_up.c',
   'waits/lives.c',

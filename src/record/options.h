@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/planner.h"
+#include "session/destination.h"
 #include "trace/format.h"
 
 enum overflow {
@@ -18,6 +19,7 @@ struct record_options {
 	enum overflow overflow;
 	uint64_t depth, min_time_ns, duration_ns;
 	uint64_t buffer_size, max_size;
+	uint64_t flight_size, snapshots;
 	bool records_waits; /* from the start; otherwise they begin once that costs nothing */
 	bool report_follows;
 };
@@ -32,4 +34,11 @@ static inline bool record_filters(const struct record_options *options)
 static inline bool record_is_system_wide(const struct record_options *options)
 {
 	return options->selection.kernel && !*options->command;
+}
+
+/* What to open for the session. Snapshots that go to regular files make their own. */
+static inline const char *record_stream_path(const struct record_options *options)
+{
+	return options->flight_size && destination_is_regular(options->output) ? "/dev/null"
+	                                                                       : options->output;
 }

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "record/flight/flight.h"
+
 /* The recorder's parent is the launcher, which has yet to start the program. */
 static void follow_switches(struct recording *recording)
 {
@@ -24,13 +26,18 @@ bool recording_open(struct recording *recording, struct session *session,
 	*recording = (struct recording){
 		.session = session,
 		.options = options,
-		.writer = trace_writer_new(trace, options->max_size),
+		.history = options->flight_size ? history_new() : NULL,
 	};
+	recording->writer = recording->history ? trace_writer_into(recording->history)
+	                                       : trace_writer_new(trace, options->max_size);
+	if (recording->history && !(recording->flight = flight_open(recording, trace, error)))
+		return false;
 	/* BPF programs cannot read the counter, and converting could put a call outside its caller.
 	 */
 	timebase_init(&recording->timebase,
 	              options->selection.kernel ? CLOCK_SOURCE_SYSTEM : system_clock());
 	recording->start_ticks = recording->timebase.now.ticks;
+	recording->start_ns = recording->timebase.now.ns;
 	if (!memory_open(&recording->memory, options->buffer_size, recording->timebase.clock,
 	                 error))
 		return false;
@@ -38,6 +45,7 @@ bool recording_open(struct recording *recording, struct session *session,
 	struct bulletin *bulletin = recording->memory.bulletin;
 	if (options->clock == TRACE_CLOCK_TICK)
 		bulletin->clock = CLOCK_SOURCE_TICK;
+	bulletin->takes_snapshots = recording->flight != NULL;
 	bulletin->drop_when_full = options->overflow == OVERFLOW_DROP;
 
 	recording->planner = planner_new(&options->selection);
@@ -54,6 +62,7 @@ bool recording_open(struct recording *recording, struct session *session,
 
 void recording_close(struct recording *recording)
 {
+	g_clear_pointer(&recording->flight, flight_close);
 	g_clear_pointer(&recording->switches, switches_close);
 	if (recording->planner) {
 		busiest_free(recording->busiest);
@@ -62,6 +71,7 @@ void recording_close(struct recording *recording)
 		memory_close(&recording->memory);
 	}
 	trace_writer_free(recording->writer);
+	g_clear_pointer(&recording->history, history_free);
 }
 
 uint64_t recording_now(const struct recording *recording)

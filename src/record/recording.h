@@ -7,6 +7,7 @@
 #include "record/waits/switches.h"
 #include "session/session.h"
 #include "session/timebase.h"
+#include "trace/history.h"
 
 struct recording {
 	struct session *session; /* takes the notes */
@@ -19,7 +20,15 @@ struct recording {
 	struct switches *switches;    /* NULL unless waits are recorded */
 	struct kernel_source *kernel; /* NULL without --kernel */
 	void *sources[DATA_TYPES];    /* see source.h */
-	uint64_t start_ticks;
+	uint64_t start_ticks, start_ns;
+
+	/* With --flight, and otherwise NULL. `writer` then writes to the history. */
+	struct flight *flight;
+	struct history *history;
+
+	/* Of the plans so far, for the planning thread. */
+	struct patching patching;
+	bool misses_allocator;
 
 	/* These change only between rounds of draining. */
 	struct timebase timebase;

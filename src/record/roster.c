@@ -5,6 +5,7 @@
 struct process_exit {
 	uint64_t time;
 	int status;
+	bool is_awaited; /* by a stream; only for write_late_exits() */
 };
 
 static void image_free(void *data)
@@ -125,10 +126,16 @@ void roster_check(struct roster *roster)
 
 void roster_tell_exit(struct roster *roster, pid_t pid, int status)
 {
-	struct process_exit told = { recording_now(roster->recording), status };
+	struct process_exit told = { recording_now(roster->recording), status, false };
 
 	LOCKED(&roster->exits_lock);
 	g_hash_table_insert(roster->exits, GINT_TO_POINTER(pid), g_memdup2(&told, sizeof(told)));
+}
+
+static void write_told_exit(struct recording *recording, pid_t pid, const struct process_exit *told)
+{
+	trace_write_record(recording->writer, RECORD_EXIT, "uuu", (uint64_t)pid,
+	                   (uint64_t)told->status, timebase_ns(&recording->timebase, told->time));
 }
 
 /* Its record goes out after all of the process's events, so the process is defined by then. */
@@ -138,14 +145,41 @@ static void write_exit(struct roster *roster, const struct image *image, pid_t p
 	const struct process_exit *told = g_hash_table_lookup(roster->exits, GINT_TO_POINTER(pid));
 
 	if (told && image->id)
-		trace_write_record(roster->recording->writer, RECORD_EXIT, "uuu", (uint64_t)pid,
-		                   (uint64_t)told->status,
-		                   timebase_ns(&roster->recording->timebase, told->time));
+		write_told_exit(roster->recording, pid, told);
 	else if (image->id)
 		trace_write_record(roster->recording->writer, RECORD_ALIVE, "uu",
 		                   (uint64_t)image->id - 1,
 		                   timebase_ns(&roster->recording->timebase, image->last_time));
 	g_hash_table_remove(roster->exits, GINT_TO_POINTER(pid));
+}
+
+/* The news of an exit can come after the process was found dead, or of one that was never traced.
+ */
+static void write_late_exits(struct roster *roster, uint64_t before)
+{
+	LOCKED(&roster->exits_lock);
+	GHashTableIter exits;
+	void *pid, *told;
+
+	for (size_t i = 0; g_hash_table_size(roster->exits) && i < roster->streams->len; i++) {
+		const struct stream *stream = roster->streams->pdata[i];
+		struct process_exit *awaited =
+			g_hash_table_lookup(roster->exits, GINT_TO_POINTER(stream->task.pid));
+
+		if (awaited)
+			awaited->is_awaited = true;
+	}
+	g_hash_table_iter_init(&exits, roster->exits);
+	while (g_hash_table_iter_next(&exits, &pid, &told)) {
+		struct process_exit *ending = told;
+
+		if (!ending->is_awaited && ending->time <= before) {
+			write_told_exit(roster->recording, GPOINTER_TO_INT(pid), ending);
+			g_hash_table_iter_remove(&exits);
+		} else {
+			ending->is_awaited = false;
+		}
+	}
 }
 
 /* A thread that died with calls open was ended by its process, unless that lives on. */
@@ -178,6 +212,9 @@ static void remove_stream(struct roster *roster, size_t at, uint64_t time)
 			write_exit(roster, image, stream->task.pid);
 			g_hash_table_remove(roster->current, image);
 		}
+		if (image->id && !image->is_joined)
+			trace_writer_retire(roster->recording->writer, RECORD_PROCESS,
+			                    image->id - 1);
 		g_hash_table_remove(roster->images, &image->number);
 	}
 	g_ptr_array_remove_index_fast(roster->streams, at);
@@ -192,7 +229,7 @@ static void note_last_times(struct roster *roster)
 	}
 }
 
-void roster_bury(struct roster *roster)
+void roster_bury(struct roster *roster, uint64_t adopted)
 {
 	const struct memory *memory = &roster->recording->memory;
 	struct event unread;
@@ -205,6 +242,7 @@ void roster_bury(struct roster *roster)
 		    memory->lane_in_request != stream->lane - memory->shared->lanes + 1)
 			remove_stream(roster, i, time_of_death(roster, stream));
 	}
+	write_late_exits(roster, adopted);
 }
 
 bool roster_has_running(const struct roster *roster)
@@ -227,6 +265,7 @@ void roster_finish(struct roster *roster, uint64_t time)
 		remove_stream(roster, i,
 		              stream->is_dead ? MIN(time, time_of_death(roster, stream)) : time);
 	}
+	write_late_exits(roster, UINT64_MAX);
 }
 
 void roster_clear(struct roster *roster)

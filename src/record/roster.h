@@ -26,8 +26,9 @@ size_t roster_adopt(struct roster *roster);
 /* Marks the streams whose threads are dead. All that they wrote can then be read. */
 void roster_check(struct roster *roster);
 
-/* Closes the dead streams that have been read to their end. */
-void roster_bury(struct roster *roster);
+/* Closes the dead streams that have been read to their end. All lanes that were there at
+ * the time `adopted` must have streams. */
+void roster_bury(struct roster *roster, uint64_t adopted);
 
 /* Whether any thread still runs. Slow. */
 bool roster_has_running(const struct roster *roster);

@@ -23,7 +23,7 @@ static void do_jobs(struct rounds *rounds)
 	for (size_t job; (job = rounds->next_job++) < rounds->jobs->len;) {
 		struct stream *stream = rounds->jobs->pdata[job];
 
-		stream_read(stream, rounds->until, rounds->deadline);
+		stream_read(stream, rounds->until, rounds->cutoff);
 		if (!stream->is_held)
 			stream_flush(stream);
 	}
@@ -81,10 +81,10 @@ static bool read_in_order(struct rounds *rounds, struct image *image, uint64_t s
 	struct stream *stream;
 
 	for (size_t i = 0; i < image->streams->len; i++)
-		stream_read(image->streams->pdata[i], rounds->until, rounds->deadline);
+		stream_read(image->streams->pdata[i], rounds->until, rounds->cutoff);
 	while ((stream = earliest_held(image)) && stream->held.time < settled) {
 		stream_release(stream);
-		stream_read(stream, rounds->until, rounds->deadline);
+		stream_read(stream, rounds->until, rounds->cutoff);
 	}
 	for (size_t i = 0; i < image->streams->len; i++)
 		stream_flush(image->streams->pdata[i]);
@@ -158,6 +158,9 @@ static void start_streams(struct rounds *rounds)
 
 static size_t choose_jobs(struct rounds *rounds, enum round_kind kind)
 {
+	/* A quiet thread's slow call must be seen before busy ones push its time out of the
+	 * history. */
+	bool takes_all = kind != ROUND_QUICK || rounds->roster.recording->flight;
 	size_t full_streams = 0;
 
 	g_ptr_array_set_size(rounds->jobs, 0);
@@ -167,7 +170,7 @@ static size_t choose_jobs(struct rounds *rounds, enum round_kind kind)
 			stream_has_full_chunk(stream) || kernel_thread_is_full(stream->kernel);
 
 		full_streams += is_full;
-		if (is_full || stream->is_held || kind != ROUND_QUICK)
+		if (is_full || stream->is_held || takes_all)
 			g_ptr_array_add(rounds->jobs, stream);
 	}
 	return full_streams;
@@ -185,8 +188,8 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 	}
 	update_times(recording);
 	/* Heap events have exact times, which the tick clock may never catch up with. */
-	rounds->until = kind == ROUND_LAST ? read_ticks(recording->timebase.clock)
-	                                   : recording_now(recording);
+	rounds->until = kind >= ROUND_SNAPSHOT ? read_ticks(recording->timebase.clock)
+	                                       : recording_now(recording);
 	/* A sweep takes the dead for read to their end. */
 	if (recording->kernel &&
 	    !kernel_source_read(recording->kernel, &rounds->until, kind == ROUND_LAST))
@@ -194,6 +197,7 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 	result.new_lanes += roster_adopt(roster);
 	if (recording->options->duration_ns && rounds->deadline == UINT64_MAX)
 		set_deadline(rounds);
+	rounds->cutoff = MIN(rounds->deadline, kind == ROUND_SNAPSHOT ? rounds->until : UINT64_MAX);
 
 	start_streams(rounds);
 	read_in_parallel(rounds, choose_jobs(rounds, kind));
@@ -210,8 +214,8 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 	if (recording->kernel)
 		kernel_threads_write(&recording->kernel->threads,
 		                     MIN(rounds->until, rounds->deadline), kind != ROUND_QUICK);
-	if (kind == ROUND_SWEEP) {
-		roster_bury(roster);
+	if (kind == ROUND_SWEEP || kind == ROUND_SNAPSHOT) {
+		roster_bury(roster, rounds->until);
 		if (recording->switches)
 			switches_forget(recording->switches, rounds->until);
 		trace_writer_flush(recording->writer);

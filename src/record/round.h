@@ -12,16 +12,17 @@ struct rounds {
 	GThreadPool *workers;
 	GPtrArray *jobs;
 	_Atomic size_t next_job;
-	uint64_t until;
+	uint64_t until, cutoff; /* it reads at least to the one, and never past the other */
 	GMutex lock;
 	GCond done;
 	size_t busy_workers;
 };
 
 enum round_kind {
-	ROUND_QUICK, /* only the lanes that have filled a chunk */
-	ROUND_SWEEP, /* all lanes, and the dead ones are freed */
-	ROUND_LAST,  /* all that there is, in whatever order */
+	ROUND_QUICK,    /* only the lanes that have filled a chunk */
+	ROUND_SWEEP,    /* all lanes, and the dead ones are freed */
+	ROUND_SNAPSHOT, /* a sweep that takes all lanes to the same moment: now */
+	ROUND_LAST,     /* all that there is, in whatever order */
 };
 
 struct round_result {

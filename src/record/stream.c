@@ -3,6 +3,11 @@
 #include "record/kernel/source.h"
 #include "record/kernel/steps.h"
 
+enum {
+	BLOCKS_PER_HISTORY = 8, /* of raw events; most take far less room in a block */
+	BYTES_PER_OPEN_CALL = 16 * EVENT_SIZE,
+};
+
 static bool go_to_chunk(struct stream *stream, uint32_t index)
 {
 	struct chunk *chunk = memory_chunk(&stream->recording->memory, index);
@@ -93,6 +98,7 @@ void stream_begin(struct stream *stream, const struct scribe *earlier, uint64_t 
 		stream->pairing.scribe.waits =
 			thread_waits_new(stream->recording->switches, stream->task.tid, time);
 	}
+	stream->pairing.scribe.tid = stream->task.tid;
 	stream->is_started = true;
 }
 
@@ -104,10 +110,19 @@ void stream_start(struct stream *stream, uint64_t time)
 		stream_begin(stream, NULL, time);
 }
 
+/* A history drops whole blocks, so they must be small beside it, yet larger than their stacks. */
+static bool fills_block(const struct stream *stream, uint64_t bytes)
+{
+	return stream->recording->flight &&
+	       bytes >= stream->recording->options->flight_size / BLOCKS_PER_HISTORY +
+	                        stack_depth(&stream->pairing.scribe.stack) * BYTES_PER_OPEN_CALL;
+}
+
 /* False if the kernel's later steps must wait for an event that could not be taken. */
 static bool read_events(struct stream *stream, uint64_t until, uint64_t deadline)
 {
 	struct recording *recording = stream->recording;
+	uint64_t unflushed = 0;
 
 	for (size_t count;
 	     stream->is_started && !stream->is_held && (count = count_ready(stream));) {
@@ -130,6 +145,11 @@ static bool read_events(struct stream *stream, uint64_t until, uint64_t deadline
 			busiest_sample(recording->busiest, recording->catalog, events, taken);
 		stream->offset += taken * EVENT_SIZE;
 		stream->was_active = true;
+		unflushed += taken * EVENT_SIZE;
+		if (fills_block(stream, unflushed)) {
+			stream_flush(stream);
+			unflushed = 0;
+		}
 		if (taken < count) {
 			stream->held = event_read_once(&events[taken]);
 			stream->is_held = stream->held.time <= last && !recording->scribbled;
@@ -185,6 +205,8 @@ void stream_close(struct stream *stream, uint64_t time)
 		if (lost)
 			pairing_lose(&stream->pairing, lost);
 		pairing_finish(&stream->pairing, time);
+		trace_writer_retire(stream->recording->writer, RECORD_THREAD,
+		                    stream->pairing.scribe.thread);
 	} else {
 		stream->recording->lost += lost;
 	}

@@ -9,6 +9,7 @@ struct image {
 	uint64_t number;
 	struct thread_identity leader;
 	bool is_replaced;
+	bool is_joined;     /* to a kernel_process, which then retires the id */
 	uint32_t id;        /* 1 + its id in the trace, once it has one */
 	uint64_t last_time; /* of any thread that has been closed */
 	GPtrArray *streams;

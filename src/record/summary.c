@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "binary/demangle.h"
+#include "record/flight/status.h"
 #include "record/heap/source.h"
 #include "session/destination.h"
 
@@ -29,23 +30,30 @@ static void finish_switches(struct recording *recording)
 	             format_count(lost).text);
 }
 
-void summary_write(struct session *session, struct recording *recording, struct patching patching)
+void summary_write_patching(const struct recording *recording, const struct timebase *timebase,
+                            struct patching patching, struct trace_writer *writer)
 {
+	const struct session *session = recording->session;
 	uint64_t unreadable = session_mishaps(session, MISHAP_UNREADABLE);
 	uint64_t unexpected = session_mishaps(session, MISHAP_UNEXPECTED);
 	uint64_t unwritable = session_mishaps(session, MISHAP_UNWRITABLE);
 	uint64_t failed = MIN(unreadable + unexpected + unwritable, patching.traced);
 	uint64_t ticks = recording->scribbled ? 0 : recording->memory.shared->patch_ticks;
 
+	trace_write_record(writer, RECORD_PATCHING, "uuuuuuu", patching.found,
+	                   patching.traced - failed, patching.skipped, unreadable, unexpected,
+	                   unwritable, timebase_span_ns(timebase, ticks));
+}
+
+void summary_write(struct session *session, struct recording *recording, struct patching patching)
+{
 	session_note_outcome(session);
 	finish_switches(recording);
-	trace_write_record(recording->writer, RECORD_PATCHING, "uuuuuuu", patching.found,
-	                   patching.traced - failed, patching.skipped, unreadable, unexpected,
-	                   unwritable, timebase_span_ns(&recording->timebase, ticks));
+	summary_write_patching(recording, &recording->timebase, patching, recording->writer);
 	catalog_write_sources(recording->catalog);
 }
 
-static char *quote_for_shell(const char *word)
+char *quote_for_shell(const char *word)
 {
 	const char *plain = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-+.,:/@";
 
@@ -118,9 +126,16 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 		say("cannot write %s: %s; the trace is cut there, and the program ran on untraced",
 		    options->output, g_strerror(totals.error));
 	else if (reason > END_DURATION)
-		say("%s; the trace is cut there", stop_messages[reason]);
+		say("%s%s", stop_messages[reason],
+		    recording->flight ? "" : "; the trace is cut there");
 	if (recording->lost && options->overflow == OVERFLOW_DROP)
 		say("the buffers overflowed; raise --buffer, or use --overflow wait");
+	if (recording->flight) {
+		g_autofree char *all = g_strdup_printf("%s, %s%s events lost", counts, fired,
+		                                       format_count(recording->lost).text);
+
+		return flight_print_summary(recording, all);
+	}
 	say("%s, %s%s, %s events lost%s", counts, fired, format_size(totals.bytes).text,
 	    format_count(recording->lost).text, next);
 	return !totals.error;

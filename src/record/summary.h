@@ -9,3 +9,9 @@ void summary_write(struct session *session, struct recording *recording, struct 
 
 /* Returns false if the trace is cut by a failure. */
 bool summary_print(struct recording *recording, enum end_reason reason);
+
+void summary_write_patching(const struct recording *recording, const struct timebase *timebase,
+                            struct patching patching, struct trace_writer *writer);
+
+/* Leaves a plain word as it is. */
+char *quote_for_shell(const char *word);

@@ -1,6 +1,8 @@
 #include "record/tracing.h"
 
 #include "record/drain.h"
+#include "record/flight/flight.h"
+#include "record/flight/status.h"
 #include "record/kernel/source.h"
 #include "record/source.h"
 #include "record/summary.h"
@@ -63,9 +65,26 @@ static void add_program(struct session *session, const struct module *program)
 	catalog_add_program(tracing_of(session)->recording.catalog, program);
 }
 
+static void add_plan(struct session *session, const struct module_plan *plan)
+{
+	struct recording *recording = &tracing_of(session)->recording;
+
+	patching_add(&recording->patching, plan);
+	recording->misses_allocator |= !!(plan->plan->flags & PLAN_MISSES_ALLOCATOR);
+}
+
+static void offer(struct session *session, struct control *control)
+{
+	control_offer(control, flight_commands, &tracing_of(session)->recording);
+}
+
 static void hear_exit(struct session *session, pid_t pid, int status)
 {
-	roster_tell_exit(&tracing_of(session)->drain.rounds.roster, pid, status);
+	struct tracing *tracing = tracing_of(session);
+
+	roster_tell_exit(&tracing->drain.rounds.roster, pid, status);
+	if (tracing->recording.flight)
+		flight_hear_exit(tracing->recording.flight, pid, status);
 }
 
 static void stop(struct session *session, enum end_reason reason)
@@ -83,8 +102,11 @@ static void finish(struct session *session, struct patching patching)
 		ticker_stop(tracing->ticker);
 	event_sources_finish(recording);
 	summary_write(session, recording, patching);
-	trace_write_end(recording->writer, tracing->drain.reason,
-	                timebase_ns(&recording->timebase, end), recording->lost);
+	if (recording->flight)
+		flight_finish(recording->flight, &tracing->drain.rounds, tracing->drain.reason);
+	else
+		trace_write_end(recording->writer, tracing->drain.reason,
+		                timebase_ns(&recording->timebase, end), recording->lost);
 	if (recording->kernel)
 		kernel_source_detach(recording->kernel);
 }
@@ -106,10 +128,12 @@ static void close_tracing(struct session *session)
 }
 
 const struct session_kind tracing_session = {
+	.offer = offer,
 	.open = open_tracing,
 	.start = start,
 	.note = note,
 	.add_program = add_program,
+	.add_plan = add_plan,
 	.hear_exit = hear_exit,
 	.stop = stop,
 	.finish = finish,

@@ -41,4 +41,6 @@ void hooks_fill_entries(uintptr_t entries[ENTRY_COUNT])
 	entries[HOOK_PRCTL] = (uintptr_t)hook_prctl;
 	entries[HOOK_LONGJMP] = (uintptr_t)hook_longjmp;
 	entries[HOOK_LONGJMP_CHK] = (uintptr_t)hook_longjmp_chk;
+	entries[HOOK_WAIT4] = (uintptr_t)hook_wait4;
+	entries[HOOK_WAITID] = (uintptr_t)hook_waitid;
 }

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/wait.h>
 
 #include "protocol/plan.h"
 
@@ -23,6 +24,9 @@ int hook_fexecve(int fd, char *const *arguments, char *const *environment);
 int hook_prctl(int option, long a, long b, long c, long d);
 int hook_clone(int (*run)(void *), void *stack, int flags, void *argument, pid_t *parent_tid,
                void *storage, pid_t *child_tid);
+
+pid_t hook_wait4(pid_t which, int *status, int options, struct rusage *usage);
+int hook_waitid(idtype_t type, id_t which, siginfo_t *info, int options);
 
 typedef int spawn_function(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                            const posix_spawnattr_t *attributes, char *const *arguments,

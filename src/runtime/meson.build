@@ -3,6 +3,7 @@ runtime_sources = files(
   'mailbox.c', 'modules.c', 'patcher.c', 'peek.c', 'pool.c', 'process.c', 'sandbox.c', 'session.c',
   'signals.c', 'sites.c', 'slots.c', 'spawn.c', 'stack_bounds.c', 'start.c', 'string.c', 'taps.c',
   'usdt.c', 'writer.c',
+  'flight.c',
   'heap/calls.c', 'heap/pools.c', 'heap/rules.c', 'heap/stacks.c', 'heap/walk.c',
   'meters/annotations.c', 'meters/binding.c', 'meters/calls.c', 'meters/meter.c', 'meters/plain.c',
   'meters/rivals.c', 'meters/shadow.c', 'meters/spans.c', 'meters/timekeeper.c',

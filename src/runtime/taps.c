@@ -5,6 +5,7 @@
 #include "protocol/capture.h"
 #include "runtime/call_stacks.h"
 #include "runtime/clock.h"
+#include "runtime/flight.h"
 #include "runtime/heap/heap.h"
 #include "runtime/mailbox.h"
 #include "runtime/meters/meters.h"
@@ -162,4 +163,4 @@ static void subscribe(struct tap *const *taps, size_t count)
 }
 
 const struct runtime_link pwire_runtime_1 = { subscribe, patcher_count_failure, meters_open,
-	                                      meters_record };
+	                                      meters_record, flight_ask };

@@ -1,6 +1,7 @@
 #include "session/requests.h"
 
 #include <limits.h>
+#include <sys/wait.h>
 
 #include "base/bytes.h"
 #include "base/lock.h"
@@ -58,9 +59,7 @@ static uint64_t post_plan(struct requests *requests, const struct module_plan *p
 	}
 	memcpy(memory_post(session->memory, offset), plan->plan, plan->plan->size);
 	g_hash_table_insert(requests->posted_plans, (void *)plan, GSIZE_TO_POINTER(offset));
-	requests->patching.found += plan->found;
-	requests->patching.traced += plan->traced;
-	requests->patching.skipped += plan->skipped;
+	patching_add(&requests->patching, plan);
 	if (session->kind->add_plan)
 		session->kind->add_plan(session, plan);
 	if (plan->note)
@@ -146,6 +145,16 @@ static void answer_histogram(struct session *session, struct bytes body, GByteAr
 	g_byte_array_append(reply, (const uint8_t *)&id, sizeof(id));
 }
 
+/* The number of a process that is gone cannot be translated from a nested namespace. */
+static void hear_death(struct session *session, bool shares_pids, struct bytes body)
+{
+	pid_t pid = take_uint(&body, sizeof(uint32_t)) % PID_LIMIT;
+	int signal = take_uint(&body, sizeof(uint32_t)) % NSIG;
+
+	if (session->memory->bulletin->takes_snapshots)
+		session->kind->hear_exit(session, shares_pids ? pid : 0, W_EXITCODE(0, signal));
+}
+
 static void publish(struct requests *requests, uint32_t lane, const GByteArray *text, size_t quoted)
 {
 	struct memory *memory = requests->session->memory;
@@ -197,6 +206,8 @@ static void serve(struct requests *requests, uint32_t lane, uint32_t chunk_index
 			answer_taps(session, requests->enums, body, reply);
 		else if (request->type == REQUEST_HISTOGRAM)
 			answer_histogram(session, body, reply);
+		else if (request->type == REQUEST_DEATH)
+			hear_death(session, (uint32_t)task.pid == request->thread.pid, body);
 		else
 			answer_exec(session, task, body, reply);
 	}

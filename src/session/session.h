@@ -14,6 +14,13 @@ struct patching {
 	uint64_t found, traced, skipped;
 };
 
+static inline void patching_add(struct patching *patching, const struct module_plan *plan)
+{
+	patching->found += plan->found;
+	patching->traced += plan->traced;
+	patching->skipped += plan->skipped;
+}
+
 /* Each kind embeds this, and owns what it points to. */
 struct session {
 	const struct session_kind *kind;
@@ -53,7 +60,7 @@ struct session_kind {
 	bool (*add_event)(struct session *session, uint32_t id); /* false keeps it off */
 	uint32_t (*add_histogram)(struct session *session, struct bytes request);
 
-	/* May be NULL. */
+	/* May be NULL. From any thread. */
 	void (*hear_exit)(struct session *session, pid_t pid, int status);
 
 	/* In this order. The request thread runs until the first has returned. */

@@ -91,16 +91,17 @@ struct cursor *cursor_new(struct trace *trace, const struct cursor_options *opti
 {
 	struct cursor *cursor = g_new0(struct cursor, 1);
 
+	cursor->options = *options;
+	cursor->options.since_ns = MAX(options->since_ns, trace->since_ns);
 	cursor->walk = (struct walk){
 		.trace = trace,
 		.rules = make_rules(trace, options),
-		.since_ns = options->since_ns,
+		.since_ns = cursor->options.since_ns,
 		.sees_all_threads = !options->threads,
 		.shown_stacks = g_memdup2(options->stacks, trace->heap.stacks->len + 1),
 		.is_under_all = are_all_roots(trace, options->roles),
 		.suspensions = suspensions_new(),
 	};
-	cursor->options = *options;
 	cursor->threads = g_new0(struct thread_state, trace->threads->len);
 	cursor->waiting.heap = g_new(struct turn, trace->threads->len);
 	cursor->schedule = g_ptr_array_new();

@@ -51,7 +51,7 @@ static void give_back(struct encoder *encoder)
 	encoder->calls = 0;
 	encoder->field_pen = encoder->fields;
 	encoder->recent = (struct recent_values){ 0 };
-	encoder->fired = 0;
+	encoder->fired = encoder->lost = 0;
 	g_byte_array_set_size(encoder->operands, 0);
 	g_byte_array_set_size(encoder->stack, 0);
 	g_queue_push_head(&spares, encoder);
@@ -74,6 +74,7 @@ void encoder_finish(struct encoder *encoder, struct trace_writer *writer,
 	if (encoder->heap)
 		heap_encoder_finish(encoder->heap, columns);
 	header.events = encoder_events(encoder);
-	trace_write_events(writer, header, columns, encoder->calls, encoder->fired);
+	trace_write_events(writer, header, columns,
+	                   (struct block_counts){ encoder->calls, encoder->fired, encoder->lost });
 	give_back(encoder);
 }

@@ -25,7 +25,7 @@ struct encoder {
 
 	uint8_t *fields, *field_pen; /* with room for one more event until it is full */
 	struct recent_values recent;
-	uint64_t fired;
+	uint64_t fired, lost;
 };
 
 /* Encoders are large and kept for reuse: hold one only while there is work for it. */
@@ -39,6 +39,12 @@ void encoder_finish(struct encoder *encoder, struct trace_writer *writer,
 static inline size_t encoder_events(const struct encoder *encoder)
 {
 	return encoder->pens.ops - encoder->start.ops;
+}
+
+/* An entry counts for its return too. */
+static inline uint64_t encoder_probes(const struct encoder *encoder)
+{
+	return 2 * encoder->calls + encoder->fired;
 }
 
 static inline size_t encoder_room(const struct encoder *encoder)

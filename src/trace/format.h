@@ -111,6 +111,7 @@ enum extended_type {
  * A record is its type, the size of the rest, and then its fields. Numbers are varints; a string
  * is its length and its bytes. Fields may be appended, and missing ones read as zero.
  * Ids are dense and start at 0. Each is defined, in order, before its first use.
+ * A record that names a thread or a process must be taught to history.c, which numbers those anew.
  */
 enum record_type {
 	RECORD_SESSION = 1, /* version, clock, start_ns, ns since the epoch, argc, arguments */
@@ -140,6 +141,9 @@ enum record_type {
 	RECORD_GFP,       /* id, the names of a set of GFP flags */
 
 	RECORD_WAITS = 48, /* the trace has waits; the context switches lost so far */
+
+	/* When it starts: earlier events only lead up to that; 1 if some allocators went unseen. */
+	RECORD_SNAPSHOT = 64,
 };
 
 enum odd_place {

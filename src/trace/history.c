@@ -88,9 +88,24 @@ static void add_process(struct history *history, struct bytes fields)
 	g_hash_table_insert(history->latest, GSIZE_TO_POINTER(process->pid), process);
 }
 
+/* The news of an exit can come after the process was retired. */
+static struct kept_process *last_with_pid(const struct history *history, uint64_t pid)
+{
+	struct kept_process *process = find(history->latest, pid);
+
+	for (GSequenceIter *at = g_sequence_get_end_iter(history->blocks);
+	     !process && !g_sequence_iter_is_begin(at);) {
+		const struct kept_block *block = g_sequence_get(at = g_sequence_iter_prev(at));
+
+		if (block->thread->process->pid == pid)
+			process = block->thread->process;
+	}
+	return process;
+}
+
 static void add_exit(struct history *history, struct bytes fields)
 {
-	struct kept_process *process = find(history->latest, take_varint(&fields));
+	struct kept_process *process = last_with_pid(history, take_varint(&fields));
 
 	if (!process)
 		return;
@@ -99,12 +114,25 @@ static void add_exit(struct history *history, struct bytes fields)
 	process->exit_ns = take_varint(&fields);
 }
 
+static void add_sign_of_life(struct history *history, struct bytes fields)
+{
+	struct kept_process *process = find(history->processes, take_varint(&fields));
+
+	if (process)
+		process->alive_ns = take_varint(&fields);
+}
+
 static void add_thread(struct history *history, struct bytes fields)
 {
 	struct kept_thread *thread = g_atomic_rc_box_new0(struct kept_thread);
 
 	thread->id = take_varint(&fields);
-	thread->process = g_atomic_rc_box_acquire(find(history->processes, take_varint(&fields)));
+
+	struct kept_process *process = find(history->processes, take_varint(&fields));
+
+	/* After lost events, a thread may turn up when its process was taken for ended. */
+	thread->process = process ? g_atomic_rc_box_acquire(process)
+	                          : g_atomic_rc_box_new0(struct kept_process);
 	thread->tid = take_varint(&fields);
 	thread->name = take_text(&fields);
 	g_hash_table_insert(history->threads, GSIZE_TO_POINTER(thread->id), thread);
@@ -126,6 +154,8 @@ void history_add_record(struct history *history, enum record_type type, struct b
 		add_process(history, body);
 	else if (type == RECORD_EXIT)
 		add_exit(history, body);
+	else if (type == RECORD_ALIVE)
+		add_sign_of_life(history, body);
 	else if (type == RECORD_THREAD)
 		add_thread(history, body);
 	else if (type == RECORD_THREAD_NAME)

@@ -1,4 +1,5 @@
-/* history_write.c: turns a history into a trace, whose threads, processes and blocks count from 0. */
+/* history_write.c: turns a history into a trace, whose threads, processes and blocks count from 0.
+ */
 #include "base/compare.h"
 #include "trace/kept.h"
 
@@ -102,7 +103,9 @@ static void write_process(const struct history *copy, const struct kept_process 
 	g_mutex_unlock(&copy->origin->lock);
 
 	trace_write_record(writer, RECORD_PROCESS, "uuus", id, process.pid, process.parent_pid,
-	                   process.path);
+	                   process.path ?: "");
+	if (process.alive_ns)
+		trace_write_record(writer, RECORD_ALIVE, "uu", id, process.alive_ns);
 	if (process.exit_serial && process.exit_serial <= copy->copied_serials)
 		trace_write_record(writer, RECORD_EXIT, "uuu", process.pid, process.wait_status,
 		                   process.exit_ns);

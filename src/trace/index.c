@@ -162,6 +162,16 @@ static void check_end(const struct indexer *indexer, uint64_t offset)
 		                  indexer->event_blocks, trace->end.blocks);
 }
 
+static void start_at_snapshot(struct trace *trace)
+{
+	if (trace->since_ns <= trace->start_ns) {
+		trace->since_ns = 0;
+		return;
+	}
+	trace->start_epoch_ns += trace->since_ns - trace->start_ns;
+	trace->start_ns = trace->since_ns;
+}
+
 static int compare_starts(const void *left, const void *right)
 {
 	const struct block_place *a = left, *b = right;
@@ -186,6 +196,7 @@ bool index_trace(struct trace *trace, GError **error)
 	check_end(&indexer, offset);
 	assign_exits(trace, exits);
 	trace->start_ns = trace->start_ns == TRACE_MAX_NS ? 0 : trace->start_ns;
+	start_at_snapshot(trace);
 	trace->end_ns = MAX(trace->start_ns, trace->end_ns);
 	g_array_sort(trace->blocks, compare_starts); /* It is stable. */
 	return true;

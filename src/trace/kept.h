@@ -7,7 +7,7 @@
 struct kept_process {
 	uint64_t id, pid, parent_pid;
 	char *path;
-	uint64_t wait_status, exit_ns;
+	uint64_t wait_status, exit_ns, alive_ns;
 	uint64_t exit_serial; /* 0 while it runs */
 };
 

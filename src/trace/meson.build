@@ -8,6 +8,8 @@ trace_sources = files(
   'heap/merge.c',
   'heap/records.c',
   'heap/tables.c',
+  'history.c',
+  'history_write.c',
   'index.c',
   'lane.c',
   'ops.c',

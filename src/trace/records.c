@@ -165,6 +165,12 @@ static void read_waits(struct record *record, struct trace *trace)
 	trace->lost_switches = take_number(record);
 }
 
+static void read_snapshot(struct record *record, struct trace *trace)
+{
+	trace->since_ns = take_below(record, TRACE_MAX_NS);
+	trace->misses_allocator = take_number(record);
+}
+
 static void read_end(struct record *record, struct trace *trace)
 {
 	trace->end.reason = take_number(record);
@@ -200,6 +206,7 @@ static void (*const readers[])(struct record *, struct trace *) = {
 	[RECORD_CACHE] = read_cache,
 	[RECORD_GFP] = read_gfp,
 	[RECORD_WAITS] = read_waits,
+	[RECORD_SNAPSHOT] = read_snapshot,
 	[RECORD_EVENT_TYPE] = read_event_type,
 };
 

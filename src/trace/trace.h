@@ -85,6 +85,9 @@ struct trace {
 	enum trace_clock clock;
 	uint64_t start_ns, end_ns; /* they enclose every event */
 	uint64_t start_epoch_ns;
+	/* In a snapshot that has lost its past, start_ns: earlier events are not shown. Else 0. */
+	uint64_t since_ns;
+	bool misses_allocator;
 	uint64_t probe_cost_ps; /* 0 if it was not measured */
 	bool has_waits;
 	uint64_t lost_switches;

@@ -8,8 +8,10 @@
 #include <xxhash.h>
 #include <zstd.h>
 
+#include "base/fd.h"
 #include "base/io.h"
 #include "base/lock.h"
+#include "trace/history.h"
 
 enum {
 	RECORDS_PER_BLOCK = 1 << 20, /* bytes */
@@ -19,6 +21,7 @@ enum {
 
 struct trace_writer {
 	GMutex lock;
+	struct history *history; /* if set, it takes the place of the file */
 	int fd;
 	uint64_t max_size, next_space_check;
 	GAsyncQueue *spare_packers;
@@ -155,16 +158,25 @@ static void flush_records(struct trace_writer *writer, bool is_end)
 	g_byte_array_set_size(writer->records, 0);
 }
 
-struct trace_writer *trace_writer_new(int fd, uint64_t max_size)
+struct trace_writer *trace_writer_into(struct history *history)
 {
 	struct trace_writer *writer = g_new0(struct trace_writer, 1);
-	struct file_header header = { .version = TRACE_VERSION };
 
 	g_mutex_init(&writer->lock);
-	writer->fd = fd;
-	writer->max_size = max_size ? max_size : UINT64_MAX;
+	writer->history = history;
+	writer->fd = -1;
 	writer->spare_packers = g_async_queue_new_full(packer_free);
 	writer->records = g_byte_array_new();
+	return writer;
+}
+
+struct trace_writer *trace_writer_new(int fd, uint64_t max_size)
+{
+	struct trace_writer *writer = trace_writer_into(NULL);
+	struct file_header header = { .version = TRACE_VERSION };
+
+	writer->fd = fd;
+	writer->max_size = max_size ? max_size : UINT64_MAX;
 	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
 	write_all(writer, (const uint8_t *)&header, sizeof(header));
 	return writer;
@@ -172,7 +184,7 @@ struct trace_writer *trace_writer_new(int fd, uint64_t max_size)
 
 void trace_writer_free(struct trace_writer *writer)
 {
-	close(writer->fd);
+	fd_clear(&writer->fd);
 	g_async_queue_unref(writer->spare_packers);
 	g_byte_array_unref(writer->records);
 	g_mutex_clear(&writer->lock);
@@ -191,10 +203,23 @@ static void append_strings(GByteArray *out, char **texts)
 		append_string(out, *texts);
 }
 
-static void append_record(struct trace_writer *writer, enum record_type type, GByteArray *body)
+void append_record(GByteArray *out, enum record_type type, struct bytes body)
 {
-	append_varint(writer->records, type);
-	append_sized(writer->records, body->data, body->len);
+	append_varint(out, type);
+	append_sized(out, body.at, bytes_left(&body));
+}
+
+void trace_write_body(struct trace_writer *writer, enum record_type type, struct bytes body)
+{
+	if (writer->history) {
+		history_add_record(writer->history, type, body);
+		return;
+	}
+
+	LOCKED(&writer->lock);
+	append_record(writer->records, type, body);
+	if (writer->records->len >= RECORDS_PER_BLOCK)
+		flush_records(writer, false);
 }
 
 void trace_write_record(struct trace_writer *writer, enum record_type type, const char *fields, ...)
@@ -214,27 +239,40 @@ void trace_write_record(struct trace_writer *writer, enum record_type type, cons
 			append_strings(body, va_arg(args, char **));
 	}
 	va_end(args);
+	trace_write_body(writer, type, bytes_of(body->data, body->len));
+}
 
-	LOCKED(&writer->lock);
-	append_record(writer, type, body);
-	if (writer->records->len >= RECORDS_PER_BLOCK)
-		flush_records(writer, false);
+void trace_writer_retire(struct trace_writer *writer, enum record_type type, uint32_t id)
+{
+	if (writer->history)
+		history_retire(writer->history, type, id);
+}
+
+static void count_block(struct trace_writer *writer, struct block_counts counts)
+{
+	writer->event_blocks++;
+	writer->totals.calls += counts.calls;
+	writer->totals.fired += counts.fired;
 }
 
 void trace_write_events(struct trace_writer *writer, struct block_header header,
-                        const struct bytes columns[COLUMN_COUNT], uint64_t calls, uint64_t fired)
+                        const struct bytes columns[COLUMN_COUNT], struct block_counts counts)
 {
 	header.type = BLOCK_EVENTS;
+	if (writer->history) {
+		history_add_block(writer->history, header, columns, counts);
+
+		LOCKED(&writer->lock);
+		count_block(writer, counts);
+		return;
+	}
 
 	struct packer *packer = pack_block(writer, header, columns);
 
 	LOCKED(&writer->lock);
 	flush_records(writer, false);
-	if (write_within_limits(writer, packer->block->data, packer->block->len)) {
-		writer->event_blocks++;
-		writer->totals.calls += calls;
-		writer->totals.fired += fired;
-	}
+	if (write_within_limits(writer, packer->block->data, packer->block->len))
+		count_block(writer, counts);
 	g_async_queue_push_front(writer->spare_packers, packer);
 }
 
@@ -264,6 +302,6 @@ void trace_write_end(struct trace_writer *writer, enum end_reason reason, uint64
 	append_varint(body, writer->totals.calls);
 	append_varint(body, lost);
 	append_varint(body, writer->event_blocks);
-	append_record(writer, RECORD_END, body);
+	append_record(writer->records, RECORD_END, bytes_of(body->data, body->len));
 	flush_records(writer, true);
 }

@@ -104,7 +104,7 @@ def test_the_library_needs_only_libc_and_versions_its_symbols():
 
 def test_the_examples_run():
     outputs = {source.stem: run(LIBRARY.parents[1] / "examples" / source.stem).stdout
-               for source in (ROOT / "examples").glob("*.c*")}
+               for source in (ROOT / "examples").glob("*.c*") if "probewire.h" in source.read_text()}
     assert outputs == {"tracepoint": "sent 600 bytes\n", "markers": "sum 4950\n",
                        "static_key": "checked 1 of 2\n", "function_probe": "square(7) = 49\n"}
 

@@ -30,6 +30,7 @@ void ledger_open_processes(struct ledger *ledger)
 		bool was_followed =
 			saw_all_ends || (process->has_exited && trace_is_complete(trace));
 
+		ledger->processes[id].is_blind = trace->since_ns && trace->misses_allocator;
 		ledger->processes[id].fate = was_followed ? LEFT_LEAKED : LEFT_LIVE;
 		ledger->processes[id].end_ns =
 			process->has_exited ? process->exit_ns : process->alive_ns;

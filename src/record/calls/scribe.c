@@ -1,6 +1,7 @@
 #include "record/calls/scribe.h"
 
 #include "record/call_notes.h"
+#include "record/flight/watch.h"
 
 enum {
 	/* A block repeats the open calls unless they would be a large part of it. */
@@ -12,6 +13,7 @@ void scribe_init(struct scribe *scribe, struct recording *recording, uint32_t th
 {
 	*scribe = (struct scribe){
 		.recording = recording,
+		.writer = recording->writer,
 		.thread = thread,
 		.keeps_all = !record_filters(recording->options),
 		.written = time,
@@ -50,7 +52,8 @@ static void open_block(struct scribe *scribe)
 	scribe->encoder = encoder_take();
 	scribe->block_start = scribe->written;
 	scribe->block.flags = 0;
-	if (depth > ALWAYS_REPEATED_DEPTH &&
+	/* In flight, any block may come to be the first. */
+	if (depth > ALWAYS_REPEATED_DEPTH && !scribe->recording->flight &&
 	    depth * EVENTS_PER_REPEATED_CALL > scribe->events_since_stack)
 		return;
 
@@ -75,12 +78,12 @@ void scribe_flush(struct scribe *scribe)
 		return;
 	block->thread = scribe->thread;
 	/* The last block may have ended long ago, when the clock's rate was another. */
-	block->start_ns =
-		block->sequence ? block->end_ns : timebase_ns(timebase, scribe->block_start);
+	block->start_ns = block->end_ns ?: timebase_ns(timebase, scribe->block_start);
 	block->end_ns = MAX(block->start_ns, timebase_ns(timebase, scribe->written));
 	block->ticks = scribe->written - scribe->block_start;
 	scribe->events_since_stack += encoder_events(scribe->encoder);
-	encoder_finish(g_steal_pointer(&scribe->encoder), scribe->recording->writer, *block);
+	scribe->flushed_probes += encoder_probes(scribe->encoder);
+	encoder_finish(g_steal_pointer(&scribe->encoder), scribe->writer, *block);
 	block->sequence++;
 }
 
@@ -256,6 +259,8 @@ void scribe_enter(struct scribe *scribe, struct event event, const struct site *
 		return;
 	}
 	frame->before = scribe->overhead;
+	if (G_UNLIKELY(site->slow_ns))
+		watch_begin(scribe, frame);
 	if (G_UNLIKELY(site->awaits_result)) {
 		frame->flags |= FRAME_ON_TRIAL;
 		scribe->on_trial++;
@@ -269,11 +274,8 @@ void scribe_enter(struct scribe *scribe, struct event event, const struct site *
 /* By the duration that a report will show. */
 static bool is_long_enough(const struct scribe *scribe, const struct frame *frame, uint64_t time)
 {
-	uint64_t probes = 1 + scribe->overhead.filtered_probes - frame->before.filtered_probes;
-	uint64_t ours = scribe->overhead.paused_ticks - frame->before.paused_ticks +
-	                (uint64_t)(probes * scribe->recording->ticks_per_probe);
-
-	return time >= frame->time + ours + scribe->recording->min_ticks;
+	return time >=
+	       frame->time + scribe_own_ticks(scribe, frame, 1) + scribe->recording->min_ticks;
 }
 
 /* A call whose result is not known cannot fail its filter. */
@@ -293,6 +295,8 @@ const struct frame *scribe_close(struct scribe *scribe, enum op how, uint64_t ti
 	if (frame->flags & FRAME_PENDING && is_worth_keeping(scribe, frame, how, time))
 		put_pending(scribe);
 	if (is_written(frame)) {
+		if (scribe->recording->flight && site_of(scribe, frame)->slow_ns)
+			watch_end(scribe, site_of(scribe, frame), how, time);
 		put_overhead(scribe, scribe->overhead, time);
 		if (scribe->fresh_notes && how <= OP_TAIL_RETURN)
 			call_notes_write_return(scribe, frame->word, time);
@@ -324,6 +328,7 @@ void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended
 	struct frame *pushed = push(scribe, frame.flags, site_of(scribe, &frame));
 
 	*pushed = frame;
+	watch_begin(scribe, pushed);
 	if (is_written(pushed))
 		put_resume(scribe, pushed, suspended, time);
 }
@@ -350,5 +355,32 @@ void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time)
 void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time)
 {
 	put_with(scribe, OP_LOST, time, count);
+	scribe->encoder->lost += count;
 	scribe->recording->lost += count;
+}
+
+void scribe_catch_up(struct scribe *scribe, uint64_t time)
+{
+	if (scribe->waits)
+		thread_waits_update(scribe->waits);
+	put_pending(scribe);
+	put_overhead(scribe, scribe->overhead, time);
+	scribe_flush(scribe);
+}
+
+void scribe_write_ending(struct scribe copy, struct trace_writer *writer, uint64_t lost,
+                         uint64_t time)
+{
+	copy.writer = writer;
+	for (; copy.stack.top > copy.stack.frames; copy.stack.top--)
+		if (is_written(copy.stack.top))
+			put(&copy,
+			    lost || copy.stack.top->flags & FRAME_UNTIMED ? OP_VANISH
+			                                                  : OP_LEFT_OPEN,
+			    lost ? 0 : time);
+	if (lost) {
+		put_with(&copy, OP_LOST, time, lost);
+		copy.encoder->lost += lost;
+	}
+	scribe_flush(&copy);
 }

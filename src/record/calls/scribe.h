@@ -11,7 +11,9 @@
 
 struct scribe {
 	struct recording *recording;
+	struct trace_writer *writer;
 	struct call_stack stack;
+	pid_t tid;
 	uint32_t thread;  /* its id in the trace */
 	bool keeps_all;   /* there is no filter */
 	uint64_t written; /* the time of the last event written */
@@ -29,7 +31,7 @@ struct scribe {
 	/* While a block is open. Whoever else writes to it keeps `stack` and `written` true. */
 	struct encoder *encoder;
 	struct block_header block;
-	uint64_t block_start, events_since_stack;
+	uint64_t block_start, events_since_stack, flushed_probes;
 };
 
 /* Whether every call is written as it begins. */
@@ -42,6 +44,16 @@ static inline bool scribe_owes_overhead(const struct scribe *scribe)
 {
 	return scribe->overhead.filtered_probes != scribe->overhead_written.filtered_probes ||
 	       scribe->overhead.paused_ticks != scribe->overhead_written.paused_ticks;
+}
+
+/* What the tracer has added to a call that is not hidden, with `probes` beyond the filtered ones.
+ */
+static inline uint64_t scribe_own_ticks(const struct scribe *scribe, const struct frame *frame,
+                                        uint64_t probes)
+{
+	probes += scribe->overhead.filtered_probes - frame->before.filtered_probes;
+	return scribe->overhead.paused_ticks - frame->before.paused_ticks +
+	       (uint64_t)(probes * scribe->recording->ticks_per_probe);
 }
 
 void scribe_init(struct scribe *scribe, struct recording *recording, uint32_t thread,
@@ -66,3 +78,11 @@ void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time);
 void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time);
 
 void scribe_flush(struct scribe *scribe);
+
+/*
+ * For a snapshot. The first writes all that is held back up to `time`. The second then tells
+ * another writer that the tracing ended there, after `lost` events that were dropped.
+ */
+void scribe_catch_up(struct scribe *scribe, uint64_t time);
+void scribe_write_ending(struct scribe copy, struct trace_writer *writer, uint64_t lost,
+                         uint64_t time);

@@ -24,6 +24,7 @@ struct frame {
 	uint64_t flags;
 	struct overhead before; /* if pending */
 	GSList *notes;          /* the same; see call_notes.h */
+	uint64_t probes_before; /* if --trigger names it; see flight/watch.h */
 };
 
 /* frames[0] is no call: it has position 0 and keeps the fast path off an empty stack. */

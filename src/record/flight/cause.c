@@ -1,16 +1,10 @@
 #include "record/flight/cause.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "base/units.h"
 #include "binary/demangle.h"
-
-enum {
-	/* The trace's times are interpolated within a block, and so differ a little from ours. */
-	SCOPE_MARGIN_US = 1
-};
 
 bool is_crash(int wait_status)
 {
@@ -27,6 +21,7 @@ static char *describe_call(const struct cause *call, uint64_t since_ns)
 
 	g_string_printf(text, call->has_returned ? "%s took %s" : "%s was still running after %s",
 	                name, format_time(call->duration_ns).text);
+	g_string_append_printf(text, " on thread %d", call->task);
 	if (call->start_ns < since_ns)
 		g_string_append_printf(text, ", but its first %s did not fit in --flight",
 		                       format_time(MIN(since_ns, call->ns) - call->start_ns).text);
@@ -58,17 +53,4 @@ char *cause_describe(const struct cause *cause, uint64_t since_ns)
 	default:
 		return g_strdup("the program wrote over probewire's buffers");
 	}
-}
-
-char *cause_scope(const struct cause *cause, uint64_t start_ns)
-{
-	if (cause->kind != CAUSE_SLOW_CALL || cause->ns < start_ns)
-		return g_strdup("");
-
-	uint64_t since_us = (MAX(cause->start_ns, start_ns) - start_ns) / 1000;
-	uint64_t until_us = (cause->ns - start_ns) / 1000 + 1;
-
-	return g_strdup_printf(" -t %d --since %" PRIu64 "us --until %" PRIu64 "us", cause->task,
-	                       since_us - MIN(since_us, SCOPE_MARGIN_US),
-	                       until_us + SCOPE_MARGIN_US);
 }

@@ -29,6 +29,3 @@ bool is_crash(int wait_status);
 
 /* A clause such as "serve took 5.100 ms". `since_ns` is where the snapshot starts. */
 char *cause_describe(const struct cause *cause, uint64_t since_ns);
-
-/* The options with which a view shows just the slow call, in a trace that starts at `start_ns`. */
-char *cause_scope(const struct cause *cause, uint64_t start_ns);

@@ -21,8 +21,6 @@ struct flight {
 	struct shelf shelf; /* these two are the saver's */
 	uint64_t room;
 
-	/* The draining thread's. */
-	uint32_t program_asks;
 	uint64_t due_ns; /* when the round began that a snapshot follows; or 0 */
 
 	_Atomic uint64_t longest_ns;
@@ -57,10 +55,11 @@ static bool has_kind(const GArray *causes, enum cause_kind kind)
 
 static void save(void *data, void *owner)
 {
-	AUTO(snapshot) snapshot = data;
+	AUTO(flight_snapshot) snapshot = data;
 	struct flight *flight = owner;
 	g_autoptr(GError) error = NULL;
-	g_autofree char *name = snapshot_save(snapshot, &flight->shelf, &flight->room, &error);
+	g_autofree char *name =
+		flight_snapshot_save(snapshot, &flight->shelf, &flight->room, &error);
 
 	LOCKED(&flight->lock);
 	flight->tally.saved += name != NULL;
@@ -98,7 +97,8 @@ void flight_close(struct flight *flight)
 	g_free(flight);
 }
 
-/* Past a few, a cause only takes the place of a shorter call: the snapshot holds them all anyway. */
+/* Past a few, a cause only takes the place of a shorter call: the snapshot holds them all anyway.
+ */
 static void list_cause(GArray *causes, const struct cause *cause)
 {
 	struct cause *least = NULL;
@@ -108,7 +108,8 @@ static void list_cause(GArray *causes, const struct cause *cause)
 		struct cause *other = &g_array_index(causes, struct cause, i);
 
 		count += other->kind == cause->kind;
-		if (other->kind == cause->kind && (!least || other->duration_ns < least->duration_ns))
+		if (other->kind == cause->kind &&
+		    (!least || other->duration_ns < least->duration_ns))
 			least = other;
 	}
 	if (count < LISTED_CAUSES)
@@ -131,35 +132,36 @@ static bool add_cause(struct flight *flight, const struct cause *cause)
 	return true;
 }
 
-void flight_hear_call(struct flight *flight, const struct cause *call, bool is_slow)
+void flight_hear(struct flight *flight, const struct cause *cause)
+{
+	LOCKED(&flight->lock);
+
+	add_cause(flight, cause);
+}
+
+void flight_hear_duration(struct flight *flight, uint64_t ns)
 {
 	uint64_t longest = atomic_load_explicit(&flight->longest_ns, memory_order_relaxed);
 
-	while (call->duration_ns > longest &&
-	       !atomic_compare_exchange_weak(&flight->longest_ns, &longest, call->duration_ns))
+	while (ns > longest && !atomic_compare_exchange_weak(&flight->longest_ns, &longest, ns))
 		continue;
-	if (is_slow) {
-		LOCKED(&flight->lock);
-		add_cause(flight, call);
-	}
 }
 
 void flight_hear_exit(struct flight *flight, pid_t pid, int wait_status)
 {
 	LOCKED(&flight->lock);
 
-	flight->last_exit = (struct cause){ CAUSE_CRASH, monotonic_ns(), pid, .wait_status = wait_status };
+	flight->last_exit =
+		(struct cause){ CAUSE_CRASH, monotonic_ns(), pid, .wait_status = wait_status };
 	flight->last_exit_is_unsaved =
 		is_crash(wait_status) && !add_cause(flight, &flight->last_exit);
 }
 
 static void hear_program(struct flight *flight)
 {
-	uint32_t asks = flight->recording->memory.shared->snapshot_asks;
-
-	if (asks != flight->program_asks && !flight->recording->scribbled)
+	if (atomic_exchange(&flight->recording->memory.shared->wants_snapshot, 0) &&
+	    !flight->recording->scribbled)
 		add_cause(flight, &(struct cause){ CAUSE_PROGRAM, .ns = monotonic_ns() });
-	flight->program_asks = asks;
 }
 
 bool flight_begin_round(struct flight *flight)
@@ -202,11 +204,12 @@ static GArray *take_causes(struct flight *flight, uint64_t due_ns)
 	return due;
 }
 
-static struct snapshot *take_snapshot(struct flight *flight, struct rounds *rounds, uint64_t due_ns)
+static struct flight_snapshot *take_snapshot(struct flight *flight, struct rounds *rounds,
+                                             uint64_t due_ns)
 {
 	uint64_t time = MIN(MIN(rounds->until, rounds->deadline), recording_now(flight->recording));
 
-	return snapshot_take(&rounds->roster, time, take_causes(flight, due_ns));
+	return flight_snapshot_take(&rounds->roster, time, take_causes(flight, due_ns));
 }
 
 void flight_end_round(struct flight *flight, struct rounds *rounds)
@@ -216,7 +219,8 @@ void flight_end_round(struct flight *flight, struct rounds *rounds)
 	hear_program(flight);
 	trim(flight);
 	if (flight->due_ns)
-		g_thread_pool_push(flight->saver, take_snapshot(flight, rounds, flight->due_ns), NULL);
+		g_thread_pool_push(flight->saver, take_snapshot(flight, rounds, flight->due_ns),
+		                   NULL);
 }
 
 void flight_land(struct flight *flight)
@@ -250,7 +254,7 @@ void flight_finish(struct flight *flight, struct rounds *rounds, enum end_reason
 		return;
 	trim(flight);
 
-	struct snapshot *snapshot = take_snapshot(flight, rounds, UINT64_MAX);
+	struct flight_snapshot *snapshot = take_snapshot(flight, rounds, UINT64_MAX);
 
 	if (reason != END_KILLED)
 		snapshot->reason = reason;

@@ -1,7 +1,7 @@
 /*
- * flight.h: the flight recorder. It keeps the recording's history within --flight, and saves it when
- * there is cause. A thread of its own writes one snapshot at a time, so the program never waits for
- * the disk; the causes that come meanwhile share the next one.
+ * flight.h: the flight recorder. It keeps the recording's history within --flight, and saves it
+ * when there is cause. A thread of its own writes one snapshot at a time, so the program never
+ * waits for the disk; the causes that come meanwhile share the next one.
  */
 #pragma once
 
@@ -14,8 +14,9 @@ struct rounds;
 struct flight *flight_open(struct recording *recording, int stream, GError **error);
 void flight_close(struct flight *flight);
 
-/* From any thread. The first is for every call that --trigger names. */
-void flight_hear_call(struct flight *flight, const struct cause *call, bool is_slow);
+/* From any thread. The duration is that of any call that --trigger names, slow or not. */
+void flight_hear(struct flight *flight, const struct cause *cause);
+void flight_hear_duration(struct flight *flight, uint64_t ns);
 void flight_hear_exit(struct flight *flight, pid_t pid, int wait_status);
 
 /* For the draining thread, around each round. The first says if a snapshot will follow it. */

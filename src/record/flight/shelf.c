@@ -36,7 +36,8 @@ int shelf_begin(struct shelf *shelf, GError **error)
 	if (!shelf->is_regular) {
 		if (shelf->stream < 0)
 			fail(error, ERROR_FAILED,
-			     "%s takes only one snapshot; name a regular file with -o", shelf->path);
+			     "%s takes only one snapshot; name a regular file with -o",
+			     shelf->path);
 		return g_steal_fd(&shelf->stream);
 	}
 
@@ -72,9 +73,9 @@ char *shelf_keep(struct shelf *shelf, GError **error)
 {
 	while (shelf->is_regular) {
 		uint64_t number = shelf->number + 1;
-		g_autofree char *name = number == 1
-		                                ? g_strdup(shelf->path)
-		                                : g_strdup_printf("%s.%" PRIu64, shelf->path, number);
+		g_autofree char *name =
+			number == 1 ? g_strdup(shelf->path)
+				    : g_strdup_printf("%s.%" PRIu64, shelf->path, number);
 		bool is_kept = number == 1 ? take_first_name(shelf)
 		                           : rename_to_free_name(shelf->draft, name);
 

@@ -1,6 +1,7 @@
 /*
  * shelf.h: where snapshots go. The first gets the name that -o gives, and later ones that name and
- * the next number that is free. A file has its name only once it is whole. For one thread at a time.
+ * the next number that is free. A file has its name only once it is whole. For one thread at a
+ * time.
  */
 #pragma once
 

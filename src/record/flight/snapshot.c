@@ -4,17 +4,46 @@
 #include "base/lock.h"
 #include "base/message.h"
 #include "base/units.h"
-#include "record/source.h"
+#include "binary/demangle.h"
+#include "record/kernel/source.h"
 #include "record/summary.h"
 
-struct snapshot *snapshot_take(struct roster *roster, uint64_t time, GArray *causes)
+struct live_thread {
+	struct scribe *scribe;
+	uint64_t lost; /* events that it has yet to tell of */
+};
+
+static GArray *live_threads(const struct roster *roster)
+{
+	const struct kernel_source *kernel = roster->recording->kernel;
+	GArray *threads = g_array_new(false, false, sizeof(struct live_thread));
+
+	for (size_t i = 0; i < roster->streams->len; i++) {
+		struct stream *stream = roster->streams->pdata[i];
+		struct live_thread live = { &stream->pairing.scribe, stream->lane->lost };
+
+		if (stream->is_started)
+			g_array_append_val(threads, live);
+	}
+	for (size_t i = 0; kernel && i < kernel->threads.all->len; i++) {
+		struct kernel_thread *thread = kernel->threads.all->pdata[i];
+
+		if (thread->scribe == &thread->own)
+			g_array_append_vals(threads, &(struct live_thread){ thread->scribe, 0 }, 1);
+	}
+	return threads;
+}
+
+struct flight_snapshot *flight_snapshot_take(struct roster *roster, uint64_t time, GArray *causes)
 {
 	struct recording *recording = roster->recording;
-	struct snapshot *snapshot = g_new(struct snapshot, 1);
+	struct flight_snapshot *snapshot = g_new(struct flight_snapshot, 1);
+	g_autoptr(GArray) threads = live_threads(roster);
+	const struct live_thread *live = (const void *)threads->data;
 
-	for (size_t i = 0; i < roster->streams->len; i++)
-		stream_catch_up(roster->streams->pdata[i], time);
-	*snapshot = (struct snapshot){
+	for (size_t i = 0; i < threads->len; i++)
+		scribe_catch_up(live[i].scribe, time);
+	*snapshot = (struct flight_snapshot){
 		.recording = recording,
 		.history = history_copy(recording->history),
 		.causes = causes,
@@ -27,56 +56,51 @@ struct snapshot *snapshot_take(struct roster *roster, uint64_t time, GArray *cau
 
 	AUTO(trace_writer) endings = trace_writer_into(snapshot->history);
 
-	for (size_t i = 0; i < roster->streams->len; i++)
-		stream_write_ending(roster->streams->pdata[i], endings, time);
+	for (size_t i = 0; i < threads->len; i++)
+		scribe_write_ending(*live[i].scribe, endings, live[i].lost, time);
 	return snapshot;
 }
 
-void snapshot_free(struct snapshot *snapshot)
+void flight_snapshot_free(struct flight_snapshot *snapshot)
 {
 	history_free(snapshot->history);
 	g_array_unref(snapshot->causes);
 	g_free(snapshot);
 }
 
-static const struct cause *cause_at(const struct snapshot *snapshot, guint index)
+static const struct cause *cause_at(const struct flight_snapshot *snapshot, guint index)
 {
 	return &g_array_index(snapshot->causes, struct cause, index);
 }
 
-static void write_causes(const struct snapshot *snapshot, struct trace_writer *writer)
+static void write_causes(const struct flight_snapshot *snapshot, struct trace_writer *writer)
 {
 	for (guint i = 0; i < snapshot->causes->len; i++) {
 		g_autofree char *what = cause_describe(cause_at(snapshot, i), snapshot->start_ns);
-		g_autofree char *scope = cause_scope(cause_at(snapshot, i), snapshot->start_ns);
-		g_autofree char *note =
-			g_strconcat(what, *scope ? "; to see it, add" : "", scope, NULL);
 
-		trace_write_record(writer, RECORD_NOTE, "s", note);
+		trace_write_record(writer, RECORD_NOTE, "s", what);
 	}
 }
 
-/* Adds what is known only by reading debug information to the records that all snapshots share. */
-static void look_up_sources(struct recording *recording)
-{
-	LOCKED(&recording->session->planning);
-
-	event_sources_finish(recording);
-	catalog_write_sources(recording->catalog);
-}
-
-static void write_trace(struct snapshot *snapshot, struct trace_writer *writer)
+/* What it finds in debug information goes to the records that all snapshots share. */
+static void ask_planner(const struct flight_snapshot *snapshot, struct trace_writer *writer)
 {
 	struct recording *recording = snapshot->recording;
+	LOCKED(&recording->session->planning);
 
-	look_up_sources(recording);
-	write_causes(snapshot, writer);
+	catalog_write_sources(recording->catalog);
+	summary_write_patching(recording, &snapshot->timebase, recording->patching, writer);
 	trace_write_record(writer, RECORD_SNAPSHOT, "uu", snapshot->start_ns,
 	                   (uint64_t)recording->misses_allocator);
+}
+
+static void write_trace(struct flight_snapshot *snapshot, struct trace_writer *writer)
+{
+	write_causes(snapshot, writer);
+	ask_planner(snapshot, writer);
 
 	uint64_t lost = history_write(snapshot->history, writer);
 
-	summary_write_totals(recording, &snapshot->timebase, writer);
 	trace_write_end(writer, snapshot->reason, snapshot->end_ns, snapshot->lost + lost);
 }
 
@@ -91,7 +115,7 @@ static bool is_whole(struct trace_totals totals, const char *path, GError **erro
 	       fail(error, ERROR_FAILED, "the disk is nearly full; free some space, or use -o");
 }
 
-static char *write_file(struct snapshot *snapshot, struct shelf *shelf, uint64_t *room,
+static char *write_file(struct flight_snapshot *snapshot, struct shelf *shelf, uint64_t *room,
                         GError **error)
 {
 	int fd = shelf_begin(shelf, error);
@@ -112,7 +136,7 @@ static char *write_file(struct snapshot *snapshot, struct shelf *shelf, uint64_t
 }
 
 /* A crash comes before any call, and then the slowest of those. */
-static const struct cause *chief_cause(const struct snapshot *snapshot)
+static const struct cause *chief_cause(const struct flight_snapshot *snapshot)
 {
 	const struct cause *chief = cause_at(snapshot, 0);
 
@@ -123,7 +147,19 @@ static const struct cause *chief_cause(const struct snapshot *snapshot)
 	return chief;
 }
 
-char *snapshot_save(struct snapshot *snapshot, struct shelf *shelf, uint64_t *room, GError **error)
+static char *slowest_option(const struct cause *chief)
+{
+	if (chief->kind != CAUSE_SLOW_CALL)
+		return g_strdup("");
+
+	g_autofree char *name = demangle(chief->function->symbol, NAME_SHORT);
+	g_autofree char *quoted = quote_for_shell(name);
+
+	return g_strconcat(" --slowest ", quoted, NULL);
+}
+
+char *flight_snapshot_save(struct flight_snapshot *snapshot, struct shelf *shelf, uint64_t *room,
+                           GError **error)
 {
 	const struct cause *chief = chief_cause(snapshot);
 	g_autofree char *what = cause_describe(chief, snapshot->start_ns);
@@ -134,11 +170,11 @@ char *snapshot_save(struct snapshot *snapshot, struct shelf *shelf, uint64_t *ro
 		return NULL;
 	}
 
-	g_autofree char *scope = cause_scope(chief, snapshot->start_ns);
+	g_autofree char *scope = slowest_option(chief);
 	g_autofree char *quoted = quote_for_shell(name);
-	g_autofree char *next = shelf->is_regular
-	                                ? g_strconcat("; next: probewire replay ", quoted, scope, NULL)
-	                                : g_strdup("");
+	g_autofree char *next =
+		shelf->is_regular ? g_strconcat("; next: probewire replay ", quoted, scope, NULL)
+				  : g_strdup("");
 
 	say("%s; saved the last %s in %s%s", what,
 	    format_time(snapshot->end_ns - MIN(snapshot->start_ns, snapshot->end_ns)).text, name,

@@ -71,8 +71,8 @@ bool flight_print_summary(const struct recording *recording, const char *counts)
 		    format_count(tally.passed_over).text,
 		    tally.longest_ns ? ", or the time in --trigger" : "");
 	if (tally.saved || tally.failed)
-		g_string_append_printf(line, "; %s snapshot%s saved", format_count(tally.saved).text,
-		                       tally.saved == 1 ? "" : "s");
+		g_string_append_printf(line, "; %s snapshot%s saved",
+		                       format_count(tally.saved).text, tally.saved == 1 ? "" : "s");
 	else
 		g_string_append(line, "; nothing called for a snapshot, so no file was written");
 	if (tally.longest_ns)

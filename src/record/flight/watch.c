@@ -24,20 +24,20 @@ void watch_end(const struct scribe *scribe, const struct site *site, enum op how
 		return;
 
 	uint64_t probes = probes_so_far(scribe) - frame->probes_before;
-	uint64_t start =
-		frame->time + scribe_own_ticks(scribe, frame, probes - MIN(probes, 1));
+	uint64_t start = frame->time + scribe_own_ticks(scribe, frame, probes - MIN(probes, 1));
 	uint64_t ns = MAX(timebase_span_ns(timebase, time - MIN(start, time)), 1);
 
 	flight_hear_duration(recording->flight, ns);
 	if (ns >= site->slow_ns)
-		flight_hear(recording->flight,
-		            &(struct cause){
-				    .kind = CAUSE_SLOW_CALL,
-				    .ns = timebase_ns(timebase, time),
-				    .task = scribe->tid,
-				    .function = planner_function(recording->planner, site->function),
-				    .start_ns = timebase_ns(timebase, frame->time),
-				    .duration_ns = ns,
-				    .has_returned = how != OP_LEFT_OPEN,
-			    });
+		flight_hear(
+			recording->flight,
+			&(struct cause){
+				.kind = CAUSE_SLOW_CALL,
+				.ns = timebase_ns(timebase, time),
+				.task = scribe->tid,
+				.function = planner_function(recording->planner, site->function),
+				.start_ns = timebase_ns(timebase, frame->time),
+				.duration_ns = ns,
+				.has_returned = how != OP_LEFT_OPEN,
+			});
 }

@@ -108,8 +108,12 @@ static void free_thread(struct kernel_threads *threads, struct kernel_thread *th
 		g_hash_table_insert(threads->by_tid, GUINT_TO_POINTER(thread->tid), others);
 	else
 		g_hash_table_remove(threads->by_tid, GUINT_TO_POINTER(thread->tid));
-	if (--thread->process->threads == 0)
+	if (--thread->process->threads == 0) {
+		if (thread->process->id)
+			trace_writer_retire(threads->source->recording->writer, RECORD_PROCESS,
+			                    thread->process->id - 1);
 		g_hash_table_remove(threads->processes, thread->process);
+	}
 	g_string_free(thread->steps, true);
 	g_free(thread->calls);
 	g_free(thread);
@@ -231,6 +235,7 @@ static void start_alone(struct kernel_thread *thread)
 	            catalog_add_thread(recording->catalog, &thread->process->id,
 	                               thread->process->entry, thread->tid, thread->name),
 	            time);
+	thread->own.tid = thread->tid;
 	if (recording->switches)
 		thread->own.waits = thread_waits_new(recording->switches, thread->tid, time);
 }
@@ -264,6 +269,7 @@ bool kernel_threads_join(struct kernel_threads *threads, struct stream *stream, 
 	if (!thread->scribe && thread->steps->len)
 		start_alone(thread);
 	stream->image->id = thread->process->id;
+	stream->image->is_joined = true;
 	stream_begin(stream, thread->scribe, time);
 	thread->process->id = stream->image->id;
 	thread->pairing = &stream->pairing;
@@ -289,6 +295,7 @@ static void finish_alone(struct kernel_thread *thread, uint64_t time)
 	while (stack_depth(&thread->own.stack))
 		scribe_close(&thread->own, OP_LEFT_OPEN, time);
 	scribe_clear(&thread->own);
+	trace_writer_retire(thread->own.writer, RECORD_THREAD, thread->own.thread);
 	thread->scribe = NULL;
 }
 
