@@ -55,7 +55,7 @@ uint32_t tree_builder_add(struct tree_builder *builder, const struct call *call)
 
 	*tree_builder_find(builder, call->tag, call->function) = id;
 	/* A small index is kept sparse, as each collision is a mispredicted branch. */
-	if (id >> (builder->index_bits - (builder->index_bits < 20 ? 3 : 1)))
+	if (id >> (builder->index_bits - (builder->index_bits < LARGE_INDEX_BITS ? 3 : 1)))
 		grow_index(builder);
 	return id;
 }

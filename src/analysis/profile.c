@@ -22,8 +22,9 @@ struct tally {
 	const struct trace *trace;
 
 	const bool *callees;
-	GHashTable *by_caller;  /* of struct profile_row, as keys */
-	struct held_call *held; /* by thread */
+	GHashTable *by_caller;       /* of struct profile_row, as keys */
+	struct profile_row **latest; /* by site: the row that its last call went to */
+	struct held_call *held;      /* by thread */
 };
 
 static struct profile_row empty_row(const struct trace *trace, uint32_t function, uint32_t caller)
@@ -115,6 +116,18 @@ static gboolean is_same_row(const void *left, const void *right)
 	return a->function == b->function && a->caller == b->caller;
 }
 
+static struct profile_row *row_for(struct tally *tally, const struct profile_row *key)
+{
+	struct profile_row *row = g_hash_table_lookup(tally->by_caller, key);
+
+	if (!row) {
+		row = g_new(struct profile_row, 1);
+		*row = empty_row(tally->trace, key->function, key->caller);
+		g_hash_table_add(tally->by_caller, row);
+	}
+	return row;
+}
+
 /* `next` is the call that ended next on its thread, if that ended with a tail call. */
 static void release_call(struct tally *tally, struct held_call *held, const struct call *next)
 {
@@ -126,14 +139,11 @@ static void release_call(struct tally *tally, struct held_call *held, const stru
 	    trace_site(tally->trace, next->site)->offset == site->offset)
 		key.caller = next->function;
 
-	struct profile_row *row = g_hash_table_lookup(tally->by_caller, &key);
+	struct profile_row **latest = &tally->latest[held->call.site];
 
-	if (!row) {
-		row = g_new(struct profile_row, 1);
-		*row = empty_row(tally->trace, key.function, key.caller);
-		g_hash_table_add(tally->by_caller, row);
-	}
-	profile_row_add(row, &tally->sampler, &held->call, held->end);
+	if (!*latest || (*latest)->caller != key.caller)
+		*latest = row_for(tally, &key);
+	profile_row_add(*latest, &tally->sampler, &held->call, held->end);
 	held->is_held = false;
 }
 
@@ -158,11 +168,13 @@ struct profile *profile_by_caller(const struct trace *trace, struct cursor *curs
 	static const struct visitor visitor = { .leave = add_by_caller };
 	g_autoptr(GHashTable) rows = g_hash_table_new_full(hash_row, is_same_row, g_free, NULL);
 	g_autofree struct held_call *held = g_new0(struct held_call, trace->threads->len);
+	g_autofree struct profile_row **latest = g_new0(struct profile_row *, trace->sites->len);
 	struct tally tally = {
 		.sampler = sampler_start(),
 		.trace = trace,
 		.callees = callees,
 		.by_caller = rows,
+		.latest = latest,
 		.held = held,
 	};
 	AUTO(profile) profile = profile_new();

@@ -4,6 +4,11 @@
 #include "analysis/call_tree.h"
 #include "base/hash.h"
 
+enum {
+	LARGE_INDEX_BITS = 20,
+	NEAR_TRIES = 3,
+};
+
 struct tree_builder {
 	struct call_tree *tree;
 	struct cursor *cursor;
@@ -31,6 +36,15 @@ uint32_t tree_builder_add(struct tree_builder *builder, const struct call *call)
 /* For tree_builder_leave(). */
 void tree_builder_add_waits(struct tree_builder *builder, uint32_t id, const struct waited *waited);
 
+ALWAYS_INLINE bool tree_builder_ends_at(const struct tree_builder *builder, size_t at,
+                                        uint32_t parent, uint32_t function)
+{
+	const struct tree_node *node = call_tree_node(builder->tree, builder->index[at]);
+
+	return G_LIKELY(node->parent == parent && node->function == function) ||
+	       !builder->index[at];
+}
+
 /* Where the node's id is, or the empty place where it belongs. */
 ALWAYS_INLINE uint32_t *tree_builder_find(const struct tree_builder *builder, uint32_t parent,
                                           uint32_t function)
@@ -38,13 +52,20 @@ ALWAYS_INLINE uint32_t *tree_builder_find(const struct tree_builder *builder, ui
 	uint64_t hash = ((uint64_t)function << 32 | parent) * HASH_MULTIPLIER;
 	size_t mask = ((size_t)1 << builder->index_bits) - 1;
 
-	for (size_t at = hash >> (64 - builder->index_bits);; at = (at + 1) & mask) {
-		const struct tree_node *node = call_tree_node(builder->tree, builder->index[at]);
+	/*
+	 * Nodes that were made together are visited together. An index that overflows the cache
+	 * keeps them together too, and scatters only those that find no room near their parent.
+	 */
+	if (builder->index_bits >= LARGE_INDEX_BITS) {
+		size_t near = (size_t)parent * 2 + (hash >> 60);
 
-		if (G_LIKELY(node->parent == parent && node->function == function) ||
-		    !builder->index[at])
-			return &builder->index[at];
+		for (size_t at = near; at < near + NEAR_TRIES; at++)
+			if (tree_builder_ends_at(builder, at & mask, parent, function))
+				return &builder->index[at & mask];
 	}
+	for (size_t at = hash >> (64 - builder->index_bits);; at = (at + 1) & mask)
+		if (tree_builder_ends_at(builder, at, parent, function))
+			return &builder->index[at];
 }
 
 ALWAYS_INLINE void tree_builder_enter(void *builder,

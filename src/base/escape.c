@@ -112,6 +112,16 @@ void append_json_string(GString *out, const char *text)
 
 void append_csv_field(GString *out, const char *text)
 {
+	const char *end = text;
+
+	/* Most fields are identifiers, which need none of the searches below. */
+	while (g_ascii_isalnum(*end) || *end == '_' || *end == ':' || *end == '.')
+		end++;
+	if (!*end) {
+		text_append(out, text, end - text);
+		return;
+	}
+
 	char first = text[strspn(text, " ")];
 	bool is_quoted = strpbrk(text, "\",;");
 

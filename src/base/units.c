@@ -119,23 +119,36 @@ bool parse_share(const char *text, uint64_t *millionths, GError **error)
 	                      error);
 }
 
+/* The pairs of a group do not wait for each other's divisions. */
+static void put_four_digits(char *out, uint32_t value)
+{
+#define TENS(tens)                                                                                 \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5")
+		TENS("6") TENS("7") TENS("8") TENS("9");
+
+	memcpy(out, pairs + (size_t)value / 100 * 2, 2);
+	memcpy(out + 2, pairs + (size_t)value % 100 * 2, 2);
+}
+
 char *put_decimal(char *out, uint64_t value)
 {
-	char *end = out + 1;
-
-	for (uint64_t power = 10; end < out + DECIMAL_MAX && value >= power; power *= 10)
-		end++;
-
-	char *at = end;
-
-	for (; value >= 10; value /= 100) {
-		unsigned pair = value % 100;
-
-		*--at = '0' + pair % 10;
-		*--at = '0' + pair / 10;
+	if (value >= 100000000) {
+		out = put_decimal(out, value / 100000000);
+		put_four_digits(out, value % 100000000 / 10000);
+		put_four_digits(out + 4, value % 10000);
+		return out + 8;
 	}
-	if (at > out)
-		*out = '0' + value;
+	if (value >= 10000) {
+		out = put_decimal(out, value / 10000);
+		put_four_digits(out, value % 10000);
+		return out + 4;
+	}
+
+	char *end = out + 1 + (value >= 10) + (value >= 100) + (value >= 1000);
+
+	for (char *at = end; at > out; value /= 10)
+		*--at = '0' + value % 10;
 	return end;
 }
 

@@ -1,6 +1,5 @@
 #include "export/page_tree.h"
 
-#include "base/compare.h"
 #include "base/units.h"
 
 enum {
@@ -35,24 +34,26 @@ static struct branch *weigh_branches(const struct stacks *stacks)
 	return branches;
 }
 
-static int compare_shares(const void *left, const void *right)
-{
-	return COMPARE(*(const float *)right, *(const float *)left);
-}
-
-/* The share that at most `max_nodes` exceed. No node's exceeds its parent's, so they form a tree.
- */
+/* A share that at most `max_nodes` exceed. No node's exceeds its parent's, so they form a tree. */
 static float find_cutoff(const struct branch *branches, size_t count, size_t max_nodes)
 {
 	if (count <= max_nodes)
 		return 0;
 
 	g_autofree float *shares = g_new(float, count);
+	float low = 0, high = 1;
 
 	for (size_t id = 0; id < count; id++)
 		shares[id] = branches[id].share;
-	qsort(shares, count, sizeof(*shares), compare_shares);
-	return shares[max_nodes];
+	for (int halvings = 0; halvings < 40; halvings++) {
+		float middle = halvings ? (low + high) / 2 : 0;
+		size_t above = 0, id = 0;
+
+		for (; id < count && above <= max_nodes; id++)
+			above += shares[id] > middle;
+		*(above > max_nodes ? &low : &high) = middle;
+	}
+	return high;
 }
 
 void append_numbers(GString *json, const uint64_t *numbers, size_t count)

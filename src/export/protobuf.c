@@ -2,17 +2,11 @@
 
 #include "base/bytes.h"
 #include "base/escape.h"
-
-static void insert_varint(GString *out, size_t at, uint64_t value)
-{
-	uint8_t bytes[VARINT_MAX];
-
-	g_string_insert_len(out, at, (char *)bytes, put_varint(bytes, value) - bytes);
-}
+#include "base/text.h"
 
 void proto_varint(GString *out, uint64_t value)
 {
-	insert_varint(out, out->len, value);
+	text_commit(out, (char *)put_varint((uint8_t *)text_reserve(out, VARINT_MAX), value));
 }
 
 void proto_number(GString *out, unsigned field, uint64_t value)
@@ -43,5 +37,7 @@ size_t proto_begin(GString *out, unsigned field)
 
 void proto_end(GString *out, size_t begun)
 {
-	insert_varint(out, begun, out->len - begun);
+	uint8_t size[VARINT_MAX];
+
+	g_string_insert_len(out, begun, (char *)size, put_varint(size, out->len - begun) - size);
 }

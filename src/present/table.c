@@ -3,6 +3,12 @@
 #include "present/cell.h"
 #include "present/grid.h"
 
+/* A column of JSON or CSV, with the text that goes before each of its cells. */
+struct keyed_column {
+	size_t source; /* its place among the cells of a row */
+	GString *lead;
+};
+
 struct document {
 	struct output *out;
 	enum output_format format;
@@ -15,11 +21,17 @@ struct document {
 	uint64_t rows;
 	bool is_json_lines;
 	struct grid *grid;
+	GArray *keyed;
 
 	GString *csv_facts; /* held back, as a table may follow */
 };
 
 static const struct heading fact_headings[] = { { "key", "" }, { "value", "" } };
+
+static void clear_keyed_column(void *column)
+{
+	g_string_free(((struct keyed_column *)column)->lead, true);
+}
 
 struct document *document_new(struct output *out, enum output_format format)
 {
@@ -28,6 +40,8 @@ struct document *document_new(struct output *out, enum output_format format)
 	document->out = out;
 	document->format = format;
 	document->csv_facts = g_string_new(NULL);
+	document->keyed = g_array_new(false, false, sizeof(struct keyed_column));
+	g_array_set_clear_func(document->keyed, clear_keyed_column);
 	return document;
 }
 
@@ -35,6 +49,7 @@ void document_free(struct document *document)
 {
 	g_clear_pointer(&document->grid, grid_end);
 	g_free(document->headings);
+	g_array_unref(document->keyed);
 	g_string_free(document->csv_facts, true);
 	g_free(document);
 }
@@ -49,17 +64,10 @@ bool document_is_empty(const struct document *document)
 	return document->parts == 0;
 }
 
-static void print_json_key(struct output *out, const char *key)
-{
-	output_text(out, "\"");
-	output_text(out, key);
-	output_text(out, "\": ");
-}
-
 static void start_json_member(struct document *document, const char *key)
 {
 	output_text(document->out, document->parts++ ? ",\n  " : "{\n  ");
-	print_json_key(document->out, key);
+	g_string_append_printf(document->out->text, "\"%s\": ", key);
 }
 
 void document_end_table(struct document *document)
@@ -80,16 +88,33 @@ static void start_table(struct document *document, const struct heading *heading
 	document->rows = 0;
 }
 
-static void print_csv_header(struct document *document)
+static void choose_keyed_columns(struct document *document)
 {
-	const char *separator = "";
+	GArray *keyed = g_array_set_size(document->keyed, 0);
 
 	for (size_t i = 0; i < document->columns; i++) {
-		if (!document->headings[i].key)
+		const char *key = document->headings[i].key;
+
+		if (!key)
 			continue;
-		output_text(document->out, separator);
-		output_text(document->out, document->headings[i].key);
-		separator = ",";
+
+		struct keyed_column column = { i, g_string_new(keyed->len ? "," : "") };
+
+		if (document->format == FORMAT_JSON)
+			g_string_append_printf(column.lead, "%s\"%s\": ", keyed->len ? " " : "",
+			                       key);
+		g_array_append_val(keyed, column);
+	}
+}
+
+static void print_csv_header(struct document *document)
+{
+	for (size_t i = 0; i < document->keyed->len; i++) {
+		const struct keyed_column *column =
+			&g_array_index(document->keyed, struct keyed_column, i);
+
+		output_text(document->out, column->lead->str);
+		output_text(document->out, document->headings[column->source].key);
 	}
 	output_end_line(document->out);
 }
@@ -98,6 +123,7 @@ void document_table(struct document *document, const char *key, const struct hea
                     size_t columns)
 {
 	start_table(document, headings, columns);
+	choose_keyed_columns(document);
 	document->is_json_lines = !key;
 	if (document->format == FORMAT_JSON && key) {
 		start_json_member(document, key);
@@ -109,18 +135,14 @@ void document_table(struct document *document, const char *key, const struct hea
 
 static void print_keyed_cells(struct document *document, const struct cell *cells)
 {
-	struct output *out = document->out;
-	bool is_json = document->format == FORMAT_JSON, is_first = true;
+	GString *text = document->out->text;
 
-	for (size_t i = 0; i < document->columns; i++) {
-		if (!document->headings[i].key)
-			continue;
-		if (!is_first)
-			text_append(out->text, ", ", is_json ? 2 : 1);
-		if (is_json)
-			print_json_key(out, document->headings[i].key);
-		append_cell(out->text, &cells[i], document->format);
-		is_first = false;
+	for (size_t i = 0; i < document->keyed->len; i++) {
+		const struct keyed_column *column =
+			&g_array_index(document->keyed, struct keyed_column, i);
+
+		text_append(text, column->lead->str, column->lead->len);
+		append_cell(text, &cells[column->source], document->format);
 	}
 }
 

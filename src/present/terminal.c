@@ -25,9 +25,18 @@ char *put_indent(char *out, uint32_t level)
 
 size_t display_width(const char *text)
 {
-	size_t width = 0;
+	size_t length = strlen(text), width = 0;
+	uint64_t word;
 
-	for (; *text; text = g_utf8_next_char(text)) {
+	/* Most text is ASCII, and much of a deep tree's is indentation. */
+	for (; width + sizeof(word) <= length; width += sizeof(word)) {
+		memcpy(&word, text + width, sizeof(word));
+		if (word & UINT64_C(0x8080808080808080))
+			break;
+	}
+	while (width < length && (unsigned char)text[width] < 0x80)
+		width++;
+	for (text += width; *text; text = g_utf8_next_char(text)) {
 		gunichar code = g_utf8_get_char(text);
 
 		width += code < 0x80 ? 1 : !g_unichar_iszerowidth(code) + g_unichar_iswide(code);

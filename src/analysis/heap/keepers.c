@@ -117,7 +117,10 @@ bool read_suppressions(const char *path, GStrvBuilder *patterns, GError **error)
 struct keepers {
 	struct trace *trace;
 	GPtrArray *globs;
+	GPtrArray *
+		needles; /* by glob: text that all its matches hold, which is quicker to rule out */
 	GHashTable *verdicts; /* from a frame to 1 + whether it matches */
+	GHashTable *paths;    /* of files and modules, to whether they match */
 };
 
 /* A pattern matches anywhere unless ^ or $ ties it down, and its only wildcard is the star. */
@@ -133,42 +136,68 @@ static char *glob_of(const char *pattern)
 	return g_string_free(g_string_append(glob, *pattern ? "" : "*"), false);
 }
 
+static char *needle_of(const char *pattern)
+{
+	pattern += *pattern == '^';
+	pattern += strspn(pattern, "*");
+	return g_strndup(pattern, strcspn(pattern, "*$"));
+}
+
 struct keepers *keepers_new(struct trace *trace, GStrv patterns)
 {
 	struct keepers *keepers = g_new(struct keepers, 1);
 
 	*keepers = (struct keepers){ trace, g_ptr_array_new_with_free_func(g_free),
-		                     g_hash_table_new(NULL, NULL) };
-	for (; patterns && *patterns; patterns++)
+		                     g_ptr_array_new_with_free_func(g_free),
+		                     g_hash_table_new(NULL, NULL),
+		                     g_hash_table_new(g_str_hash, g_str_equal) };
+	for (; patterns && *patterns; patterns++) {
 		g_ptr_array_add(keepers->globs, glob_of(*patterns));
+		g_ptr_array_add(keepers->needles, needle_of(*patterns));
+	}
 	return keepers;
 }
 
 void keepers_free(struct keepers *keepers)
 {
 	g_ptr_array_unref(keepers->globs);
+	g_ptr_array_unref(keepers->needles);
 	g_hash_table_unref(keepers->verdicts);
+	g_hash_table_unref(keepers->paths);
 	g_free(keepers);
+}
+
+static bool matches_text(const struct keepers *keepers, const char *text)
+{
+	for (guint i = 0; i < keepers->globs->len; i++)
+		if (strstr(text, keepers->needles->pdata[i]) &&
+		    fnmatch(keepers->globs->pdata[i], text, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool matches_path(const struct keepers *keepers, const char *path)
+{
+	void *verdict = NULL;
+
+	if (path && !g_hash_table_lookup_extended(keepers->paths, path, NULL, &verdict)) {
+		verdict = GINT_TO_POINTER(matches_text(keepers, path));
+		g_hash_table_insert(keepers->paths, (void *)path, verdict);
+	}
+	return verdict;
 }
 
 static bool matches(const struct keepers *keepers, const struct trace_frame *frame)
 {
 	const struct trace *trace = keepers->trace;
 	g_autofree char *signature = demangle(frame->symbol, NAME_WITH_PARAMETERS);
-	const char *texts[] = {
-		frame->name,
-		signature,
-		frame->file,
-		frame->function == NO_FUNCTION
-			? NULL
-			: trace_module(trace, trace_function(trace, frame->function)->module)->path,
-	};
+	const struct trace_function *function =
+		frame->function == NO_FUNCTION ? NULL : trace_function(trace, frame->function);
 
-	for (guint i = 0; i < keepers->globs->len; i++)
-		for (size_t j = 0; j < G_N_ELEMENTS(texts); j++)
-			if (texts[j] && fnmatch(keepers->globs->pdata[i], texts[j], 0) == 0)
-				return true;
-	return false;
+	return matches_path(keepers, frame->file) ||
+	       (function && matches_path(keepers, trace_module(trace, function->module)->path)) ||
+	       matches_text(keepers, frame->name) ||
+	       (strcmp(signature, frame->name) != 0 && matches_text(keepers, signature));
 }
 
 bool keepers_suppress(struct keepers *keepers, uint32_t stack)
