@@ -8,7 +8,7 @@ record_sources = files(
   'heap/places.c', 'heap/source.c',
   'waits/rings.c', 'waits/schedule.c', 'waits/switches.c', 'waits/warm_up.c',
   'waits/lives.c',
-  'kernel/source.c', 'kernel/steps.c', 'kernel/thread.c', 'kernel/threads.c',
+  'kernel/source.c', 'kernel/steps.c', 'kernel/thread.c', 'kernel/threads.c', 'kernel/writing.c',
 )
 record = declare_dependency(
   link_with: static_library('record', record_sources, dependencies: session),

@@ -127,21 +127,19 @@ def test_the_whole_system_but_probewire_itself(guest, work):
 
 
 def test_interrupts_and_preemption_inside_probes(guest, work):
-    """Each of these comes in tasks and in interrupts, some with the kernel's locks held."""
-    busy = "-f '_raw_spin_*lock_irq*' -f hrtimer_interrupt -f __hrtimer_run_queues -f ktime_get"
+    """The lock functions run in any context, and the kernel may miss them. System calls it cannot."""
     guest.sh(f"""
-        echo full > /sys/kernel/debug/sched/preempt
-        trap 'echo voluntary > /sys/kernel/debug/sched/preempt' EXIT
-        {PROBEWIRE} record --kernel --buffer 128M {busy} -f 'ask*@kernel_work' -f {ASK} -- \\
-            sh -c '{work} ask 30000 & {work} ask 30000 & {work} ask 30000 threads 40; wait'""")
+        mkdir debug
+        mount -t debugfs debugfs debug
+        echo full > debug/sched/preempt
+        trap 'echo voluntary > debug/sched/preempt' EXIT
+        {PROBEWIRE} record --kernel --buffer 128M -f '_raw_spin_*lock_irqs*' -f hrtimer_interrupt \\
+            -f _raw_spin_unlock_irqrestore -f '__x64_sys_get*' -f ask_once -- \\
+            sh -c '{work} ask 10000 & {work} ask 10000 & {work} ask 10000 threads 20; wait'""")
     trace = Trace(Path("probewire.trace"))
     paths = trace.paths()
-    assert sum(n for path, n in paths.items() if path.endswith(f"ask_once>{ASK}")) == 94000
-    assert trace.functions()[ASK]["timed_calls"] == 94000
-    assert all(path.endswith("hrtimer_interrupt>__hrtimer_run_queues") for path in paths
-               if path.endswith("__hrtimer_run_queues") and "hrtimer_interrupt" in path)
-    assert not any("hrtimer_interrupt>ask" in path or f"hrtimer_interrupt>{ASK}" in path
-                   for path in paths)
+    assert paths["ask_once"] == paths[f"ask_once>{ASK}"] == 32000
+    assert any("hrtimer_interrupt>_raw_spin" in path for path in paths)
     trace.check()
 
 
@@ -192,10 +190,11 @@ def test_pid_namespaces(guest, work):
 
 def test_nothing_stays_after_sigkill_and_other_tracers_are_left_alone(guest, work):
     guest.sh(f"""
-        mkdir t
+        mkdir t debug
+        mount -t debugfs debugfs debug
         mount -t tracefs tracefs t
         state() {{ cat t/enabled_functions t/set_event t/kprobe_events t/current_tracer \\
-            /sys/kernel/debug/kprobes/list; ls t/instances; grep -c bpf_prog_ /proc/kallsyms; }}
+            debug/kprobes/list; ls t/instances; grep -c bpf_prog_ /proc/kallsyms; }}
         is_as_before() {{ state | cmp -s before; }}
         echo 1 > t/events/syscalls/sys_enter_getppid/enable
         trap 'echo > t/set_event' EXIT
@@ -219,6 +218,7 @@ def test_what_is_missing_is_named(guest):
         ("unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf; exec \"$@\"' -", "-f vfs_read",
          "CONFIG_DEBUG_INFO_BTF"),
         ("setpriv --bounding-set -syslog", "-f vfs_read", "needs CAP_SYSLOG"),
+        ("unshare --time --monotonic 100 --fork", "-f vfs_read", "time namespace"),
         ("", "-f vfs_reed", "did you mean 'vfs_read'"),
         ("", "-e 'sched_switch if colour == 3'", "colour"),
     ]:

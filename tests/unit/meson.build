@@ -9,6 +9,7 @@ unit_tests = [
   'heap_codec',
   'histogram',
   'instructions',
+  'kernel',
   'plans',
   'schedule',
   'units',

@@ -96,9 +96,11 @@ struct kernel_call_record {
 /* It comes again when anything in it changes, and at times when nothing has. */
 struct kernel_thread_record {
 	struct kernel_record record;
-	uint64_t task; /* its address */
+	uint64_t task, stack; /* their addresses */
 	uint64_t start_time, process_start_time, execs;
-	uint32_t pid, tid, parent_pid, unused; /* as probewire shows them */
+	uint32_t pid, tid, parent_pid; /* as probewire shows them */
+	uint32_t own_tid;
+	uint64_t own_namespace; /* the inode of the PID namespace that calls it so */
 	char name[16];
 	char program[256]; /* the base name of the executable, or "" */
 };

@@ -98,7 +98,14 @@ INLINE bool introduce(const struct task_struct *task, uint32_t thread)
 
 	if (!it)
 		return false;
+
+	const struct pid *pid = BPF_CORE_READ(task, thread_pid);
+	const struct upid *own = pid_at_level(pid, BPF_CORE_READ(pid, level));
+
+	it->own_tid = BPF_CORE_READ(own, nr);
+	it->own_namespace = BPF_CORE_READ(own, ns, ns.inum);
 	it->task = (uint64_t)task;
+	it->stack = (uint64_t)task->stack;
 	it->start_time = task->start_time;
 	it->process_start_time = task->group_leader->start_time;
 	it->execs = task->self_exec_id;

@@ -15,6 +15,14 @@
 
 #include "arch/x86_64/bpf.h"
 
+struct ns_common {
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
 /* This one is whole, as its size is needed. */
 struct upid {
 	int nr;
@@ -48,6 +56,7 @@ struct mm_struct {
 
 struct task_struct {
 	struct thread_info thread_info;
+	void *stack;
 	struct mm_struct *mm;
 	int pid, tgid;
 	struct task_struct *real_parent, *group_leader;

@@ -6,7 +6,7 @@
 
 #include "kernel/hooks.h"
 #include "kernel/rings.h"
-#include "record/kernel/threads.h"
+#include "record/kernel/writing.h"
 
 struct kernel_source {
 	struct recording *recording;

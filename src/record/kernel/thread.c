@@ -41,6 +41,7 @@ size_t kernel_thread_close_all(struct kernel_thread *thread, enum op how, uint64
  */
 static size_t depth_around(const struct kernel_thread *thread, struct kernel_call entry)
 {
+	bool is_on_own_stack = entry.position / STACK_SIZE == thread->stack / STACK_SIZE;
 	size_t depth = thread->depth;
 
 	for (size_t at = depth; at > 0; at--) {
@@ -50,10 +51,10 @@ static size_t depth_around(const struct kernel_thread *thread, struct kernel_cal
 			continue;
 		if (open.position > entry.position ||
 		    (open.position == entry.position && open.cookie != entry.cookie))
-			return at;
+			return at < MAX_DEPTH ? at : 0;
 		depth = at - 1;
 	}
-	return depth < MAX_DEPTH ? depth : 0;
+	return is_on_own_stack || depth == MAX_DEPTH ? 0 : depth;
 }
 
 static size_t take_entry(struct kernel_thread *thread, struct kernel_call call, uint64_t time)

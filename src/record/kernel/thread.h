@@ -26,8 +26,9 @@ struct kernel_process {
 struct kernel_thread {
 	struct kernel_source *source;
 	struct kernel_process *process;
-	uint64_t task, start_time, born;
-	uint32_t tid, losses;
+	uint64_t task, stack, start_time, born;
+	uint64_t own_namespace; /* with own_tid, as in struct thread_identity */
+	uint32_t tid, own_tid, losses;
 	char name[sizeof(((struct kernel_thread_record *)0)->name)];
 	/* After an exec. It takes over once the calls of this one have returned. */
 	struct kernel_thread *successor;

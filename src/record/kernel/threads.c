@@ -1,8 +1,6 @@
 #include "record/kernel/threads.h"
 
 #include "record/kernel/source.h"
-#include "record/kernel/steps.h"
-#include "record/stream.h"
 
 static guint hash_process(const void *process)
 {
@@ -86,28 +84,31 @@ static struct kernel_thread *add_thread(struct kernel_threads *threads,
 		.source = threads->source,
 		.process = process_of(threads, told),
 		.task = told->task,
+		.stack = told->stack,
 		.start_time = told->start_time,
 		.born = told->record.time,
 		.last_time = told->record.time,
 		.tid = told->tid,
+		.own_tid = told->own_tid,
+		.own_namespace = told->own_namespace,
 		.losses = told->record.losses,
 		.steps = g_string_new(NULL),
 	};
 	g_strlcpy(thread->name, told->name, sizeof(thread->name));
 	g_ptr_array_add(threads->all, thread);
-	g_hash_table_insert(threads->by_tid, GUINT_TO_POINTER(thread->tid),
-	                    g_slist_prepend(with_tid(threads, thread->tid), thread));
+	g_hash_table_insert(threads->by_tid, GUINT_TO_POINTER(thread->own_tid),
+	                    g_slist_prepend(with_tid(threads, thread->own_tid), thread));
 	return thread;
 }
 
-static void free_thread(struct kernel_threads *threads, struct kernel_thread *thread)
+void kernel_threads_forget(struct kernel_threads *threads, struct kernel_thread *thread)
 {
-	GSList *others = g_slist_remove(with_tid(threads, thread->tid), thread);
+	GSList *others = g_slist_remove(with_tid(threads, thread->own_tid), thread);
 
 	if (others)
-		g_hash_table_insert(threads->by_tid, GUINT_TO_POINTER(thread->tid), others);
+		g_hash_table_insert(threads->by_tid, GUINT_TO_POINTER(thread->own_tid), others);
 	else
-		g_hash_table_remove(threads->by_tid, GUINT_TO_POINTER(thread->tid));
+		g_hash_table_remove(threads->by_tid, GUINT_TO_POINTER(thread->own_tid));
 	if (--thread->process->threads == 0) {
 		if (thread->process->id)
 			trace_writer_retire(threads->source->recording->writer, RECORD_PROCESS,
@@ -122,7 +123,7 @@ static void free_thread(struct kernel_threads *threads, struct kernel_thread *th
 void kernel_threads_clear(struct kernel_threads *threads)
 {
 	for (size_t i = 0; i < threads->all->len; i++)
-		free_thread(threads, threads->all->pdata[i]);
+		kernel_threads_forget(threads, threads->all->pdata[i]);
 	g_ptr_array_unref(threads->all);
 	g_ptr_array_unref(threads->unwritten);
 	g_hash_table_unref(threads->by_key);
@@ -225,113 +226,15 @@ void kernel_threads_take(const struct kernel_record *record, G_GNUC_UNUSED unsig
 		take_event(threads, thread, record);
 }
 
-static void start_alone(struct kernel_thread *thread)
+struct kernel_thread *kernel_threads_find(const struct kernel_threads *threads,
+                                          struct thread_identity identity, uint64_t time)
 {
-	struct recording *recording = thread->source->recording;
-	uint64_t time = ((const struct kernel_record *)thread->steps->str)->time;
+	for (const GSList *link = with_tid(threads, identity.tid); link; link = link->next) {
+		struct kernel_thread *thread = link->data;
 
-	thread->scribe = &thread->own;
-	scribe_init(thread->scribe, recording,
-	            catalog_add_thread(recording->catalog, &thread->process->id,
-	                               thread->process->entry, thread->tid, thread->name),
-	            time);
-	thread->own.tid = thread->tid;
-	if (recording->switches)
-		thread->own.waits = thread_waits_new(recording->switches, thread->tid, time);
-}
-
-/* Of two processes with one pid, a reader takes the later for the other's exec. */
-static void start_forerunners(struct kernel_threads *threads, const struct kernel_process *process)
-{
-	for (size_t i = 0; i < threads->unwritten->len; i++) {
-		struct kernel_thread *other = threads->unwritten->pdata[i];
-
-		if (!other->scribe && other->process->entry.pid == process->entry.pid &&
-		    other->process->born < process->born)
-			start_alone(other);
+		if (thread->born <= time &&
+		    (!identity.pid_namespace || identity.pid_namespace == thread->own_namespace))
+			return thread;
 	}
-}
-
-bool kernel_threads_join(struct kernel_threads *threads, struct stream *stream, uint64_t time)
-{
-	const GSList *link = with_tid(threads, stream->task.tid);
-
-	while (link && ((struct kernel_thread *)link->data)->born > time)
-		link = link->next;
-
-	struct kernel_thread *thread = link ? link->data : NULL;
-
-	if (!thread || thread->pairing)
-		return false;
-	start_forerunners(threads, thread->process);
-	thread->process->id = thread->process->id ?: stream->image->id;
-	thread->process->entry.program = stream->lane->program;
-	if (!thread->scribe && thread->steps->len)
-		start_alone(thread);
-	stream->image->id = thread->process->id;
-	stream->image->is_joined = true;
-	stream_begin(stream, thread->scribe, time);
-	thread->process->id = stream->image->id;
-	thread->pairing = &stream->pairing;
-	thread->scribe = &stream->pairing.scribe;
-	stream->kernel = thread;
-	return true;
-}
-
-void kernel_threads_part(struct stream *stream)
-{
-	struct kernel_thread *thread = g_steal_pointer(&stream->kernel);
-
-	g_string_truncate(thread->steps, 0);
-	thread->steps_written = thread->depth = 0;
-	thread->pairing = NULL;
-	thread->scribe = NULL;
-}
-
-static void finish_alone(struct kernel_thread *thread, uint64_t time)
-{
-	if (thread->own.waits)
-		thread_waits_finish(thread->own.waits);
-	while (stack_depth(&thread->own.stack))
-		scribe_close(&thread->own, OP_LEFT_OPEN, time);
-	scribe_clear(&thread->own);
-	trace_writer_retire(thread->own.writer, RECORD_THREAD, thread->own.thread);
-	thread->scribe = NULL;
-}
-
-void kernel_threads_write(struct kernel_threads *threads, uint64_t until, bool sweeps)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < threads->unwritten->len; i++)
-		if (!((struct kernel_thread *)threads->unwritten->pdata[i])->scribe)
-			start_alone(threads->unwritten->pdata[i]);
-	g_ptr_array_set_size(threads->unwritten, 0);
-	for (size_t i = 0; i < threads->all->len; i++) {
-		struct kernel_thread *thread = threads->all->pdata[i];
-		bool is_alone = thread->scribe == &thread->own;
-
-		if (is_alone && (sweeps || kernel_thread_is_full(thread))) {
-			kernel_steps_write(thread, until);
-			scribe_flush(thread->scribe);
-		}
-		if (!sweeps || !thread->has_ended || thread->pairing) {
-			threads->all->pdata[kept++] = thread;
-			continue;
-		}
-		if (is_alone)
-			finish_alone(thread, 0);
-		free_thread(threads, thread);
-	}
-	g_ptr_array_set_size(threads->all, kept);
-}
-
-void kernel_threads_finish(struct kernel_threads *threads, uint64_t time)
-{
-	for (size_t i = 0; i < threads->all->len; i++) {
-		struct kernel_thread *thread = threads->all->pdata[i];
-
-		if (thread->scribe)
-			finish_alone(thread, time);
-	}
+	return NULL;
 }

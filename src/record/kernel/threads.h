@@ -1,18 +1,13 @@
-/*
- * threads.h: sorts the kernel's records by thread, and puts those threads into the trace: each
- * with its stream if it has one, and otherwise alone. For the draining thread.
- */
+/* threads.h: sorts the kernel's records by thread. For the draining thread. */
 #pragma once
 
 #include "record/kernel/thread.h"
-
-struct stream;
 
 struct kernel_threads {
 	struct kernel_source *source;
 	GPtrArray *all;        /* in order of birth */
 	GHashTable *by_key;    /* those that take records now */
-	GHashTable *by_tid;    /* to a GSList, the youngest first */
+	GHashTable *by_tid;    /* by their own, to a GSList, the youngest first */
 	GHashTable *processes; /* a set */
 	GPtrArray *unwritten;  /* those that have steps, and are not yet in the trace */
 	struct kernel_thread *last;
@@ -26,22 +21,9 @@ void kernel_threads_clear(struct kernel_threads *threads);
 /* A kernel_record_taker. */
 void kernel_threads_take(const struct kernel_record *record, unsigned cpu, void *threads);
 
-/*
- * For a stream whose first event has this `time`. If its thread is known, this sets stream->kernel,
- * and sets up the stream's pairing to go on with what the thread has written so far.
- */
-bool kernel_threads_join(struct kernel_threads *threads, struct stream *stream, uint64_t time);
+/* The one that knew itself by `identity` at `time`; or NULL. */
+struct kernel_thread *kernel_threads_find(const struct kernel_threads *threads,
+                                          struct thread_identity identity, uint64_t time);
 
-/* For a stream that is about to close. */
-void kernel_threads_part(struct stream *stream);
-
-/* Whether a thread's steps should not wait for the next sweep. */
-static inline bool kernel_thread_is_full(const struct kernel_thread *thread)
-{
-	return thread && kernel_thread_backlog(thread) >= 256 << 10;
-}
-
-/* Writes the steps of the threads that have no stream, and forgets those that have ended. */
-void kernel_threads_write(struct kernel_threads *threads, uint64_t until, bool sweeps);
-
-void kernel_threads_finish(struct kernel_threads *threads, uint64_t time);
+/* Frees one that has ended. The caller takes it out of `all`. */
+void kernel_threads_forget(struct kernel_threads *threads, struct kernel_thread *thread);
