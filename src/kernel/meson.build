@@ -1,4 +1,4 @@
-kernel_sources = files('functions.c', 'rings.c', 'symbols.c', 'tracefs.c', 'tracepoints.c')
+kernel_sources = files('flags.c', 'functions.c', 'rings.c', 'symbols.c', 'tracefs.c', 'tracepoints.c')
 
 # Each NAME is bpf/NAME.bpf.c, and becomes NAME_bpf in images.h.
 bpf_objects = ['meters', 'record']

@@ -87,6 +87,14 @@ void kernel_object_leave_out(struct kernel_object *object, const char *program)
 	LIBBPF(bpf_program__set_autoload)(program_named(object, program), false);
 }
 
+bool kernel_object_want(struct kernel_object *object, const char *name, const char *function)
+{
+	struct bpf_program *program = program_named(object, name);
+
+	return (!function || LIBBPF(bpf_program__set_attach_target)(program, 0, function) == 0) &&
+	       LIBBPF(bpf_program__set_autoload)(program, true) == 0;
+}
+
 void *kernel_object_memory(struct kernel_object *object, const char *name, GError **error)
 {
 	const struct bpf_map *map = map_named(object, name);

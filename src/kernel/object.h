@@ -30,6 +30,12 @@ void kernel_object_resize(struct kernel_object *object, const char *map, uint32_
 /* Before loading, too. The kernel takes a while to verify each program. */
 void kernel_object_leave_out(struct kernel_object *object, const char *program);
 
+/*
+ * Also before loading, for a program whose section starts with "?". `function` is what an fentry or
+ * fexit attaches to, or NULL. False if the kernel has no such function.
+ */
+bool kernel_object_want(struct kernel_object *object, const char *program, const char *function);
+
 /* From here on it follows the scope's forks, but traces nothing until it is switched on. */
 bool kernel_object_load(struct kernel_object *object, GError **error);
 
@@ -44,8 +50,12 @@ bool kernel_object_walk(struct kernel_object *object, const char *program, GErro
 
 void kernel_object_switch(struct kernel_object *object, bool is_on);
 
-/* How often the kernel has passed over a probe because another was running on that CPU. */
+/*
+ * How often the kernel has passed over a probe because another was running on that CPU. Programs
+ * named spare_* do not count: they make up for others' misses, and take those off the count.
+ */
 uint64_t kernel_object_missed(struct kernel_object *object);
+void kernel_object_forget_missed(struct kernel_object *object);
 
 /* How many there can be. A per-CPU map has a value for each. */
 unsigned kernel_cpus(void);

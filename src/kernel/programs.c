@@ -2,6 +2,10 @@
 
 #include <unistd.h>
 
+enum {
+	READ_TRIES = 100
+};
+
 struct bpf_program *program_named(const struct kernel_object *object, const char *name)
 {
 	return LIBBPF(bpf_object__find_program_by_name)(object->bpf, name);
@@ -38,19 +42,44 @@ void program_close(struct kernel_object *object, int program)
 	close(program);
 }
 
-uint64_t kernel_object_missed(struct kernel_object *object)
+/* For tracepoints' programs see bpf/hooks.h, and for spares bpf/heap.h. */
+static bool counts_misses(const struct bpf_program *program)
 {
-	uint64_t missed = object->missed_by_closed + object->state->missed;
+	return LIBBPF(bpf_program__type)(program) != BPF_PROG_TYPE_TRACEPOINT &&
+	       !g_str_has_prefix(LIBBPF(bpf_program__name)(program), "spare_");
+}
+
+static uint64_t missed_by_all(struct kernel_object *object)
+{
+	uint64_t missed = object->missed_by_closed;
 	GHashTableIter copies;
 	void *copy;
 
 	for (struct bpf_program *program = NULL;
 	     (program = LIBBPF(bpf_object__next_program)(object->bpf, program));)
-		if (LIBBPF(bpf_program__type)(program) !=
-		    BPF_PROG_TYPE_TRACEPOINT) /* see bpf/hooks.h */
+		if (counts_misses(program))
 			missed += missed_by(LIBBPF(bpf_program__fd)(program));
 	g_hash_table_iter_init(&copies, object->copies);
 	while (g_hash_table_iter_next(&copies, &copy, NULL))
 		missed += missed_by(GPOINTER_TO_INT(copy));
 	return missed;
+}
+
+/* The two counts must be of one moment, as a spare lowers the one when the other has risen. */
+uint64_t kernel_object_missed(struct kernel_object *object)
+{
+	const volatile uint64_t *correction = &object->state->missed;
+	uint64_t before, missed;
+	int tries = READ_TRIES;
+
+	do {
+		before = *correction;
+		missed = before + missed_by_all(object);
+	} while (*correction != before && --tries);
+	return MAX((int64_t)missed, 0);
+}
+
+void kernel_object_forget_missed(struct kernel_object *object)
+{
+	object->missed_by_closed -= kernel_object_missed(object);
 }

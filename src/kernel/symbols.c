@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "arch/arch.h"
 #include "base/compare.h"
 #include "base/error.h"
 
@@ -33,6 +34,9 @@ static const struct module *module_with(struct kernel_symbols *symbols, const ch
 		};
 		g_hash_table_insert(symbols->modules, (char *)name, known);
 	}
+	/* Under ftrace, modules come again with start-up code that is gone, and may be overlaid. */
+	if (known->module.id + 1 < g_hash_table_size(symbols->modules))
+		return NULL;
 	known->start = MIN(known->start, address);
 	return &known->module;
 }
@@ -58,6 +62,8 @@ static void take_line(struct kernel_symbols *symbols, char *line, char *end)
 		else if (symbols->system_call_table && !symbols->system_call_table_size)
 			symbols->system_call_table_size =
 				parse_address(line) - symbols->system_call_table;
+		if (type == 'd' && g_str_equal(name, ARCH_PAGE_ARRAY))
+			symbols->page_array = parse_address(line);
 		return;
 	}
 	if (tab)
@@ -66,7 +72,8 @@ static void take_line(struct kernel_symbols *symbols, char *line, char *end)
 	struct kernel_symbol symbol = { parse_address(line), name, NULL };
 
 	symbol.module = module_with(symbols, tab ? tab + 2 : KERNEL_MODULE, symbol.address);
-	g_array_append_val(symbols->list, symbol);
+	if (symbol.module)
+		g_array_append_val(symbols->list, symbol);
 }
 
 static int by_address(const void *left, const void *right, G_GNUC_UNUSED void *unused)

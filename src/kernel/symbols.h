@@ -15,6 +15,7 @@ struct kernel_symbols {
 	/* In order of address. Those of one address are adjacent, in the kernel's own order. */
 	GArray *list;
 	uint64_t system_call_table, system_call_table_size; /* 0 if unknown */
+	uint64_t page_array; /* the address of ARCH_PAGE_ARRAY, or 0 */
 	char *text;
 	GHashTable *modules; /* by name */
 };

@@ -32,7 +32,7 @@ TIME_LIMIT_S = 600
 # A starved guest must neither give up on its timers nor take itself for hung.
 KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 oops=panic no_timer_check tsc=reliable nowatchdog "
                   "rcupdate.rcu_cpu_stall_suppress=1 rcupdate.rcu_expedited=1 mitigations=off "
-                  "cryptomgr.notests init_on_alloc=0")
+                  "cryptomgr.notests init_on_alloc=0 no_hash_pointers")
 
 
 class GuestError(Exception):

@@ -30,7 +30,7 @@ static struct heap_event random_event(GRand *random)
 	if (heap_family_is_kernel(event.family)) {
 		event.op %= HEAP_FREE + 1;
 		event.gfp = event.op == HEAP_ALLOCATE ? random_number(random, 8) : 0;
-		event.node = event.op == HEAP_ALLOCATE ? random_number(random, 16) : 0;
+		event.node = random_number(random, 16);
 	}
 	if (event.family == FAMILY_POOL || event.family == FAMILY_CACHE)
 		event.pool = random_number(random, 8);

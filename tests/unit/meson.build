@@ -10,6 +10,7 @@ unit_tests = [
   'histogram',
   'instructions',
   'kernel',
+  'kernel_flags',
   'plans',
   'schedule',
   'units',

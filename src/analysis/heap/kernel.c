@@ -21,16 +21,14 @@ static bool fits(const struct heap_event *free, const struct heap_entry *entry)
 
 static void release(struct ledger *ledger, const struct heap_item *item, struct heap_entry *entry)
 {
-	if (!entry) {
-		ledger->summary->inherited_frees += ledger_counts(ledger, &item->event);
-	} else if (!entry->is_live) {
+	if (entry && !entry->is_live && item->event.past == PAST_FREED)
 		ledger_add_error(ledger, HEAP_DOUBLE_FREE, item, entry);
-	} else {
-		if (!fits(&item->event, entry))
-			ledger_add_error(ledger, HEAP_MISMATCHED_FREE, item, entry);
-		ledger_close_block(ledger, item, entry);
-		block_table_bury(&ledger->kernel.blocks, entry, item->event.stack);
-	}
+	if (!entry || !entry->is_live)
+		return;
+	if (!fits(&item->event, entry))
+		ledger_add_error(ledger, HEAP_MISMATCHED_FREE, item, entry);
+	ledger_close_block(ledger, item, entry);
+	block_table_bury(&ledger->kernel.blocks, entry, item->event.stack);
 }
 
 static void count_flags(struct ledger *ledger, const struct heap_event *event)
@@ -49,6 +47,10 @@ void ledger_take_kernel_event(struct ledger *ledger, const struct heap_item *ite
 
 	if (event->op == HEAP_ALLOCATE && ledger_counts(ledger, event))
 		count_flags(ledger, event);
+	if (event->op == HEAP_FREE && event->past == PAST_UNKNOWN) {
+		ledger->summary->inherited_frees += ledger_counts(ledger, event);
+		return;
+	}
 	/* A block of pages may be split and freed piece by piece, as a mapping may. */
 	if (event->family == FAMILY_PAGES) {
 		ledger_take_mapping(ledger, item);

@@ -12,6 +12,7 @@
 /* The kernel's name for arch_counter() as a clock source. */
 #define ARCH_COUNTER_NAME "tsc"
 #define ARCH_SYSTEM_CALL_PREFIX "__x64_sys_" /* of the kernel's functions that take them */
+#define ARCH_PAGE_ARRAY "vmemmap_base"       /* the kernel's pointer to its first struct page */
 
 #define ARCH_AUDIT_NUMBER AUDIT_ARCH_X86_64
 

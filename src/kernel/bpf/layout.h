@@ -73,6 +73,7 @@ enum kernel_record_type {
 	KERNEL_ENTRY,       /* a struct kernel_call_record */
 	KERNEL_RETURN,
 	KERNEL_TRACEPOINT, /* the tracepoint's own record follows, from its offset 8 on */
+	KERNEL_HEAP,       /* see heap_record.h */
 };
 
 struct kernel_record {

@@ -32,14 +32,6 @@ INLINE const struct meter_rule *rule_at(uint32_t cookie)
 	return bpf_map_lookup_elem(&rules, &cookie);
 }
 
-/* The verifier allows no arithmetic on what it knows for a pointer, and forgets that after these.
- */
-INLINE uint64_t as_number(uint64_t address)
-{
-	__asm__("%0 = be64 %0; %0 = be64 %0" : "+r"(address));
-	return address;
-}
-
 /* The clock may step back by a few ns while the kernel adjusts it. */
 INLINE uint64_t elapsed(uint64_t from, uint64_t to)
 {

@@ -1,4 +1,5 @@
 /* record.bpf.c: the programs of `record --kernel`, which put calls and tracepoints into rings. */
+#include "kernel/bpf/heap.h"
 #include "kernel/bpf/hooks.h"
 #include "kernel/bpf/ring.h"
 

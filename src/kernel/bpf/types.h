@@ -78,6 +78,14 @@ enum {
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* The verifier allows no arithmetic on what it knows for a pointer, and forgets that after these.
+ */
+INLINE uint64_t as_number(uint64_t address)
+{
+	__asm__("%0 = be64 %0; %0 = be64 %0" : "+r"(address));
+	return address;
+}
+
 /* A tracepoint's or fentry's arguments come as an array of words. */
 #define ARGUMENT(type, context, index) ((type)((const uint64_t *)(context))[index])
 

@@ -122,7 +122,7 @@ void set_heap_fields(GString *out, struct trace *trace, const struct heap_event 
 	if (heap_event_gfp(trace, event))
 		append_json_string(g_string_append(out, ", \"gfp_flags\": "),
 		                   heap_event_gfp(trace, event));
-	if (event->node)
+	if (heap_event_gfp(trace, event) && event->node)
 		g_string_append_printf(out, ", \"requested_node\": %u", event->node - 1);
 	g_string_append_printf(out, ", \"node\": %u",
 	                       trace->heap.nodes ? trace->heap.nodes[event->cpu] : 0);

@@ -15,6 +15,7 @@ struct places {
 	GMutex lock;
 	GHashTable *stacks; /* from the caller's stack and a location, to 1 + the id */
 	GHashTable *ids;    /* from a location to 1 + the id of its place */
+	uint64_t lowest_added;
 };
 
 struct places *places_new(struct recording *recording)
@@ -22,6 +23,7 @@ struct places *places_new(struct recording *recording)
 	struct places *places = g_new0(struct places, 1);
 
 	places->recording = recording;
+	places->lowest_added = LOCATION_TOO_DEEP;
 	places->stacks = g_hash_table_new(hash_packed_key, NULL);
 	places->ids = g_hash_table_new(hash_packed_key, NULL);
 	return places;
@@ -47,22 +49,41 @@ static uint64_t add(GHashTable *table, uint64_t key)
 	return id;
 }
 
-static uint64_t place_id(struct places *places, uint64_t location)
+static uint64_t define_place(struct places *places, uint64_t location,
+                             const struct function *function, uint64_t offset)
 {
 	struct recording *recording = places->recording;
-	uint64_t known = look_up(places->ids, location);
-	uint64_t offset = location == LOCATION_TOO_DEEP ? PLACE_TOO_DEEP : PLACE_UNKNOWN;
-
-	if (known)
-		return known - 1;
-
-	const struct function *function = planner_locate(recording->planner, location, &offset);
 	uint64_t id = add(places->ids, location);
 
 	trace_write_record(recording->writer, RECORD_PLACE, "uuu", id,
 	                   function ? catalog_function_id(recording->catalog, function) + 1 : 0,
 	                   offset);
 	return id;
+}
+
+static uint64_t place_id(struct places *places, uint64_t location)
+{
+	uint64_t known = look_up(places->ids, location);
+	uint64_t offset = location == LOCATION_TOO_DEEP ? PLACE_TOO_DEEP : PLACE_UNKNOWN;
+
+	if (known)
+		return known - 1;
+
+	const struct function *function =
+		planner_locate(places->recording->planner, location, &offset);
+
+	return define_place(places, location, function, offset);
+}
+
+/* The planner's locations rise from 1, and these fall from the top. */
+uint64_t places_add(struct places *places, const struct function *function, uint64_t offset)
+{
+	LOCKED(&places->lock);
+
+	while (look_up(places->ids, --places->lowest_added))
+		continue;
+	define_place(places, places->lowest_added, function, offset);
+	return places->lowest_added;
 }
 
 /* Both stacks are 1 + an id, or 0. It is 0 that comes back once there are `limit` stacks. */

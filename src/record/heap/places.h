@@ -12,6 +12,9 @@ struct places;
 struct places *places_new(struct recording *recording);
 void places_free(struct places *places);
 
+/* The location of a place in code that the planner does not know. `function` must last. */
+uint64_t places_add(struct places *places, const struct function *function, uint64_t offset);
+
 /* One thread's last stack, outermost first: the next one mostly differs only near its end. */
 struct stack_trail {
 	uint64_t locations[MAX_STACK_FRAMES];

@@ -5,7 +5,7 @@
 
 #include "base/lock.h"
 #include "record/call_notes.h"
-#include "record/heap/places.h"
+#include "record/heap/names.h"
 #include "trace/heap/encode.h"
 
 struct heap_source {
@@ -13,7 +13,7 @@ struct heap_source {
 	struct places *places;
 	_Atomic uint64_t allocations; /* of the threads that have ended */
 	GMutex lock;
-	GHashTable *pools; /* from a name to 1 + its id */
+	struct name_table pools;
 };
 
 struct frames {
@@ -58,10 +58,10 @@ static void *open_source(struct recording *recording)
 
 	source->recording = recording;
 	source->places = places_new(recording);
-	source->pools = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	source->pools = name_table_new(recording->writer, RECORD_POOL, "(further pools)");
 	if (!selection->heap)
 		return source;
-	trace_write_record(recording->writer, RECORD_HEAP, "");
+	trace_write_record(recording->writer, RECORD_HEAP, "u", (uint64_t)selection->kernel);
 	write_numa_nodes(recording->writer);
 	return source;
 }
@@ -85,21 +85,6 @@ static bool take_frames(struct heap_thread *thread, struct heap_word word, struc
 	return true;
 }
 
-/* 1 + its id. Past the limit, all further pools share the last. */
-static uint32_t intern_pool(struct heap_source *source, const char *name)
-{
-	LOCKED(&source->lock);
-	uint64_t count = g_hash_table_size(source->pools);
-	uint32_t known = GPOINTER_TO_UINT(g_hash_table_lookup(source->pools, name));
-
-	if (known || count == TRACE_MAX_POOLS)
-		return known ?: count;
-	trace_write_record(source->recording->writer, RECORD_POOL, "us", count,
-	                   count == TRACE_MAX_POOLS - 1 ? "(further pools)" : name);
-	g_hash_table_insert(source->pools, g_strdup(name), GUINT_TO_POINTER(count + 1));
-	return count + 1;
-}
-
 static void take_pool_block(struct heap_thread *thread, const void *payload,
                             struct heap_event *event)
 {
@@ -108,8 +93,10 @@ static void take_pool_block(struct heap_thread *thread, const void *payload,
 	memcpy(&copy, payload, sizeof(copy));
 	copy.pool[POOL_NAME_SIZE - 1] = '\0';
 	if (!thread->pool || memcmp(copy.pool, thread->pool_name, POOL_NAME_SIZE) != 0) {
+		LOCKED(&thread->source->lock);
+
 		memcpy(thread->pool_name, copy.pool, POOL_NAME_SIZE);
-		thread->pool = intern_pool(thread->source, copy.pool);
+		thread->pool = 1 + name_table_id(&thread->source->pools, copy.pool);
 	}
 	event->block = copy.block;
 	event->pool = thread->pool - 1;
@@ -139,6 +126,15 @@ static bool take_block(struct heap_thread *thread, struct bytes payload, struct 
 	return true;
 }
 
+static inline void write_event(struct scribe *scribe, const struct heap_event *event, uint64_t time)
+{
+	struct encoder *encoder = scribe_event(scribe, OP_HEAP, time);
+
+	if (G_UNLIKELY(!encoder->heap))
+		encoder->heap = heap_encoder_new();
+	heap_encode(encoder->heap, event, scribe->block_start);
+}
+
 static bool take(void *source, void **own, struct scribe *scribe, struct event raw,
                  struct bytes payload)
 {
@@ -165,12 +161,7 @@ static bool take(void *source, void **own, struct scribe *scribe, struct event r
 	if (word.op >= HEAP_OPS || word.family > FAMILY_POOL ||
 	    !take_block(thread, payload, &event))
 		return false;
-
-	struct encoder *encoder = scribe_event(scribe, OP_HEAP, raw.time);
-
-	if (G_UNLIKELY(!encoder->heap))
-		encoder->heap = heap_encoder_new();
-	heap_encode(encoder->heap, &event, scribe->block_start);
+	write_event(scribe, &event, raw.time);
 	thread->allocations += (word.op == HEAP_ALLOCATE || word.op == HEAP_RESIZED) &
 	                       (event.block.address != 0) & (word.family <= FAMILY_REPLACED);
 	return true;
@@ -199,7 +190,7 @@ static void free_source(void *state)
 	if (!source)
 		return;
 	places_free(source->places);
-	g_hash_table_unref(source->pools);
+	name_table_clear(&source->pools);
 	g_free(source);
 }
 
@@ -210,4 +201,18 @@ uint64_t heap_source_allocations(const struct recording *recording)
 	const struct heap_source *source = recording->sources[DATA_HEAP];
 
 	return source ? source->allocations : 0;
+}
+
+struct places *heap_source_places(const struct recording *recording)
+{
+	return ((const struct heap_source *)recording->sources[DATA_HEAP])->places;
+}
+
+void heap_source_write(struct scribe *scribe, const struct heap_event *event, uint64_t time)
+{
+	struct heap_source *source = scribe->recording->sources[DATA_HEAP];
+
+	write_event(scribe, event, time);
+	if (event->op == HEAP_ALLOCATE && event->family != FAMILY_PAGES)
+		source->allocations++;
 }

@@ -1,9 +1,15 @@
 /* source.h: takes the runtime's heap events into the trace. */
 #pragma once
 
+#include "record/heap/places.h"
 #include "record/source.h"
+#include "trace/heap/codec.h"
 
 extern const struct event_source heap_source;
 
-/* How many blocks the trace has so far, mappings and pools aside. */
+/* How many blocks the trace has so far, mappings, pools and pages aside. */
 uint64_t heap_source_allocations(const struct recording *recording);
+
+/* For the kernel's events, which go into the same tables and columns. */
+struct places *heap_source_places(const struct recording *recording);
+void heap_source_write(struct scribe *scribe, const struct heap_event *event, uint64_t time);

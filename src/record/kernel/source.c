@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "events/table.h"
 #include "kernel/images.h"
+#include "record/kernel/heap/source.h"
 
 enum {
 	POLL_NS = 10 * 1000 * 1000,
@@ -42,6 +43,8 @@ static bool load(struct kernel_source *source, GError **error)
 		kernel_object_leave_out(source->object, "introduce_present");
 	if (!options->selection.events)
 		kernel_object_leave_out(source->object, "put_tracepoint");
+	if (options->selection.heap)
+		kernel_heap_prepare(source->object);
 	return kernel_object_load(source->object, error) &&
 	       kernel_rings_start(source->rings, error) &&
 	       (scope.kind == SCOPE_SYSTEM ||
@@ -56,12 +59,13 @@ static void *select_functions(void *data)
 {
 	struct kernel_source *source = data;
 	const struct selection *selection = &source->recording->options->selection;
+	bool has_functions =
+		!selection_is_narrowed(selection) || selection->functions || selection->wanted;
 	GError *error = NULL;
 
-	if (selection_is_narrowed(selection) && !selection->functions && !selection->wanted)
-		return NULL;
-	source->symbols = kernel_symbols_read(&error);
-	if (source->symbols)
+	if (has_functions || selection->heap)
+		source->symbols = kernel_symbols_read(&error);
+	if (has_functions && source->symbols)
 		source->functions = kernel_functions_select(
 			source->symbols, source->recording->planner, KERNEL_SYSTEM_CALLS);
 	return error;
@@ -165,7 +169,10 @@ static bool hook(struct kernel_source *source, GError **error)
 	    (source->functions &&
 	     !kernel_hook_functions(source->hooks, source->symbols, source->functions, error)))
 		return false;
-	return remark_on_functions(source) || source->tracepoints->len ||
+	if (source->recording->options->selection.heap &&
+	    !(source->heap = kernel_heap_open(source, error)))
+		return false;
+	return remark_on_functions(source) || source->tracepoints->len || source->heap ||
 	       !record_is_system_wide(source->recording->options) || refuse_nothing(source, error);
 }
 
@@ -211,8 +218,10 @@ bool kernel_source_read(struct kernel_source *source, uint64_t *until, bool is_l
 	if (is_last)
 		kernel_object_switch(source->object, false);
 	for (int tries = is_last ? LAST_TRIES : 1;; g_usleep(BUSY_POLL_NS / 1000)) {
-		*until = kernel_rings_take(source->rings, wanted, kernel_threads_take,
-		                           &source->threads);
+		*until = source->heap ? kernel_rings_take(source->rings, wanted, kernel_heap_take,
+		                                          source->heap)
+		                      : kernel_rings_take(source->rings, wanted,
+		                                          kernel_threads_take, &source->threads);
 		if (*until == wanted || --tries == 0)
 			return *until == wanted || is_last;
 	}
@@ -254,6 +263,7 @@ void kernel_source_detach(struct kernel_source *source)
 void kernel_source_free(struct kernel_source *source)
 {
 	kernel_source_detach(source);
+	g_clear_pointer(&source->heap, kernel_heap_free);
 	kernel_threads_clear(&source->threads);
 	g_ptr_array_unref(source->tracepoints);
 	g_clear_pointer(&source->functions, g_array_unref);

@@ -16,6 +16,7 @@ struct kernel_source {
 	struct kernel_symbols *symbols; /* NULL if only tracepoints are selected */
 	GArray *functions;              /* by cookie */
 	GPtrArray *tracepoints;         /* by the id of their type of event, with gaps */
+	struct kernel_heap *heap;       /* NULL without --heap */
 	struct kernel_threads threads;
 	uint64_t start; /* when it was switched on */
 };

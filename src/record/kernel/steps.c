@@ -2,7 +2,7 @@
 
 #include "record/calls/stacks.h"
 #include "record/fields.h"
-#include "record/kernel/source.h"
+#include "record/kernel/heap/source.h"
 
 static const struct kernel_record *next_step(const struct kernel_thread *thread)
 {
@@ -59,6 +59,9 @@ static void write_step(struct kernel_thread *thread, const struct kernel_record 
 		break;
 	case KERNEL_TRACEPOINT:
 		write_tracepoint(thread, step);
+		break;
+	case KERNEL_HEAP:
+		kernel_heap_write_step(thread->scribe, step);
 		break;
 	default:
 		break;

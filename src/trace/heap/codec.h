@@ -27,12 +27,24 @@ enum heap_extra {
 	EXTRA_LOW_BITS_SHIFT = 2,
 };
 
+/* What the recorder, who sees the whole kernel, knew of a block when it was freed. */
+enum block_past {
+	PAST_UNKNOWN, /* it came before the trace, or from a task that is not traced */
+	PAST_ALLOCATED,
+	PAST_FREED, /* and nobody has allocated it since */
+};
+
 struct heap_event {
 	uint8_t op, family;
 	uint16_t cpu;
-	uint32_t stack;     /* 1 + its id, or 0 */
-	uint32_t pool;      /* or for FAMILY_CACHE the cache */
-	uint16_t gfp, node; /* of the kernel's allocations: an id; 1 + the node asked for, or 0 */
+	uint32_t stack; /* 1 + its id, or 0 */
+	uint32_t pool;  /* or for FAMILY_CACHE the cache */
+	/* These two are the kernel's. */
+	uint16_t gfp; /* an id */
+	union {
+		uint16_t node; /* of an allocation: 1 + the one asked for, or 0 */
+		uint16_t past; /* of a free: enum block_past */
+	};
 	struct heap_block block;
 };
 

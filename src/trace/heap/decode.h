@@ -33,6 +33,8 @@ static inline bool take_origin(const struct trace_heap *heap, struct bytes *in,
 		is_sound &= gfp < heap->gfps->len && node <= UINT16_MAX;
 		event->gfp = gfp;
 		event->node = node;
+	} else if (is_kernel) {
+		event->past = take_varint(in);
 	}
 	return is_sound && event->family < HEAP_FAMILIES && (!is_kernel || event->op <= HEAP_FREE);
 }

@@ -46,10 +46,10 @@ static void put_origin(uint8_t **pen, const struct heap_event *event)
 {
 	if (event->family == FAMILY_POOL || event->family == FAMILY_CACHE)
 		put(pen, event->pool);
-	if (heap_family_is_kernel(event->family) && event->op == HEAP_ALLOCATE) {
+	if (heap_family_is_kernel(event->family) && event->op == HEAP_ALLOCATE)
 		put(pen, event->gfp);
-		put(pen, event->node);
-	}
+	if (heap_family_is_kernel(event->family))
+		put(pen, event->op == HEAP_ALLOCATE ? event->node : event->past);
 }
 
 void heap_encode(struct heap_encoder *encoder, const struct heap_event *event, uint64_t start_ticks)
