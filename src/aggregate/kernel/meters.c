@@ -5,6 +5,7 @@
 #include "aggregate/kernel/gauge.h"
 #include "base/units.h"
 #include "kernel/images.h"
+#include "session/timebase.h"
 
 /* The kernel pins these tables, so they follow what was asked for, with room for more to come. */
 enum {
@@ -158,6 +159,8 @@ bool kernel_meters_were_used(const struct kernel_meters *meters)
 
 void kernel_meters_switch(struct kernel_meters *meters, bool is_on)
 {
+	if (is_on)
+		meters->panel.cells.state->on_since = monotonic_ns();
 	kernel_object_switch(meters->panel.object, is_on);
 }
 

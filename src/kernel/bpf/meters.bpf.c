@@ -38,12 +38,18 @@ INLINE uint64_t elapsed(uint64_t from, uint64_t to)
 	return to > from ? to - from : 0;
 }
 
+/* False for 0 too. */
+INLINE bool is_recent(uint64_t time)
+{
+	return time > meter_state.on_since;
+}
+
 /* `last_end` may be 0. Returns the time. */
 INLINE uint64_t begin(const struct meter_rule *rule, uint64_t last_end)
 {
 	uint64_t now = bpf_ktime_get_ns();
 
-	if (last_end)
+	if (is_recent(last_end))
 		add_sample(rule->gaps, rule->bits, elapsed(last_end, now));
 	return now;
 }
@@ -61,7 +67,8 @@ INLINE void enter_call(const struct task_struct *task, const struct meter_rule *
 	struct mark *mark = find_or_claim_mark(mark_tag(task, rule->histogram, 0));
 
 	count_start(rule->histogram);
-	if (mark && mark->position && position - mark->position >= KERNEL_STACK_SIZE)
+	if (mark && mark->position && is_recent(mark->time) &&
+	    position - mark->position >= KERNEL_STACK_SIZE)
 		mark = find_or_claim_mark(mark_tag(task, rule->histogram, position));
 	if (!mark)
 		return;
@@ -106,7 +113,7 @@ INLINE void on_return(struct task_struct *task, uint32_t cookie, uint64_t positi
 		return;
 
 	uint64_t ns = elapsed(mark->time, now);
-	uint32_t row = add_sample(rule->histogram, rule->bits, ns);
+	uint32_t row = is_recent(mark->time) ? add_sample(rule->histogram, rule->bits, ns) : 0;
 
 	if (!rule->gaps)
 		add_profile(task, mark, row, ns, is_outermost);
@@ -182,7 +189,7 @@ INLINE void end_span(const struct task_struct *task, const struct meter_rule *ru
 
 	if (mark && !is_keyed)
 		start = mark->position;
-	if (!start)
+	if (!is_recent(start))
 		return;
 
 	uint64_t now = bpf_ktime_get_ns();

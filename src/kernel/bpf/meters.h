@@ -46,7 +46,8 @@ static inline uint32_t whole_lines(uint32_t cells)
 /* The map .data.meters */
 struct meter_state {
 	uint32_t cells_used;
-	uint32_t mark_buckets;                          /* a power of two */
+	uint32_t mark_buckets; /* a power of two */
+	uint64_t on_since;     /* what began earlier may have had unseen ends */
 	uint64_t without_cells, without_mark, negative; /* samples that were left out */
 };
 
