@@ -122,8 +122,12 @@ void kernel_threads_forget(struct kernel_threads *threads, struct kernel_thread 
 
 void kernel_threads_clear(struct kernel_threads *threads)
 {
-	for (size_t i = 0; i < threads->all->len; i++)
-		kernel_threads_forget(threads, threads->all->pdata[i]);
+	for (size_t i = 0; i < threads->all->len; i++) {
+		struct kernel_thread *thread = threads->all->pdata[i];
+
+		thread->process->id = 0; /* The writer is gone, and must not be told. */
+		kernel_threads_forget(threads, thread);
+	}
 	g_ptr_array_unref(threads->all);
 	g_ptr_array_unref(threads->unwritten);
 	g_hash_table_unref(threads->by_key);
