@@ -1,5 +1,6 @@
 """Runs commands and measures them from outside. All files go to the current folder."""
 import dataclasses
+import resource
 import statistics
 import subprocess
 import time
@@ -60,3 +61,21 @@ def peak_megabytes(command: Command) -> float:
     # A child of this process would start out with our own peak.
     run(["/usr/bin/time", "--format=%M", "--output=peak", *command], stdout=subprocess.DEVNULL)
     return int(Path("peak").read_text()) * 1024 / 1e6
+
+
+@dataclasses.dataclass
+class Usage:
+    """Of a command and all its processes. CPU time, unlike the clock, holds on a busy machine."""
+    cpu_s: float
+    peak_mb: float
+    written_mb: float
+
+
+def usage(command: Command) -> Usage:
+    def so_far() -> tuple[float, int]:
+        times = resource.getrusage(resource.RUSAGE_CHILDREN)
+        counts = dict(line.split(":") for line in Path("/proc/self/io").read_text().splitlines())
+        return times.ru_utime + times.ru_stime, int(counts["wchar"])
+
+    before, peak, after = so_far(), peak_megabytes(command), so_far()
+    return Usage(after[0] - before[0], peak, (after[1] - before[1]) / 1e6)

@@ -1,7 +1,7 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import arguments, calls, events, exports, flight, heap, histograms, scale, views
+from . import arguments, calls, events, exports, flight, growth, heap, histograms, scale, views
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -32,4 +32,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "events": events.tracepoints,
     "usdt": events.usdt,
     "probes": events.in_process,
+    "tiny": growth.tiny,
+    "growth": growth.commands,
+    "growth-library": growth.library,
 }

@@ -184,6 +184,7 @@ static void blocks(long count)
 
 static void mappings(long count)
 {
+	leaf();
 	for (long i = 0; i < count; i++) {
 		char *pages = mmap(NULL, 8192, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 

@@ -7,7 +7,7 @@ enum {
 
 void block_table_clear(struct block_table *table)
 {
-	g_free(table->entries);
+	g_aligned_free(table->entries);
 	*table = (struct block_table){ 0 };
 }
 
@@ -34,9 +34,11 @@ void block_table_make_room(struct block_table *table)
 
 	table->used = keeps_all ? old.used : recent;
 	table->size = MAX(MAX(FIRST_SIZE, old.size), 3 * table->used);
-	table->entries = g_new0(struct heap_entry, table->size);
+	/* No entry spans two cache lines, and no page faults twice: on a read, then on a write. */
+	table->entries =
+		g_aligned_alloc0(table->size, sizeof(*table->entries), sizeof(*table->entries));
 	for (size_t i = 0; i < old.size; i++)
 		if (old.entries[i].key && (keeps_all || is_worth_keeping(&old, &old.entries[i])))
 			*block_table_seek(table, old.entries[i].key) = old.entries[i];
-	g_free(old.entries);
+	g_aligned_free(old.entries);
 }
