@@ -1,7 +1,7 @@
 """What one call costs, in time and in bytes."""
 from collections.abc import Iterator
 
-from ..measure import Command, wall_ns
+from ..measure import Command, added_wall_ns, wall_ns
 from ..programs import WORKLOADS, build, calls_workload, mixed_workload
 from ..tracers import EXACT, PEERS, TICK, UFTRACE
 from ..tracers.tracer import clear_output, output_bytes
@@ -48,12 +48,18 @@ def filters() -> Iterator[Row]:
 
 
 def waits() -> Iterator[Row]:
-    workload = calls_workload(MILLIONS)
-    without_ns, with_ns = (
-        wall_ns(EXACT.record_with(options.split(), workload.command()), before=clear_output)
-        for options in ["--no-libcalls", "--no-libcalls --waits"])
-    yield Row(f"added by --waits: {workload}", figure((with_ns - without_ns) / 1e6, "ms"),
-              beside=f"{figure(without_ns / 1e6, 'ms')} without")
+    def added_ns(program: Command, *options: str) -> float:
+        return added_wall_ns(EXACT.record_with(["--no-libcalls", *options], program),
+                             EXACT.record_with(["--no-libcalls", "--no-waits"], program),
+                             before=clear_output)
+
+    workload, switches = calls_workload(MILLIONS), 200_000
+    handovers = build(WORKLOADS / "handovers.c", "gcc", "-D_GNU_SOURCE")
+    for name, options in [("waits, by default", ""), ("--waits", "--waits")]:
+        yield Row(f"added by {name}: {workload}",
+                  figure(added_ns(workload.command(), *options.split()) / 1e6, "ms"))
+    yield Row("added by waits to a context switch",
+              figure(added_ns([handovers, switches]) / switches, "ns"))
 
 
 def sled() -> Iterator[Row]:

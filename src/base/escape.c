@@ -68,7 +68,7 @@ void append_quoted(GString *out, const char *text, size_t size)
 
 	g_string_append_c(out, '"');
 	for (const char *end = text + size; (text = copy_plain(out, text)) < end;) {
-		const char *found = memchr(special, *text, strlen(special));
+		const char *found = *text ? strchr(special, *text) : NULL;
 
 		if (found)
 			g_string_append_printf(out, "\\%c", letters[found - special]);

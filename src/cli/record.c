@@ -56,6 +56,7 @@ static bool parse(struct options *options, char **words, struct record_options *
                   GError **error)
 {
 	record->depth = record->duration_ns = record->buffer_size = record->max_size = ABSENT;
+	record->skips_waits = g_getenv("PROBEWIRE_NO_WAITS");
 	options_add_selection(options, &record->selection);
 	options_add(options,
 	            (struct option_spec[]){
@@ -83,7 +84,9 @@ static bool parse(struct options *options, char **words, struct record_options *
 			    { "overflow", 0, OPTION_CHOICE, &record->overflow, "wait|drop",
 	                      "When that is full: wait (the default), or drop and count" },
 			    { "waits", 0, OPTION_FLAG, &record->records_waits, NULL,
-	                      "Record when threads are blocked or preempted" },
+	                      "Record blocked and preempted time from the very start" },
+			    { "no-waits", 0, OPTION_FLAG, &record->skips_waits, NULL,
+	                      "Do not record it at all" },
 			    { 0 },
 		    });
 	options_add_flight(options, record);

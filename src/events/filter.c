@@ -54,38 +54,45 @@ static bool suits(enum test test, enum pwire_type type)
 	return !type_has_data(type) || test <= TEST_UNEQUAL || test == TEST_IS_SET;
 }
 
-/* `types` ends with a NULL. */
-static bool refuse_name(const char *text, const struct node *node,
-                        const struct event_type *const *types, GError **error)
+/* What a filter is bound to. `second` may be NULL. */
+struct types {
+	const struct event_type *first, *second;
+};
+
+static void append_names(GString *names, const struct event_type *type)
+{
+	for (size_t i = 0; i < type->field_count; i++)
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", type->fields[i].name);
+}
+
+static bool refuse_name(const char *text, const struct node *node, struct types types,
+                        GError **error)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 
-	for (const struct event_type *const *type = types; *type; type++)
-		for (size_t i = 0; i < (*type)->field_count; i++)
-			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-			                       (*type)->fields[i].name);
+	append_names(names, types.first);
+	if (types.second)
+		append_names(names, types.second);
 	return fail_at(error, text, node->field_at, "%s has no field '%s' (it has %s)",
-	               (*types)->name, node->field_name, names->len ? names->str : "none");
+	               types.first->name, node->field_name, names->len ? names->str : "none");
 }
 
-static const struct field *find_field(struct node *node, const struct event_type *const *types)
+/* The values of `type` start at `first_value`. */
+static const struct field *find_field(struct node *node, const struct event_type *type,
+                                      size_t first_value)
 {
-	for (size_t i = 0; types[i]; i++) {
-		int index = event_type_find_field(types[i], node->field_name);
+	int index = event_type_find_field(type, node->field_name);
 
-		if (index >= 0) {
-			node->field = i * PWIRE_MAX_FIELDS + index;
-			return &types[i]->fields[index];
-		}
-	}
-	return NULL;
+	node->field = first_value + index;
+	return index < 0 ? NULL : &type->fields[index];
 }
 
-static bool bind_node(const char *text, struct node *node, const struct event_type *const *types,
-                      GError **error)
+static bool bind_node(const char *text, struct node *node, struct types types, GError **error)
 {
-	const struct field *field = find_field(node, types);
+	const struct field *field = find_field(node, types.first, 0);
 
+	if (!field && types.second)
+		field = find_field(node, types.second, PWIRE_MAX_FIELDS);
 	if (!field)
 		return refuse_name(text, node, types, error);
 	node->type = field->type;
@@ -106,7 +113,7 @@ static bool bind_node(const char *text, struct node *node, const struct event_ty
 struct filter *filter_bind_both(const struct filter *parsed, const struct event_type *type,
                                 const struct event_type *second, GError **error)
 {
-	const struct event_type *types[] = { type, second, NULL };
+	struct types types = { type, second };
 	AUTO(filter) filter = g_new(struct filter, 1);
 
 	*filter = (struct filter){ parsed->text, g_array_copy(parsed->nodes),

@@ -60,6 +60,11 @@ static void weigh_firing(void *view, G_GNUC_UNUSED const struct trace_thread *th
 	                  FIELD_BYTES * type->field_count);
 }
 
+static uint64_t wait_bytes(const struct viewer *viewer, enum run_state state)
+{
+	return 2 * (viewer->call_bytes + 2 * strlen(wait_name(state)));
+}
+
 static void weigh_wait(void *view, G_GNUC_UNUSED const struct trace_thread *thread,
                        G_GNUC_UNUSED struct call *top, const struct wait *wait)
 {
@@ -67,8 +72,7 @@ static void weigh_wait(void *view, G_GNUC_UNUSED const struct trace_thread *thre
 	uint64_t ns = wait->end_ns - wait->start_ns;
 
 	if (ns >= survey->min_ns)
-		add_bytes(survey, wait->start_ns, ns,
-		          2 * (survey->viewer->call_bytes + 2 * strlen(wait_name(wait->state))));
+		add_bytes(survey, wait->start_ns, ns, wait_bytes(survey->viewer, wait->state));
 }
 
 static uint64_t weigh_values(struct survey *survey, const struct call *call)
@@ -99,6 +103,15 @@ ALWAYS_INLINE void weigh_call(void *view, G_GNUC_UNUSED const struct trace_threa
 		add_bytes(survey, call->entered_ns, stays ? UINT64_MAX : end.stint_ns, bytes);
 }
 
+static uint64_t guess_event_bytes(const struct trace *trace, const struct viewer *viewer)
+{
+	uint64_t call_bytes = viewer->call_bytes + viewer->repeats_names * GUESSED_NAME_BYTES;
+
+	if (trace->event_types->len || (trace->heap.stacks->len && !trace->heap.is_traced))
+		return GUESSED_EVENT_BYTES;
+	return MAX(call_bytes, trace->has_waits ? wait_bytes(viewer, STATE_PREEMPTED) : 0);
+}
+
 /* From the index alone, so that a small export reads the trace only once. */
 static bool plainly_fits(const struct export *job, const struct viewer *viewer, uint64_t limit)
 {
@@ -117,11 +130,7 @@ static bool plainly_fits(const struct export *job, const struct viewer *viewer, 
 	}
 	for (size_t id = 0; id < trace->threads->len; id++)
 		events += straddling[id];
-	return events * (trace->event_types->len || trace->heap.stacks->len || trace->has_waits
-	                         ? GUESSED_EVENT_BYTES
-	                         : viewer->call_bytes +
-	                                   viewer->repeats_names * GUESSED_NAME_BYTES) <=
-	       limit;
+	return events * guess_event_bytes(trace, viewer) <= limit;
 }
 
 static void advise(const struct export *job, const struct survey *survey, uint64_t limit)

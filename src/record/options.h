@@ -21,6 +21,7 @@ struct record_options {
 	uint64_t buffer_size, max_size;
 	uint64_t flight_size, snapshots;
 	bool records_waits; /* from the start; otherwise they begin once that costs nothing */
+	bool skips_waits;   /* unless `records_waits` */
 	bool report_follows;
 };
 

@@ -10,8 +10,7 @@ static void follow_switches(struct recording *recording)
 	const struct record_options *options = recording->options;
 	g_autoptr(GError) error = NULL;
 
-	if (!options->records_waits &&
-	    (g_getenv("PROBEWIRE_NO_WAITS") || options->clock == TRACE_CLOCK_TICK))
+	if (!options->records_waits && (options->skips_waits || options->clock == TRACE_CLOCK_TICK))
 		return;
 	recording->switches =
 		switches_open(getppid(), options->records_waits ? SWITCHES_NOW : SWITCHES_SOON,

@@ -43,7 +43,7 @@ void value_store_put(struct value_store *store, struct call_values *call,
 		return;
 	for (size_t i = 0; i < type->field_count; i++)
 		size += type_has_data(type->fields[i].type) ? value_size(values[i]) : 0;
-	if (size > fields->room) {
+	if (!fields->values || size > fields->room) {
 		store->bytes += size - fields->room;
 		fields->values = g_realloc(fields->values, fields->room = size);
 	}

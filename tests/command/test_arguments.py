@@ -161,7 +161,8 @@ def test_filter():
     ("return < 0", [])])
 @pytest.mark.parametrize("options", [[], ["-f", "nap"], ["--depth", "9"]], ids=str)
 def test_filter_on_the_result(condition, kept, options):
-    trace = record_unchanged(build("arguments"), options=["--args", f"nap if {condition}", *options])
+    trace = record_unchanged(build("arguments"),
+                             options=["--args", f"nap if {condition}", *options])
     trace.check()
     events = trace.replay()
     assert fields(events, "nap") == [{"ms": ms} for ms in kept]

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from exports import export, page_data, perfetto
-from harness import PROBEWIRE, Trace, build, probewire, record, record_unchanged, run
+from harness import (PROBEWIRE, Trace, assert_declared_calls, build, probewire, record,
+                     record_unchanged, run)
 from live import recording, wait_until
 from synthetic import Thread, write
 
@@ -168,9 +169,16 @@ def test_by_default_no_sleep_passes_for_running(default_waits):
     assert "blocked_ns" not in nap or waited(nap) + nap["unwatched_ns"] >= 3 * NAP
 
 
-@pytest.mark.parametrize("options", [["--clock", "tick"]], ids=str)
+@pytest.mark.parametrize("options", [["--no-waits"], ["--clock", "tick"]], ids=str)
 def test_waits_can_be_left_out(default_waits, options):
-    assert "blocked_ns" not in record(build("waiter"), "compete", options=options).functions()["nap"]
+    trace = record(build("waiter"), "compete", options=options)
+    assert "blocked_ns" not in trace.functions()["nap"]
+
+
+@pytest.mark.parametrize("name", ["thread_churn", "proc_many_children", "proc_exec_chain",
+                                  "proc_no_stray_children", "proc_self_inspection"])
+def test_following_a_running_program_leaves_it_unchanged(default_waits, name):
+    assert_declared_calls(record_unchanged(build(name)), name)
 
 
 def test_by_default_a_refusal_is_silent(default_waits):

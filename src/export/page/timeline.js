@@ -5,7 +5,7 @@
 const LEVEL_HEIGHT = 17;
 const LANES_AT_FIRST = 24;
 const WAIT_COLOURS = new Map([
-  ['probewire:blocked', '#9cc3e6'], ['probewire:preempted', '#cdb0ec'], ['probewire:unknown', '#c4c8d0'],
+  ['probewire:blocked', '#9cc3e6'], ['probewire:preempted', '#cdb0ec'], ['probewire:unwatched', '#c4c8d0'],
 ]);
 
 function paintOn(canvas, height) {
