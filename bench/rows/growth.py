@@ -16,7 +16,7 @@ LEAST_MB = 10
 
 SESSIONS = [
     "top PROGRAM", "hist --trace * PROGRAM", "list FILE",
-    "record -o other --args * PROGRAM", "record -o other --waits PROGRAM",
+    "record -o other --args * PROGRAM", "record -o other --flight 16M PROGRAM",
     "record -o other --min-time 1us PROGRAM",
     "record -o calls PROGRAM", "record -o heap --heap PROGRAM",
 ]

@@ -47,6 +47,8 @@ static void add_globs(struct selector *selector, char **texts, enum glob_role ro
 		};
 
 		glob.is_literal = !strpbrk(glob.name, "*?[");
+		glob.is_identifier = !strpbrk(glob.name, "*?[\\:<~ ") &&
+		                     !g_str_has_prefix(glob.name, "operator");
 		glob.adds_function = (role == GLOB_VALUES || role == GLOB_STACK) &&
 		                     glob.is_literal && !selector->selects_all;
 		selector->has_literals |= glob.is_literal && selects(&glob);
@@ -113,12 +115,12 @@ static bool drop_abi_tags(char *name)
 /* `*plain` keeps the demangled name between calls. */
 static bool matches_name(const struct glob *glob, const char *symbol, char **plain)
 {
+	/* Demangling is the cost, and after it fnmatch(). */
+	if (glob->is_identifier && !strstr(symbol, glob->name))
+		return false;
 	if (matches(glob->name, symbol))
 		return true;
-	/* Demangling is the cost, and an identifier would show in the symbol as it is. */
-	if (!strpbrk(symbol, "_.") ||
-	    (!strpbrk(glob->name, "*?[:<~ ") && !g_str_has_prefix(glob->name, "operator") &&
-	     !strstr(symbol, glob->name)))
+	if (!strpbrk(symbol, "_."))
 		return false;
 	if (!*plain)
 		*plain = demangle(symbol, NAME_SHORT);

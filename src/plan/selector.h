@@ -20,6 +20,7 @@ struct glob {
 	char *module; /* the part after it, or NULL */
 	enum glob_role role;
 	bool is_literal;
+	bool is_identifier; /* so a symbol that it matches holds it as it is, even a mangled one */
 	bool is_negated; /* by a "!": it takes back what earlier globs of its role have matched */
 	bool adds_function; /* --args or --stack names one that -f or -e may have left out */
 	struct value_request *values; /* of a GLOB_VALUES */
