@@ -1,7 +1,8 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import arguments, calls, events, exports, flight, growth, heap, histograms, scale, views
+from . import (arguments, calls, events, exports, flight, growth, heap, histograms, kernel, scale,
+               views)
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -35,4 +36,5 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "tiny": growth.tiny,
     "growth": growth.commands,
     "growth-library": growth.library,
+    "kernel": kernel.recording,
 }

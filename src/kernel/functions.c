@@ -43,7 +43,8 @@ static bool judge(struct kernel_function *it, struct planner *planner, enum kern
 		bool takes_all = planner_judge(planner, it->names->module, name, &verdict);
 		bool is_system_call = g_str_has_prefix(name, ARCH_SYSTEM_CALL_PREFIX);
 
-		if (takes_all && fallback == KERNEL_SYSTEM_CALLS && !verdict.is_wanted)
+		if (takes_all && fallback == KERNEL_SYSTEM_CALLS && !verdict.is_wanted &&
+		    !verdict.slow_ns)
 			verdict.is_included = is_system_call;
 		if (verdict.is_included && !it->is_named &&
 		    (!it->function.symbol || is_system_call))
@@ -52,6 +53,7 @@ static bool judge(struct kernel_function *it, struct planner *planner, enum kern
 		it->function.is_wanted |= verdict.is_wanted;
 		it->function.wants_stack |= verdict.wants_stack;
 		it->function.values = verdict.values ?: it->function.values;
+		it->function.slow_ns = verdict.slow_ns ?: it->function.slow_ns;
 		it->function.globs |= verdict.globs;
 		it->is_named |= verdict.named_as != NULL;
 		is_excluded |= verdict.is_excluded;

@@ -138,6 +138,7 @@ static struct site *define_site(struct catalog *catalog, uint64_t key)
 	keyed->key = key;
 	keyed->site = (struct site){
 		.slow_ns = callee->slow_ns ?: family->slow_ns,
+		.family = family,
 		.id = g_hash_table_size(catalog->sites_by_key),
 		.function = callee->family,
 		.caller = caller ? caller->family : 0,
@@ -185,7 +186,9 @@ static void define_kernel_site(struct catalog *catalog, uint32_t index,
 
 	/* No function of the program has the id 0, so no other key is as small. */
 	*keyed = (struct keyed_site){ index,
-		                      { .id = g_hash_table_size(catalog->sites_by_key),
+		                      { .slow_ns = function->slow_ns,
+		                        .family = function,
+		                        .id = g_hash_table_size(catalog->sites_by_key),
 		                        .is_wanted = function->is_wanted } };
 	g_hash_table_add(catalog->sites_by_key, keyed);
 	trace_write_record(catalog->writer, RECORD_SITE, "uu", (uint64_t)keyed->site.id,

@@ -10,8 +10,9 @@
 
 struct site {
 	uint64_t slow_ns; /* as in struct function */
+	const struct function *family;
 	uint32_t id;
-	uint32_t function; /* the planner's id of the family */
+	uint32_t function; /* the planner's id of that; 0 for one of the kernel's */
 	uint32_t caller;   /* the same, or 0 */
 	bool is_part : 1;  /* see struct function */
 	bool caller_is_part : 1;

@@ -164,6 +164,14 @@ def test_overruns_are_counted_and_no_call_spans_one(guest, work):
     trace.check()
 
 
+def test_a_slow_kernel_call_triggers_the_flight_recorder(guest, work):
+    result = record(guest, f"--flight 1M --trigger 'do_nanosleep>30ms' -f {ASK}", work,
+                    "ask", 10, "nap", 60).result
+    assert "do_nanosleep" in result.stderr
+    [snapshot] = Path().glob("*.trace")
+    assert Trace(snapshot).calls() == {ASK: 10, "do_nanosleep": 1}
+
+
 def test_pid_namespaces(guest, work):
     guest.sh(f"""
         {PROBEWIRE} record --kernel -o nested -f ask_once -f {ASK} -- \\

@@ -29,15 +29,14 @@ void watch_end(const struct scribe *scribe, const struct site *site, enum op how
 
 	flight_hear_duration(recording->flight, ns);
 	if (ns >= site->slow_ns)
-		flight_hear(
-			recording->flight,
-			&(struct cause){
-				.kind = CAUSE_SLOW_CALL,
-				.ns = timebase_ns(timebase, time),
-				.task = scribe->tid,
-				.function = planner_function(recording->planner, site->function),
-				.start_ns = timebase_ns(timebase, frame->time),
-				.duration_ns = ns,
-				.has_returned = how != OP_LEFT_OPEN,
-			});
+		flight_hear(recording->flight,
+		            &(struct cause){
+				    .kind = CAUSE_SLOW_CALL,
+				    .ns = timebase_ns(timebase, time),
+				    .task = scribe->tid,
+				    .function = site->family,
+				    .start_ns = timebase_ns(timebase, frame->time),
+				    .duration_ns = ns,
+				    .has_returned = how != OP_LEFT_OPEN,
+			    });
 }

@@ -59,8 +59,8 @@ static void *select_functions(void *data)
 {
 	struct kernel_source *source = data;
 	const struct selection *selection = &source->recording->options->selection;
-	bool has_functions =
-		!selection_is_narrowed(selection) || selection->functions || selection->wanted;
+	bool has_functions = !selection_is_narrowed(selection) || selection->functions ||
+	                     selection->wanted || selection->triggers;
 	GError *error = NULL;
 
 	if (has_functions || selection->heap)
