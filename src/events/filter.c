@@ -77,24 +77,19 @@ static bool refuse_name(const char *text, const struct node *node, struct types 
 	               types.first->name, node->field_name, names->len ? names->str : "none");
 }
 
-/* The values of `type` start at `first_value`. */
-static const struct field *find_field(struct node *node, const struct event_type *type,
-                                      size_t first_value)
-{
-	int index = event_type_find_field(type, node->field_name);
-
-	node->field = first_value + index;
-	return index < 0 ? NULL : &type->fields[index];
-}
-
 static bool bind_node(const char *text, struct node *node, struct types types, GError **error)
 {
-	const struct field *field = find_field(node, types.first, 0);
+	int index = event_type_find_field(types.first, node->field_name);
+	bool is_second = index < 0 && types.second;
 
-	if (!field && types.second)
-		field = find_field(node, types.second, PWIRE_MAX_FIELDS);
-	if (!field)
+	if (is_second)
+		index = event_type_find_field(types.second, node->field_name);
+	if (index < 0)
 		return refuse_name(text, node, types, error);
+
+	const struct field *field = &(is_second ? types.second : types.first)->fields[index];
+
+	node->field = is_second * PWIRE_MAX_FIELDS + index;
 	node->type = field->type;
 	if (!suits(node->test, field->type))
 		return fail_at(error, text, node->test_at, "'%s' is %s", field->name,
