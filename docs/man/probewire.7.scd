@@ -49,7 +49,7 @@ A module's sites work from its constructors of priority 102 on.
 
 Each copy of _libprobewire.a_ that the dynamic linker does not merge with
 another has its own probes, keys and list of tracepoints. A recorder sees them
-all. For probes that reach across modules, link the shared library.
+all, and a second prototype of a tracepoint is refused across copies too. For probes that reach across modules, link the shared library.
 
 # OVERHEAD
 

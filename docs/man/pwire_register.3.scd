@@ -3,7 +3,7 @@ pwire_register(3)
 # NAME
 
 pwire_register, pwire_unregister, pwire_probe_function, pwire_unprobe_function,
-pwire_synchronize - a program's own probes
+pwire_probe_named, pwire_unprobe_named, pwire_synchronize - a program's own probes
 
 # SYNOPSIS
 
@@ -18,6 +18,10 @@ int pwire_probe_function(void *function, pwire_call_probe *on_entry,
                          pwire_call_probe *on_return, void *data);
 int pwire_unprobe_function(void *function, pwire_call_probe *on_entry,
                            pwire_call_probe *on_return, void *data);
+int pwire_probe_named(const char *name, pwire_call_probe *on_entry,
+                      pwire_call_probe *on_return, void *data);
+int pwire_unprobe_named(const char *name, pwire_call_probe *on_entry,
+                        pwire_call_probe *on_return, void *data);
 
 int pwire_synchronize(void);
 ```
@@ -39,7 +43,19 @@ if the site was compiled with exceptions. It must not leave by *longjmp*(3).
 _function_ must be built with *-fpatchable-function-entry=5*. Either probe may
 be NULL. _call_ holds the _function_, its _return_address_, and the registers
 _integers_[6] and _reals_[8]: the arguments on entry, and the result on return.
-Remove these probes before the function's module is unloaded.
+Remove these probes before the function's module is unloaded, or use a name.
+
+*pwire_probe_named*() takes a symbol, mangled for C++, or _symbol@file_ for one
+module only, by the base name of its file. The probes go on each function of
+that name, static ones too unless the file is stripped: in the modules that are
+loaded now, and in each later one before its constructors run. So they may come
+before their module, and they stay when it is unloaded and loaded again. It is
+no error if nothing has the name yet. The module needs nothing but the sled.
+
+To hear of modules, the library diverts the function that the loader calls for
+debuggers. A recorder that attaches after that does not see later modules. Under
+a debugger that has a breakpoint there, the probes reach only the modules that
+are loaded already, and standard error says so.
 
 No probe on a function runs inside another probe. _on_return_ does not run for a
 call that is left by an exception or *longjmp*, that began before it was

@@ -24,6 +24,12 @@ PWIRE_API int pwire_probe_function(void *function, pwire_call_probe *on_entry,
 PWIRE_API int pwire_unprobe_function(void *function, pwire_call_probe *on_entry,
                                      pwire_call_probe *on_return, void *data);
 
+/* The same for each function with this symbol, in any module, now and whenever one is loaded. */
+PWIRE_API int pwire_probe_named(const char *name, pwire_call_probe *on_entry,
+                                pwire_call_probe *on_return, void *data);
+PWIRE_API int pwire_unprobe_named(const char *name, pwire_call_probe *on_entry,
+                                  pwire_call_probe *on_return, void *data);
+
 #ifdef __cplusplus
 }
 #endif

@@ -41,5 +41,7 @@ PWIRE_INLINE_ int pwire_absent_(size_t unused)
 #define pwire_probe_function(function, entry, leave, data)                                         \
 	((void)(function), (void)(entry), (void)(leave), pwire_absent_(sizeof(data)))
 #define pwire_unprobe_function pwire_probe_function
+#define pwire_probe_named pwire_probe_function
+#define pwire_unprobe_named pwire_probe_function
 
 #endif

@@ -120,7 +120,7 @@ void event_table_amend(struct event_table *table, struct choice *choice, enum am
 	}
 }
 
-/* The library refuses this itself, unless each module has a copy of its own. */
+/* Within a process the library refuses this itself. */
 static void compare_prototypes(struct event_table *table, struct event_entry *entry)
 {
 	const struct event_entry *earlier = g_hash_table_lookup(table->by_name, entry->type->name);

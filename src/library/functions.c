@@ -74,9 +74,26 @@ static uintptr_t body_of(const uint8_t *sled)
 	return &pwire_runtime_1 && target && !is_in_module((void *)target) ? target : 0;
 }
 
+int function_divert(struct function *function, uint8_t *site, uintptr_t body, const char *name)
+{
+	int error = function->stub ? 0 : explain_patch(make_stub(function, site), name);
+	uint8_t jump[ARCH_JUMP_SIZE];
+
+	if (error)
+		return error;
+	if (!function->stub)
+		return library_fail(ENOMEM, "no address near %s is free for its stub", name);
+	function->body = body;
+	memcpy(function->original, site, sizeof(function->original));
+	arch_write_jump(jump, (uintptr_t)site, (uintptr_t)function->stub);
+	error = explain_patch(patch_switch(site, function->original, jump), name);
+	patch_sync_threads();
+	return error;
+}
+
 static int switch_on(struct function *function, const char *name)
 {
-	uint8_t *sled = arch_sled_of(function->address), jump[ARCH_JUMP_SIZE];
+	uint8_t *sled = arch_sled_of(function->address);
 
 	if (function->stub && arch_jump_target(sled) == (uintptr_t)function->stub)
 		return 0;
@@ -88,19 +105,7 @@ static int switch_on(struct function *function, const char *name)
 	if (!arch_is_sled(sled) && !patch_is_atomic(sled))
 		return library_fail(EBUSY, "%s is being recorded; leave it out with --notrace",
 		                    name);
-
-	int error = function->stub ? 0 : explain_patch(make_stub(function, sled), name);
-
-	if (error || !function->stub)
-		return error
-		               ?: library_fail(ENOMEM, "no address near %s is free for its stub",
-		                               name);
-	function->body = body_of(sled);
-	memcpy(function->original, sled, sizeof(function->original));
-	arch_write_jump(jump, (uintptr_t)sled, (uintptr_t)function->stub);
-	error = explain_patch(patch_switch(sled, function->original, jump), name);
-	patch_sync_threads();
-	return error;
+	return function_divert(function, sled, body_of(sled), name);
 }
 
 /* Its module may be gone. A site that stays on costs time and nothing else. */
@@ -129,29 +134,63 @@ static int add_probes(struct function *function, any_function *on_entry, any_fun
 	return error;
 }
 
+int functions_check_cpu(void)
+{
+	return arch_can_keep_vectors()
+	               ? 0
+	               : library_fail(ENOTSUP, "probes on functions need a CPU with XSAVE");
+}
+
+int function_add_probes(void *address, struct call_probes probes, const char *name,
+                        struct function **probed)
+{
+	struct function *function = find(address);
+
+	if (!function) {
+		if (!(function = calloc(1, sizeof(*function))))
+			return library_fail(ENOMEM, "there is no memory for %s", name);
+		function->address = address;
+		function->next = functions;
+		functions = function;
+	}
+
+	int error = switch_on(function, name)
+	                    ?: add_probes(function, (any_function *)probes.on_entry,
+	                                  (any_function *)probes.on_return, probes.data, name);
+
+	*probed = error ? NULL : function;
+	return error;
+}
+
+int function_remove_probes(struct function *function, struct call_probes probes, const char *name)
+{
+	int error = 0;
+
+	if (probes.on_entry)
+		error = probes_remove(&function->entries, (any_function *)probes.on_entry,
+		                      probes.data, name);
+	if (probes.on_return && !error)
+		error = probes_remove(&function->returns, (any_function *)probes.on_return,
+		                      probes.data, name);
+	switch_off_if_idle(function);
+	return error;
+}
+
 int pwire_probe_function(void *address, pwire_call_probe *on_entry, pwire_call_probe *on_return,
                          void *data)
 {
 	LOCKED();
-	struct function *function = find(address);
 	struct name name = name_of(address);
+	struct function *function;
 
 	if (!on_entry && !on_return)
 		return library_fail(EINVAL, "both probes for %s are NULL", name.text);
 	if (!is_in_module(address))
 		return library_fail(EFAULT, "%s is in no loaded module", name.text);
-	if (!function && !arch_can_keep_vectors())
-		return library_fail(ENOTSUP, "probes on functions need a CPU with XSAVE");
-	if (!function) {
-		if (!(function = calloc(1, sizeof(*function))))
-			return library_fail(ENOMEM, "there is no memory for %s", name.text);
-		function->address = address;
-		function->next = functions;
-		functions = function;
-	}
-	return switch_on(function, name.text)
-	               ?: add_probes(function, (any_function *)on_entry, (any_function *)on_return,
-	                             data, name.text);
+	return (find(address) ? 0 : functions_check_cpu())
+	               ?: function_add_probes(address,
+	                                      (struct call_probes){ on_entry, on_return, data },
+	                                      name.text, &function);
 }
 
 int pwire_unprobe_function(void *address, pwire_call_probe *on_entry, pwire_call_probe *on_return,
@@ -160,16 +199,9 @@ int pwire_unprobe_function(void *address, pwire_call_probe *on_entry, pwire_call
 	LOCKED();
 	struct function *function = find(address);
 	struct name name = name_of(address);
-	int error = 0;
 
 	if (!function || !function->stub)
 		return library_fail(ENOENT, "%s has no probes", name.text);
-	if (on_entry)
-		error = probes_remove(&function->entries, (any_function *)on_entry, data,
-		                      name.text);
-	if (on_return && !error)
-		error = probes_remove(&function->returns, (any_function *)on_return, data,
-		                      name.text);
-	switch_off_if_idle(function);
-	return error;
+	return function_remove_probes(function, (struct call_probes){ on_entry, on_return, data },
+	                              name.text);
 }

@@ -1,7 +1,7 @@
 library_sources = [
   files(
-    'calls.c', 'error.c', 'functions.c', 'hist.c', 'lock.c', 'markers.c', 'modules.c', 'probes.c',
-    'readers.c', 'registry.c', 'snapshot.c',
+    'calls.c', 'copies.c', 'error.c', 'functions.c', 'hist.c', 'loader.c', 'lock.c', 'markers.c',
+    'modules.c', 'named.c', 'probes.c', 'readers.c', 'registry.c', 'snapshot.c', 'symbols.c',
   ),
   arch_library_sources, patch_sources, unwind_sources,
 ]

@@ -4,11 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "library/copies.h"
 #include "library/error.h"
 #include "library/lock.h"
 #include "library/markers.h"
 
 static struct pwire_module *modules;
+
+/* Stands for a refused site's event, until the site is bound. */
+static struct pwire_event no_event;
 
 int explain_patch(enum patch_result result, const char *name)
 {
@@ -91,12 +95,32 @@ static int bind_site(struct pwire_site *site)
 	return 0;
 }
 
+/* Without the lock: another copy takes its own, and a fork takes both in either order. */
+static void refuse_rivals_of_copies(struct pwire_module *module)
+{
+	const struct pwire_declaration *last = NULL;
+	bool is_refused = false;
+
+	for (struct pwire_site *site = module->sites; site < module->sites_end; site++) {
+		const struct pwire_declaration *declaration = site_field(&site->subject);
+
+		if (!site->is_declared)
+			continue;
+		if (declaration != last && (is_refused = copies_check(&declaration->description)))
+			library_complain();
+		last = declaration;
+		site->event = is_refused ? &no_event : NULL;
+	}
+}
+
 static void bind_sites(struct pwire_module *module)
 {
 	const void *refused = NULL;
 
 	for (struct pwire_site *site = module->sites; site < module->sites_end; site++) {
-		if (site_field(&site->subject) != refused && bind_site(site) != 0) {
+		if (site->event == &no_event) {
+			site->event = NULL;
+		} else if (site_field(&site->subject) != refused && bind_site(site) != 0) {
 			refused = site_field(&site->subject);
 			library_complain();
 		}
@@ -148,11 +172,14 @@ static void switch_on_wanted(const struct pwire_module *module)
 void pwire_add_module_(struct pwire_module *module)
 {
 	int saved_errno = errno;
-	LOCKED();
 
+	/* Each of its files has a constructor that comes here, all on one thread. */
 	if (module->is_added || module->sites == module->sites_end)
 		return;
 	module->is_added = true;
+	refuse_rivals_of_copies(module);
+
+	LOCKED();
 	module->next = modules;
 	modules = module;
 	bind_sites(module);

@@ -72,41 +72,55 @@ static struct event *event_new(const struct pwire_description *description)
 	return event;
 }
 
-static int refuse(const struct event *standing, struct event *rival)
+int registry_refuse(const struct pwire_description *description, const char *rival)
 {
+	char *prototype = malloc(2 * description->size);
+
+	if (prototype)
+		write_prototype(description, prototype);
+
 	int error = library_fail(EEXIST,
 	                         "%s is declared as (%s) and also as (%s), which is refused; "
 	                         "rebuild both modules from one header",
-	                         standing->listing.name, standing->listing.prototype,
-	                         rival->listing.prototype);
+	                         description_text(description), rival, prototype ?: "?");
 
-	free(rival);
+	free(prototype);
 	return error;
+}
+
+static bool has_name_of(const struct event *event, const struct pwire_description *description)
+{
+	return event->listing.kind == description->kind &&
+	       strcmp(event->listing.name, description_text(description)) == 0;
+}
+
+const char *registry_rival(const struct pwire_description *description)
+{
+	if (description->kind != PWIRE_KIND_TRACEPOINT)
+		return NULL;
+	for (const struct event *known = *bucket_of(description_text(description)); known;
+	     known = known->next_in_bucket)
+		if (has_name_of(known, description) &&
+		    !is_same(known->tap.description, description) &&
+		    (known->site_count || known->tap.event.probes))
+			return known->listing.prototype;
+	return NULL;
 }
 
 int registry_intern(const struct pwire_description *description, struct event **event)
 {
-	const char *name = description_text(description);
-	struct event **bucket = bucket_of(name), *same = NULL, *standing = NULL;
+	struct event **bucket = bucket_of(description_text(description)), *found = *bucket;
+	const char *rival = registry_rival(description);
 
-	for (struct event *known = *bucket; known; known = known->next_in_bucket) {
-		if (known->listing.kind != description->kind ||
-		    strcmp(known->listing.name, name) != 0)
-			continue;
-		if (is_same(known->tap.description, description))
-			same = known;
-		else if (description->kind == PWIRE_KIND_TRACEPOINT &&
-		         (known->site_count || known->tap.event.probes))
-			standing = known;
-	}
-
-	struct event *found = same && !standing ? same : event_new(description);
-
-	if (!found)
-		return library_fail(ENOMEM, "there is no memory for %s", name);
-	if (standing)
-		return refuse(standing, found);
-	if (!same) {
+	if (rival)
+		return registry_refuse(description, rival);
+	while (found &&
+	       !(has_name_of(found, description) && is_same(found->tap.description, description)))
+		found = found->next_in_bucket;
+	if (!found) {
+		if (!(found = event_new(description)))
+			return library_fail(ENOMEM, "there is no memory for %s",
+			                    description_text(description));
 		found->next_in_bucket = *bucket;
 		*bucket = *last = found;
 		last = &found->next;

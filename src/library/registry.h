@@ -27,3 +27,9 @@ static inline struct event *event_of(struct pwire_event *event)
 
 /* Finds or adds it. Fails if its name is in use with another prototype. */
 int registry_intern(const struct pwire_description *description, struct event **event);
+
+/* The other prototype with which its name is in use, or NULL. */
+const char *registry_rival(const struct pwire_description *description);
+
+/* Sets the message for that, and returns the negative errno. It needs no lock. */
+int registry_refuse(const struct pwire_description *description, const char *rival);

@@ -45,6 +45,25 @@ def test_probes_on_entry_and_return(probes):
     assert trace.result.stdout == expected and trace.calls()["relay"] == 4
 
 
+@pytest.mark.parametrize("static", [False, True])
+def test_probes_by_name_come_before_their_module_and_outlive_it(compiler, static):
+    program = build_with_library("named", compiler, static=static)
+    plugin = program.with_name("plugin.so")
+    expected = "53006 18\n53006 40\n"
+    result = run(program, plugin, "race")
+    assert (result.stdout, result.stderr) == (expected, "")
+    trace = record(program, plugin, options=["-f", "twice", "-f", "inner"])
+    assert trace.result.stdout == expected and trace.calls() == {"twice": 4, "inner": 8}
+
+
+def test_a_second_prototype_is_refused_across_static_copies(compiler):
+    program = build_with_library("probes", compiler, ["-Wl,--gc-sections,--exclude-libs=ALL"],
+                                 static=True)
+    assert "(int fd, char *text) and also as (double ratio)" in run(program, "copies").stderr
+    assert events(record(program, "copies", options=["-e", "test:clash"])) == [
+        ("test:clash", {"fd": 1, "text": None})]
+
+
 def test_a_policy_against_changing_code_gives_a_clear_error(probes):
     assert "a security policy forbids changing code" in run(probes, "forbidden").stdout
 

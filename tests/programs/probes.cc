@@ -162,6 +162,12 @@ static void modules()
 	assert(!with_plugin(100) && sum == 11);
 }
 
+static void copies()
+{
+	pwire_trace(test, clash, 1, nullptr);
+	with_plugin(1);
+}
+
 extern "C" SLED double scale(long count, double factor)
 {
 	if (count < 0)
@@ -226,7 +232,7 @@ int main(int, char **arguments)
 {
 	const std::map<std::string, void (*)()> scenarios = {
 		{ "callbacks", callbacks }, { "waiting", waiting },     { "modules", modules },
-		{ "functions", functions }, { "forbidden", forbidden },
+		{ "functions", functions }, { "forbidden", forbidden }, { "copies", copies },
 	};
 
 	plugin_path = arguments[0];

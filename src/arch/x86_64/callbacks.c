@@ -45,6 +45,14 @@ bool arch_is_sled(const uint8_t *code)
 	       (memcmp(code, "\x0f\x1f\x44\x00", 4) == 0 && (code[4] == 0 || code[4] == 8));
 }
 
+bool arch_is_padded_return(const uint8_t *code)
+{
+	/* What the longer nops start with, and int3. */
+	return code[0] == 0xc3 &&
+	       (memcmp(code + 1, "\x0f\x1f", 2) == 0 || memcmp(code + 1, "\x66\x66", 2) == 0 ||
+	        memcmp(code + 1, "\x66\x2e", 2) == 0 || memcmp(code + 1, "\xcc\xcc", 2) == 0);
+}
+
 uintptr_t arch_jump_target(const uint8_t *code)
 {
 	int32_t distance;

@@ -27,6 +27,9 @@ bool arch_can_keep_vectors(void);
 uint8_t *arch_sled_of(void *function);
 bool arch_is_sled(const uint8_t *code);
 
+/* Whether it is the whole of a function that does nothing, with room for a jump after it. */
+bool arch_is_padded_return(const uint8_t *code);
+
 /* The target of the jump at `code`, or 0 if it is no jump. */
 uintptr_t arch_jump_target(const uint8_t *code);
 
