@@ -10,7 +10,7 @@ import pytest
 from exports import export, page_data, perfetto
 from harness import (PROBEWIRE, Trace, assert_declared_calls, build, probewire, record,
                      record_unchanged, run)
-from live import recording, wait_until
+from live import process_state, recording, wait_until
 from synthetic import Thread, write
 
 MS = 1_000_000
@@ -155,6 +155,7 @@ def test_a_wait_before_an_event_counts():
 def test_by_default_waits_begin_once_the_kernel_is_ready(default_waits, starter):
     with recording("--no-libcalls", program=[*starter, build("waiter"), "obey"]) as program:
         wait_until(lambda: "lost_switches" in program.trace.info())
+        wait_until(lambda: process_state(program.pid) == "S")
         order(program, "nap")
         trace = program.finish()
     rows = trace.functions()

@@ -113,6 +113,9 @@ static bool begin(struct switches *switches, GError **error)
 	}
 	lives_drop_unmet(&switches->lives);
 	write_waits(switches, 0);
+	/* The program may be idle by now, and then nobody else would. */
+	if (switches->is_late)
+		trace_writer_flush(switches->writer);
 	return true;
 }
 
