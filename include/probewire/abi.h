@@ -71,10 +71,13 @@ struct pwire_probe {
 	void *data;
 };
 
+/* `values` has a word for each field, and one to spare. */
+struct pwire_event;
+typedef void pwire_recorder_(const struct pwire_event *event, const uint64_t *values);
+
 /* One for each name in a process. It is never freed. */
 struct pwire_event {
-	/* Set before any site is on. `values` has a word for each field, and one to spare. */
-	void (*record)(const struct pwire_event *event, const uint64_t *values);
+	pwire_recorder_ *record; /* may become NULL at any time */
 	struct pwire_probe *probes;
 };
 

@@ -147,10 +147,12 @@ PWIRE_INLINE_ void pwire_depart_(struct pwire_stay_ *stay)
 	                                   PWIRE_EACH_(PWIRE_PARAMETER_, ##__VA_ARGS__))           \
 	{                                                                                          \
 		PWIRE_FIRE_USDT_(id, provider, name, ##__VA_ARGS__)                                \
-		if (pwire_event->record) {                                                         \
+		pwire_recorder_ *pwire_record =                                                    \
+			__atomic_load_n(&pwire_event->record, __ATOMIC_ACQUIRE);                   \
+		if (pwire_record) {                                                                \
 			const uint64_t pwire_values[] = { PWIRE_EACH_(PWIRE_WORD_, ##__VA_ARGS__)  \
 			                                  0 };                                     \
-			pwire_event->record(pwire_event, pwire_values);                            \
+			pwire_record(pwire_event, pwire_values);                                   \
 			if (!__atomic_load_n(&pwire_event->probes, __ATOMIC_RELAXED))              \
 				return;                                                            \
 		}                                                                                  \

@@ -15,6 +15,7 @@ arch_code_sources = files(
   'x86_64/passing.c',
   'x86_64/registers.c',
   'x86_64/relocate.c',
+  'x86_64/tracee.c',
 )
 
 arch = declare_dependency(

@@ -42,13 +42,16 @@ static bool check_point(const GArray *list, const struct point *point, bool need
 }
 
 /* What is wrong with the program itself is for the launcher to say. */
-static bool check_specs(const struct aggregation_options *options, const char *program,
+static bool check_specs(const struct aggregation_options *options, const struct launch *launch,
                         GError **error)
 {
-	g_autofree char *path = find_program(program);
+	g_auto(GStrv) running = launch->pid ? process_command(launch->pid) : NULL;
+	const char *program = *(running ?: launch->command);
 	AUTO(planner) planner = planner_new(&options->selection);
 	g_autoptr(GPtrArray) modules =
-		*options->selection.functions ? startup_modules(planner, path, NULL) : NULL;
+		*options->selection.functions
+			? target_modules(planner, launch->command, launch->pid)
+			: NULL;
 
 	if (!modules)
 		return true;
@@ -73,6 +76,7 @@ static bool parse(struct options *options, char **words, struct launch *launch, 
 	watcher->interval_ns = session->duration_ns = ABSENT;
 	options_add(options,
 	            (struct option_spec[]){
+			    PID_OPTION(&launch->pid),
 			    { "trace", 't', OPTION_LIST, specs, "SPEC",
 	                      "NAME [bits B] [start X] [end Y] [key FIELD] [value FIELD]" },
 			    { "notrace", 0, OPTION_LIST, &session->selection.excluded, "GLOB",
@@ -94,12 +98,9 @@ static bool parse(struct options *options, char **words, struct launch *launch, 
 			    { 0 },
 		    });
 	launch->command = options_parse(options, words, error);
-	if (!launch->command)
+	if (!launch->command ||
+	    !check_target(launch->command, launch->pid, "probewire hist --trace malloc", error))
 		return false;
-	if (!*launch->command)
-		return fail(
-			error, ERROR_USAGE,
-			"name a program to measure, as in 'probewire hist --trace malloc -- ls'");
 	return option_check_least(&watcher->interval_ns, MIN_INTERVAL_NS, MIN_INTERVAL_RULE,
 	                          error) &&
 	       option_check_least(&session->duration_ns, 1, "--duration must be more than 0",
@@ -120,18 +121,18 @@ static int run(const struct command *command, char **words, GError **error)
 
 	bool ran = parse(options, words, &launch, &texts, &session, error) &&
 	           (session.specs = specs = specs_parse(texts, &session.selection, error)) &&
-	           check_specs(&session, launch.command[0], error) &&
-	           launch_program(&launch, &status, error);
+	           check_specs(&session, &launch, error) && launch_program(&launch, &status, error);
 	selection_clear(&session.selection);
 	return ran ? launch_exit_status(status) : 0;
 }
 
 const struct command hist_command = {
 	.name = "hist",
-	.operands = "[--] PROGRAM [ARGS]",
-	.summary = "Run a program and show histograms of how long things take",
+	.operands = "([--] PROGRAM [ARGS] | -p PID)",
+	.summary = "Show histograms of how long things take",
 	.examples =
 		"  probewire hist --trace handle_request --trace 'parse_* bits 2' -- ./server\n"
+		"  probewire hist --trace processCommand --duration 10s -p 1234\n"
 		"  probewire hist --trace 'held start lock_table end unlock_table' -- ./server\n"
 		"  probewire hist --trace 'rpc start net:send end net:reply key id' --listen 9464 "
 		"-- ./server\n",

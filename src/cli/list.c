@@ -12,6 +12,7 @@
 #include "cli/startup_modules.h"
 #include "plan/event_listing.h"
 #include "plan/listing.h"
+#include "session/attach/tracee.h"
 
 /* A shared library cannot be run, but it can be loaded into something that is traced. */
 static bool check_traceable(const char *path, GError **error)
@@ -122,12 +123,14 @@ static GPtrArray *modules_of(struct planner *planner, const char *name, GError *
 	return check_traceable(path, error) ? startup_modules(planner, path, error) : NULL;
 }
 
-static bool list_program(const char *name, const struct selection *selection,
+static bool list_program(const char *name, pid_t pid, const struct selection *selection,
                          enum output_format format, GError **error)
 {
 	__attribute__((cleanup(kernel_listing_clear))) struct kernel_listing kernel = { 0 };
 	AUTO(planner) planner = planner_new(selection);
-	g_autoptr(GPtrArray) modules = name ? modules_of(planner, name, error) : g_ptr_array_new();
+	g_autoptr(GPtrArray) modules = pid    ? running_modules(planner, pid, error)
+	                               : name ? modules_of(planner, name, error)
+	                                      : g_ptr_array_new();
 
 	if (!modules ||
 	    (selection->kernel && !kernel_listing_read(&kernel, planner, selection, error)))
@@ -160,26 +163,31 @@ static int run_list(const struct command *command, char **words, GError **error)
 	AUTO_SELECTION struct selection selection = { 0 };
 	AUTO(options) options = options_new(command);
 	enum output_format format = FORMAT_TABLE;
+	pid_t pid = 0;
 
 	options_add_selection(options, &selection);
-	options_add(options, (const struct option_spec[]){ KERNEL_OPTION(&selection.kernel),
-	                                                   FORMAT_OPTION(&format),
-	                                                   { 0 } });
+	options_add(options,
+	            (const struct option_spec[]){ { "pid", 'p', OPTION_PID, &pid, "PID",
+	                                            "List what this running process has loaded" },
+	                                          KERNEL_OPTION(&selection.kernel),
+	                                          FORMAT_OPTION(&format),
+	                                          { 0 } });
 
 	char **operands = options_parse(options, words, error);
 
 	if (!operands || !selection_check(&selection, error))
 		return 1;
-	if (g_strv_length(operands) > 1 || (!*operands && !selection.kernel))
-		return !fail(error, ERROR_USAGE, "list takes one program or library");
-	return !list_program(operands[0], &selection, format, error);
+	if (g_strv_length(operands) > !pid || (!*operands && !pid && !selection.kernel))
+		return !fail(error, ERROR_USAGE, "list takes one program or library, or -p PID");
+	return !list_program(operands[0], pid, &selection, format, error);
 }
 
 const struct command list_command = {
 	.name = "list",
-	.operands = "PROGRAM",
+	.operands = "(PROGRAM | -p PID)",
 	.summary = "Show what can be traced, by which method, and why not",
 	.examples = "  probewire list ./program\n"
+		    "  probewire list -p 1234\n"
 		    "  probewire list -f 'sqlite3_*' --lib 'libsqlite3*' sqlite3\n"
 		    "  probewire list --kernel -f 'vfs_*' -e 'sched:*'\n",
 	.run = run_list,

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/help.h"
+#include "session/tasks.h"
 
 struct options {
 	const struct command *command;
@@ -73,6 +74,20 @@ static void append_to_list(GStrv *list, const char *text)
 	(*list)[length + 1] = NULL;
 }
 
+static bool parse_pid(const char *text, pid_t *pid, GError **error)
+{
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, PID_LIMIT - 1, &number, NULL))
+		return fail(error, ERROR_USAGE,
+		            "'%s' is not the id of one process; 'pidof -s NAME' prints one", text);
+
+	pid_t leader = task_status((struct task){ number, number }, "Tgid");
+
+	*pid = leader > 0 ? leader : (pid_t)number;
+	return true;
+}
+
 static bool store(const struct option_spec *spec, const char *text, GError **error)
 {
 	switch (spec->kind) {
@@ -91,6 +106,8 @@ static bool store(const struct option_spec *spec, const char *text, GError **err
 		return parse_time(text, spec->target, error);
 	case OPTION_SIZE:
 		return parse_size(text, spec->target, error);
+	case OPTION_PID:
+		return parse_pid(text, spec->target, error);
 	case OPTION_CHOICE:
 		return parse_choice(text, spec->value, spec->target, error);
 	}

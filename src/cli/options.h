@@ -13,6 +13,7 @@ enum option_kind {
 	OPTION_COUNT,  /* uint64_t */
 	OPTION_TIME,   /* uint64_t, in ns */
 	OPTION_SIZE,   /* uint64_t, in bytes */
+	OPTION_PID,    /* pid_t; the id of a thread stands for its process */
 	OPTION_CHOICE, /* an enum: the place of the word in `value`, as in "exact|tick" */
 };
 
@@ -28,6 +29,11 @@ struct option_spec {
 #define FORMAT_OPTION(target)                                                                      \
 	{                                                                                          \
 		"format", 0, OPTION_CHOICE, (target), "table|json|csv", "How to print (table)"     \
+	}
+
+#define PID_OPTION(target)                                                                         \
+	{                                                                                          \
+		"pid", 'p', OPTION_PID, (target), "PID", "Attach to this running process"          \
 	}
 
 struct options;

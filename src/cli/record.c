@@ -15,6 +15,7 @@
 
 #define MIN_BUFFER ((uint64_t)CHUNK_SIZE)
 #define MAX_BUFFER ((uint64_t)CHUNK_SIZE * MAX_CHUNKS / 2)
+#define ATTACHED_MAX_SIZE (UINT64_C(4) << 30)
 
 enum {
 	MIN_MAX_SIZE = 1024
@@ -26,9 +27,8 @@ static bool check_filters(const struct record_options *record, GError **error)
 	if (!selection_has_filters(&record->selection) || record->selection.kernel)
 		return true;
 
-	g_autofree char *path = find_program(record->command[0]);
 	AUTO(planner) planner = planner_new(&record->selection);
-	g_autoptr(GPtrArray) modules = startup_modules(planner, path, NULL);
+	g_autoptr(GPtrArray) modules = target_modules(planner, record->command, record->pid);
 
 	return !modules ||
 	       planner_check_filters(planner, (const struct module *const *)modules->pdata,
@@ -52,14 +52,25 @@ static bool check_kernel(const struct record_options *record, GError **error)
 	return kernel_check(error);
 }
 
+/* A process that was there first must neither wait for us nor find its disk full. */
+static void set_defaults(struct record_options *record)
+{
+	if (record->overflow == OVERFLOW_UNSAID)
+		record->overflow = record->pid ? OVERFLOW_DROP : OVERFLOW_WAIT;
+	if (record->pid && record->max_size == ABSENT)
+		record->max_size = ATTACHED_MAX_SIZE;
+}
+
 static bool parse(struct options *options, char **words, struct record_options *record,
                   GError **error)
 {
 	record->depth = record->duration_ns = record->buffer_size = record->max_size = ABSENT;
 	record->skips_waits = g_getenv("PROBEWIRE_NO_WAITS");
+	record->overflow = OVERFLOW_UNSAID;
 	options_add_selection(options, &record->selection);
 	options_add(options,
 	            (struct option_spec[]){
+			    PID_OPTION(&record->pid),
 			    { "output", 'o', OPTION_TEXT, &record->output, "FILE",
 	                      "Write the trace here (" DEFAULT_TRACE ")" },
 			    KERNEL_OPTION(&record->selection.kernel),
@@ -76,13 +87,13 @@ static bool parse(struct options *options, char **words, struct record_options *
 			    { "duration", 0, OPTION_TIME, &record->duration_ns, "T",
 	                      "Stop tracing after T; the program runs on" },
 			    { "max-size", 0, OPTION_SIZE, &record->max_size, "SIZE",
-	                      "Stop tracing at this file size" },
+	                      "Stop tracing at this file size (4G with -p)" },
 			    { "clock", 0, OPTION_CHOICE, &record->clock, "exact|tick",
 	                      "Read the clock at each event (exact), or every 100 us" },
 			    { "buffer", 0, OPTION_SIZE, &record->buffer_size, "SIZE",
 	                      "Memory for events on their way to the file (16M or more)" },
 			    { "overflow", 0, OPTION_CHOICE, &record->overflow, "wait|drop",
-	                      "When that is full: wait (the default), or drop and count" },
+	                      "When that is full: wait, or drop and count (the default with -p)" },
 			    { "waits", 0, OPTION_FLAG, &record->records_waits, NULL,
 	                      "Record blocked and preempted time from the very start" },
 			    { "no-waits", 0, OPTION_FLAG, &record->skips_waits, NULL,
@@ -93,9 +104,10 @@ static bool parse(struct options *options, char **words, struct record_options *
 	record->command = options_parse(options, words, error);
 	if (!record->command)
 		return false;
-	if (!*record->command && !record->selection.kernel)
-		return fail(error, ERROR_USAGE,
-		            "name a program to trace, as in 'probewire record -- ls'");
+	if (!record_is_system_wide(record) &&
+	    !check_target(record->command, record->pid, "probewire record", error))
+		return false;
+	set_defaults(record);
 	if (record->records_waits && record->clock == TRACE_CLOCK_TICK)
 		return fail(error, ERROR_USAGE,
 		            "--clock tick is too coarse to tell which call waited; leave out that "
@@ -131,8 +143,10 @@ static int run(const struct command *command, char **words, GError **error)
 
 	struct launch launch = {
 		record.command, record_stream_path(&record), &tracing_session, &record,
-		false,          record.selection.kernel
+		false,          record.selection.kernel,     record.pid
 	};
+	g_auto(GStrv) running = record.pid ? record.command = process_command(record.pid) : NULL;
+
 	recorded = recorded &&
 	           (record_is_system_wide(&record) ? run_alone(&launch, error)
 	                                           : launch_program(&launch, &status, error));
@@ -144,10 +158,11 @@ static int run(const struct command *command, char **words, GError **error)
 
 const struct command record_command = {
 	.name = "record",
-	.operands = "[--] PROGRAM [ARGS]",
-	.summary = "Run a program and write every call to a trace",
+	.operands = "([--] PROGRAM [ARGS] | -p PID)",
+	.summary = "Write a program's every call to a trace",
 	.examples =
 		"  probewire record -- ./server --port 8080\n"
+		"  probewire record -p 1234 --duration 5s\n"
 		"  probewire record -f 'parse_*' --notrace parse_digit -o parse.trace -- ./tool\n"
 		"  probewire record --lib 'libsqlite3*' --min-time 10us -- sqlite3 test.db .dump\n"
 		"  probewire record --flight 64M --trigger 'handle_request>50ms' -- ./server\n"
@@ -157,7 +172,7 @@ const struct command record_command = {
 };
 
 const struct command bare_command = {
-	.operands = "[--] PROGRAM [ARGS]",
+	.operands = "([--] PROGRAM [ARGS] | -p PID)",
 	.summary = "Record a program, then print where the time went",
 	.examples = "  probewire ./program input.txt\n"
 		    "  probewire --clock tick -- top -n 1\n",

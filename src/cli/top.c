@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "cli/selection_options.h"
+#include "cli/startup_modules.h"
 #include "present/terminal.h"
 #include "session/launch.h"
 
@@ -16,6 +17,7 @@ static bool parse(struct options *options, char **words, struct launch *launch,
 
 	options_add_selection(options, &session->selection);
 	options_add(options, (struct option_spec[]){
+				     PID_OPTION(&launch->pid),
 				     { "sort", 0, OPTION_CHOICE, &watcher->dashboard.order,
 	                               RANK_CHOICES, "The first order (self)" },
 				     { "interval", 0, OPTION_TIME, &watcher->interval_ns, "T",
@@ -23,16 +25,16 @@ static bool parse(struct options *options, char **words, struct launch *launch,
 				     { 0 },
 			     });
 	launch->command = options_parse(options, words, error);
-	if (!launch->command)
+	if (!launch->command || !check_target(launch->command, launch->pid, "probewire top", error))
 		return false;
-	if (!*launch->command)
-		return fail(error, ERROR_USAGE,
-		            "name a program to watch, as in 'probewire top -- ./server'");
 	if (session->selection.wanted || session->selection.events)
 		return fail(
 			error, ERROR_USAGE,
 			"--under and -e need a trace; use 'probewire record', or select with -f");
-	watcher->dashboard.title = launch->command[0];
+
+	g_auto(GStrv) running = launch->pid ? process_command(launch->pid) : NULL;
+
+	watcher->dashboard.title = g_intern_string(*(running ?: launch->command));
 	watcher->watcher.holds_screen = launch->takes_terminal = is_capable_terminal(STDOUT_FILENO);
 	return option_check_least(&watcher->interval_ns, MIN_INTERVAL_NS, MIN_INTERVAL_RULE, error);
 }
@@ -58,9 +60,10 @@ static int run(const struct command *command, char **words, GError **error)
 
 const struct command top_command = {
 	.name = "top",
-	.operands = "[--] PROGRAM [ARGS]",
-	.summary = "Run a program and show its functions in a live table",
+	.operands = "([--] PROGRAM [ARGS] | -p PID)",
+	.summary = "Show a program's functions in a live table",
 	.examples = "  probewire top -- ./server --port 8080\n"
+		    "  probewire top -p 1234\n"
 		    "  probewire top -f 'lua*' --sort rate -- lua5.4 bench.lua\n",
 	.runs_program = true,
 	.run = run,

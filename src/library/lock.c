@@ -3,18 +3,20 @@
 #include <pthread.h>
 
 #include "library/readers.h"
+#include "patch/lock.h"
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+struct tap_owner library_owner = { .magic = TAP_OWNER_MAGIC };
+
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 static void acquire(void)
 {
-	pthread_mutex_lock(&mutex);
+	lock_take(&library_owner.lock);
 }
 
 static void release(void)
 {
-	pthread_mutex_unlock(&mutex);
+	lock_release(&library_owner.lock);
 }
 
 static void release_in_child(void)

@@ -1,6 +1,10 @@
 /* lock.h: the one lock behind every change. Sites never take it, and a fork waits for it. */
 #pragma once
 
+#include "protocol/tracepoint.h"
+
+extern struct tap_owner library_owner;
+
 int library_lock(void);
 void library_unlock(const int *unused);
 

@@ -42,7 +42,7 @@ int marker_intern(const char *subject, struct event **event)
 	bool is_sound = describe_format(format, description);
 	int error = registry_intern(description, event);
 
-	if (!error && is_sound && !(*event)->is_offered)
+	if (!error && is_sound && !(*event)->tap.is_offered)
 		plan_arguments(format, (*event)->arguments);
 	free(description);
 	return error;
@@ -135,5 +135,9 @@ void pwire_mark_(struct pwire_event **cache, const struct pwire_module *module, 
 	}
 	va_end(list);
 	values[description->count] = 0;
-	event->tap.event.record(&event->tap.event, values);
+
+	pwire_recorder_ *record = __atomic_load_n(&event->tap.event.record, __ATOMIC_ACQUIRE);
+
+	if (record)
+		record(&event->tap.event, values);
 }

@@ -35,18 +35,6 @@ int explain_patch(enum patch_result result, const char *name)
 	}
 }
 
-static enum patch_result switch_site(const struct pwire_site *site, bool on)
-{
-	static const uint8_t nop[] = { PWIRE_NOP_BYTES_ };
-	uint8_t *code = site_field(&site->code), jump[ARCH_JUMP_SIZE];
-
-	arch_write_jump(jump, (uintptr_t)code, (uintptr_t)site_field(&site->target));
-	/* It may have failed to come on when it was loaded. */
-	if (!site->code || memcmp(code, on ? jump : nop, sizeof(nop)) == 0)
-		return PATCH_DONE;
-	return on ? patch_switch(code, nop, jump) : patch_switch(code, jump, nop);
-}
-
 /* Returns the first failure, after trying all. */
 static enum patch_result switch_sites(const struct event *event, bool on)
 {
@@ -58,7 +46,7 @@ static enum patch_result switch_sites(const struct event *event, bool on)
 			if (site->event != &event->tap.event)
 				continue;
 
-			enum patch_result own = switch_site(site, on);
+			enum patch_result own = site_switch(site, on);
 
 			result = result ?: own;
 		}
@@ -73,9 +61,9 @@ int modules_switch(struct event *event, bool on)
 	if (!result && event->site_count && !patch_sync_threads())
 		result = PATCH_UNWRITABLE;
 	if (result)
-		switch_sites(event, event->is_on);
+		switch_sites(event, event->tap.is_on);
 	else
-		event->is_on = on;
+		event->tap.is_on = on;
 	return explain_patch(result, event->listing.name);
 }
 
@@ -141,13 +129,13 @@ static void offer_events(const struct pwire_module *module)
 	for (struct pwire_site *site = module->sites; taps && site < module->sites_end; site++) {
 		struct event *event = event_of(site->event);
 
-		if (event && !event->is_offered && event->listing.kind != PWIRE_KIND_KEY) {
-			event->is_offered = true;
+		if (event && !event->tap.is_offered && event->listing.kind != PWIRE_KIND_KEY) {
+			event->tap.is_offered = true;
 			taps[count++] = &event->tap;
 		}
 	}
 	if (count > enum_count)
-		pwire_runtime_1.subscribe(taps, count);
+		library_owner.runtime->subscribe(taps, count);
 	free(taps);
 	free(enums);
 }
@@ -157,13 +145,13 @@ static void switch_on_wanted(const struct pwire_module *module)
 	for (const struct pwire_site *site = module->sites; site < module->sites_end; site++) {
 		struct event *event = event_of(site->event);
 
-		if (!event || !(event->is_on |= event->tap.event.record != NULL))
+		if (!event || !(event->tap.is_on |= event->tap.event.record != NULL))
 			continue;
 
-		enum patch_result result = switch_site(site, true);
+		enum patch_result result = site_switch(site, true);
 
 		if (result && event->tap.event.record)
-			pwire_runtime_1.count_failure(result);
+			library_owner.runtime->count_failure(result);
 		else if (explain_patch(result, event->listing.name))
 			library_complain();
 	}
@@ -184,6 +172,8 @@ void pwire_add_module_(struct pwire_module *module)
 	modules = module;
 	bind_sites(module);
 	if (&pwire_runtime_1)
+		library_owner.runtime = &pwire_runtime_1;
+	if (library_owner.runtime)
 		offer_events(module);
 	switch_on_wanted(module);
 	errno = saved_errno;

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "library/registry.h"
-#include "patch/patch.h"
-
-static inline void *site_field(const int32_t *distance)
-{
-	return (char *)distance + *distance;
-}
+#include "patch/tracepoints.h"
 
 /* Switches all the event's sites, in every thread, or else none. 0 or a negative errno. */
 int modules_switch(struct event *event, bool on);

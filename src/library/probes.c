@@ -63,7 +63,7 @@ int pwire_register_(const struct pwire_description *tracepoint, any_function *pr
 
 	/* The probe comes last, so that it has never run if this fails. */
 	return registry_intern(tracepoint, &event)
-	               ?: (event->is_on || !probe ? 0 : modules_switch(event, true))
+	               ?: (event->tap.is_on || !probe ? 0 : modules_switch(event, true))
 	               ?: probes_add(&event->tap.event.probes, probe, data, name);
 }
 

@@ -66,6 +66,7 @@ static struct event *event_new(const struct pwire_description *description)
 	char *prototype = (char *)(event + 1) + size;
 
 	event->tap.description = memcpy(event + 1, description, size);
+	event->tap.owner = &library_owner;
 	write_prototype(description, prototype);
 	event->listing = (struct pwire_tracepoint){ description_text(event->tap.description),
 		                                    prototype, description->kind };

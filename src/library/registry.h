@@ -15,8 +15,6 @@ struct event {
 	struct pwire_tracepoint listing;
 	struct event *next, *next_in_bucket;
 	size_t site_count;
-	bool is_offered; /* to the recorder */
-	bool is_on;      /* its sites jump */
 	struct marker_argument arguments[PWIRE_MAX_FIELDS];
 };
 

@@ -1,9 +1,11 @@
 #include <errno.h>
 
 #include "library/api.h"
-#include "protocol/tracepoint.h"
+#include "library/lock.h"
 
 int pwire_snapshot(void)
 {
-	return &pwire_runtime_1 && pwire_runtime_1.ask_for_snapshot() ? 0 : -ESRCH;
+	const struct runtime_link *runtime = &pwire_runtime_1 ?: library_owner.runtime;
+
+	return runtime && runtime->ask_for_snapshot() ? 0 : -ESRCH;
 }

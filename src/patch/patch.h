@@ -26,6 +26,22 @@ void patch_close(struct code_pages pages);
 enum patch_result patch_write(uint8_t *at, const uint8_t *expected, size_t expected_size,
                               const uint8_t *written, size_t written_size);
 
+struct patch_edit {
+	uint8_t *at;
+	uint8_t from[PATCH_MAX_EXPECTED], to[PATCH_MAX_WRITTEN];
+	uint8_t compared_size, size; /* of those two */
+	uint8_t result;              /* enum patch_result */
+	bool is_under_way;
+};
+
+bool patch_is_one_store(const struct patch_edit *edit);
+
+/*
+ * In open pages, while threads run. Each edit replaces one instruction. It must be one store, or
+ * else be as patch_switch() needs.
+ */
+void patch_edit_live(struct patch_edit *edits, size_t count);
+
 /*
  * Turns a nop the size of a jump into a jump, or back, while threads run through it. The flags must
  * be dead there. Each thread runs the old instruction, the new one or a nop, as does a child that

@@ -54,6 +54,15 @@ static bool provide_thunk(unsigned shelf, uint32_t index, void (*leave)(void))
 	return true;
 }
 
+bool thunks_redirect(unsigned shelf, void (*leave)(void))
+{
+	for (uint32_t page = 0; page < BANK_PAGES; page++)
+		if (atomic_exchange(&thunks_written[shelf][page], false) &&
+		    !provide_thunk(shelf, page * ARCH_PAGE_SIZE / SLOT_SIZE, leave))
+			return false;
+	return true;
+}
+
 uint32_t thunk_take(unsigned shelf, void (*leave)(void))
 {
 	uint32_t index = thunks_taken(shelf) < shelf_slots(shelf) ? slots_taken[shelf]++

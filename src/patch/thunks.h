@@ -33,3 +33,6 @@ static inline uint32_t shelf_start(unsigned shelf)
 uint32_t thunk_take(unsigned shelf, void (*leave)(void));
 
 uint32_t thunks_taken(unsigned shelf);
+
+/* Has the shelf's thunks, which may be running, end in a jump to `leave`. Take none meanwhile. */
+bool thunks_redirect(unsigned shelf, void (*leave)(void));

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/compare.h"
+#include "plan/tracepoints.h"
 
 struct patch_pair {
 	struct plan_patch first, follower;
@@ -99,10 +100,11 @@ void builder_add_patch(struct builder *builder, const struct plan_patch *patch,
 	g_array_append_val(builder->patches, pair);
 }
 
-void builder_add_adjustment(struct builder *builder, uint64_t address, enum adjustment_kind kind)
+void builder_add_adjustment(struct builder *builder, uint64_t address, enum adjustment_kind kind,
+                            uint64_t site)
 {
 	struct plan_adjustment adjustment = { builder_offset(builder, address), kind,
-		                              builder->stubs->len };
+		                              builder->stubs->len, builder_offset(builder, site) };
 
 	g_array_append_val(builder->adjustments, adjustment);
 }
@@ -198,6 +200,9 @@ struct plan *builder_finish(struct builder *builder, uint64_t first_location, ui
 		.span = image->end - image->start,
 		.eh_frame_hdr = image->frames.header ? image->frames.header - image->start : 0,
 		.first_location = first_location,
+		.tracepoint_sites =
+			tracepoint_section(image, PWIRE_SITE_SECTION_, sizeof(struct pwire_site)),
+		.tracepoint_enums = tracepoint_section(image, PWIRE_ENUM_SECTION_, sizeof(void *)),
 	};
 
 	fill(block, 0, sizeof(plan));

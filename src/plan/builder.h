@@ -42,7 +42,8 @@ void builder_add_patch(struct builder *builder, const struct plan_patch *patch,
                        const struct plan_patch *follower);
 
 /* Its stub is the next snippet. */
-void builder_add_adjustment(struct builder *builder, uint64_t address, enum adjustment_kind kind);
+void builder_add_adjustment(struct builder *builder, uint64_t address, enum adjustment_kind kind,
+                            uint64_t site);
 
 /* In order of address. */
 void builder_add_callers(struct builder *builder, uint64_t start, uint64_t end,

@@ -5,6 +5,8 @@
 
 #include "arch/arch.h"
 
+#define ALONE_PATCH(number, name) { LIBC, #name, HOOK_FIRST_ALONE + (number) },
+
 const struct standing_patch standing_patches[] = {
 	{ ARCH_LOADER_NAME, "_dl_debug_state", HOOK_LOADER_EVENT },
 	{ LIBC, "__libc_sigaction", HOOK_SIGACTION },
@@ -25,7 +27,7 @@ const struct standing_patch standing_patches[] = {
 	{ LIBC, "dlmopen", ENTRY_EXPOSED_PROBE },
 	{ LIBC, "dlsym", ENTRY_EXPOSED_PROBE },
 	{ LIBC, "dlvsym", ENTRY_EXPOSED_PROBE },
-	{ 0 },
+	ALONE_FUNCTIONS(ALONE_PATCH){ 0 },
 };
 
 #define IS_ONE_OF(name, ...) g_strv_contains((const char *const[]){ __VA_ARGS__, NULL }, name)

@@ -76,7 +76,7 @@ static void redirect_tracepoint(const struct writer *writer, uint64_t address)
 	const struct tracepoint_site *site = tracepoint_site_at(writer->map->tracepoints, address);
 
 	if (site)
-		builder_add_adjustment(writer->builder, site->record, ADJUST_MOVED_SITE);
+		builder_add_adjustment(writer->builder, site->record, ADJUST_MOVED_SITE, address);
 }
 
 /* Fires the probes at `address`, and returns the size of that code. */
@@ -153,16 +153,37 @@ static void write_moved_code(const struct writer *writer, uint32_t index, const 
 	}
 }
 
-static void patch_site(struct builder *builder, const struct site *site, uint32_t stub)
+static unsigned site_flags(const struct code_map *map, uint32_t region, const struct site *site)
 {
+	struct instruction first;
+	unsigned flags = 0;
+
+	if (region_decode(map, region_at(map, region), site->start, &first) &&
+	    site->start + first.size == site->end)
+		flags |= PATCH_ONE_INSTRUCTION;
+	if (site->method != SITE_PROLOGUE && site->end == site->start + ARCH_JUMP_SIZE)
+		flags |= PATCH_SLED;
+	for (uint64_t at = site->start; at < site->end; at++)
+		if (tracepoint_site_at(map->tracepoints, at))
+			flags |= PATCH_MOVES_TRACEPOINT;
+	return flags;
+}
+
+static void patch_site(const struct writer *writer, uint32_t region, const struct site *site)
+{
+	struct builder *builder = writer->builder;
+	uint32_t stub = builder_begin_stub(builder);
 	size_t size = site->island ? ARCH_SHORT_JUMP_SIZE : ARCH_JUMP_SIZE;
 	struct plan_patch entry =
 		builder_patch(builder, site->start, MAX(site->end, site->start + size));
 
+	entry.flags = site_flags(writer->map, region, site);
+	entry.replaced_size = site->end - site->start;
 	if (site->island) {
 		struct plan_patch island =
 			builder_patch(builder, site->island, site->island + ARCH_JUMP_SIZE);
 
+		island.flags = PATCH_ISLAND;
 		patch_with_jump(&island, stub);
 		patch_with_short_jump(&entry, island.at);
 		builder_add_patch(builder, &island, &entry);
@@ -187,7 +208,7 @@ static void write_function(const struct writer *writer, uint32_t index)
 	bool moves = target->site.method == SITE_PROLOGUE;
 	uint32_t rest = builder_offset(builder, target->site.end);
 
-	patch_site(builder, &target->site, builder_begin_stub(builder));
+	patch_site(writer, index, &target->site);
 	if (target->is_selected || target->is_guarded) {
 		struct plan_probe *probe =
 			write_probe(builder, target->function, probe_kind_of(target),
@@ -234,6 +255,8 @@ static void patch_use(const struct writer *writer, const struct import_use *use)
 	struct plan_patch patch =
 		builder_patch(writer->builder, use->address, use->address + instruction.size);
 
+	patch.flags = PATCH_ONE_INSTRUCTION;
+	patch.replaced_size = instruction.size;
 	if (is_profiler)
 		patch_with_nop(&patch, instruction.size);
 	else if (instruction.loaded_register)
@@ -265,7 +288,7 @@ static void write_usdt_site(const struct writer *writer, const struct usdt_probe
 {
 	if (probe->site.method == SITE_NONE)
 		return;
-	patch_site(writer->builder, &probe->site, builder_begin_stub(writer->builder));
+	patch_site(writer, probe->region, &probe->site);
 	write_moved_code(writer, probe->region, &probe->site);
 }
 

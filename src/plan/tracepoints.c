@@ -14,6 +14,16 @@ static GElf_Shdr header_of(const struct image *image, const char *name)
 	return section && gelf_getshdr(section, &header) ? header : (GElf_Shdr){ 0 };
 }
 
+struct plan_array tracepoint_section(const struct image *image, const char *name, size_t item_size)
+{
+	GElf_Shdr header = header_of(image, name);
+	const struct segment *segment = image_segment(image, header.sh_addr);
+
+	if (!header.sh_size || !segment || header.sh_size > segment->end - header.sh_addr)
+		return (struct plan_array){ 0 };
+	return (struct plan_array){ header.sh_addr - image->start, header.sh_size / item_size };
+}
+
 GArray *tracepoint_sites_read(const struct image *image)
 {
 	GArray *sites = g_array_new(false, false, sizeof(struct tracepoint_site));

@@ -3,6 +3,7 @@
 
 #include "binary/dynamic.h"
 #include "events/type.h"
+#include "protocol/plan.h"
 
 struct tracepoint_site {
 	uint64_t code, target; /* `code` is 0 if it has no nop */
@@ -32,3 +33,6 @@ enum section_role {
 
 enum section_role section_role_of(const char *name);
 bool is_library_code(const struct image *image, uint64_t address);
+
+/* Where the items of one of the library's sections are loaded; empty if they are not. */
+struct plan_array tracepoint_section(const struct image *image, const char *name, size_t item_size);

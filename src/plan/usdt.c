@@ -212,7 +212,7 @@ static uint32_t write_record(struct builder *builder, const struct usdt_probe *p
 	g_byte_array_append(builder->stubs, (const uint8_t *)probe->operands,
 	                    record.count * sizeof(*probe->operands));
 	if (probe->semaphore)
-		builder_add_adjustment(builder, probe->semaphore, ADJUST_SEMAPHORE);
+		builder_add_adjustment(builder, probe->semaphore, ADJUST_SEMAPHORE, probe->address);
 	return fixup.at;
 }
 

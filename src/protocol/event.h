@@ -12,7 +12,8 @@
 #define EVENT_TAIL 2    /* an entry by a jump: it returns with the open call at this position */
 #define EVENT_UNTIMED 3 /* an entry whose return will not be seen */
 #define EVENT_NOTICE 4
-#define EVENT_DATA 5 /* a payload follows; see data_word() */
+#define EVENT_DATA 5  /* a payload follows; see data_word() */
+#define EVENT_STALE 6 /* and 7: of a call that began in an earlier session. It means nothing */
 
 #define EVENT_KIND_BITS 3
 #define EVENT_VALUE_SHIFT 26

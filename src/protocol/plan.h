@@ -11,6 +11,13 @@
 
 #include <stdint.h>
 
+/* libc repeats most of these in each thread that it knows. The kernel refuses the last two. */
+#define ALONE_FUNCTIONS(each)                                                                      \
+	each(0, setuid) each(1, seteuid) each(2, setreuid) each(3, setresuid) each(4, setgid)      \
+		each(5, setegid) each(6, setregid) each(7, setresgid) each(8, setgroups)           \
+			each(9, unshare) each(10, setns)
+#define ALONE_COUNT 11
+
 /*
  * The stub area opens with one address for each of these, which the runtime fills in.
  *
@@ -43,7 +50,9 @@ enum runtime_entry {
 	HOOK_LONGJMP_CHK, /* __longjmp_chk */
 	HOOK_WAIT4,       /* also wait, waitpid and wait3, which call it */
 	HOOK_WAITID,
-	ENTRY_COUNT
+	/* Those that need the process to have no thread but libc's: see ALONE_FUNCTIONS. */
+	HOOK_FIRST_ALONE,
+	ENTRY_COUNT = HOOK_FIRST_ALONE + ALONE_COUNT
 };
 
 enum probe_kind {
@@ -84,6 +93,15 @@ enum {
 	PATCH_MAX_WRITTEN = 8,
 };
 
+/* What decides whether a patch can be written, or taken out, while threads run. */
+enum patch_flag {
+	PATCH_ONE_INSTRUCTION =
+		1,        /* it replaces no more, so no thread can be in the middle of it */
+	PATCH_SLED = 2,   /* what it replaces is as long as a jump, and need not run */
+	PATCH_ISLAND = 4, /* in padding, where only the next patch leads */
+	PATCH_MOVES_TRACEPOINT = 8,
+};
+
 /* Patches are in order of address, except that one with `needs_previous` follows that one. */
 struct plan_patch {
 	uint32_t at; /* module offset */
@@ -91,6 +109,8 @@ struct plan_patch {
 	/* If not 0: the 32 bits at written[link] get (address of the stub area - of the module). */
 	uint8_t link;
 	uint8_t needs_previous; /* leave this one out if the patch before it failed */
+	uint16_t flags;         /* enum patch_flag */
+	uint16_t replaced_size; /* of the instructions that no longer run where they are */
 	uint8_t expected[PATCH_MAX_EXPECTED];
 	uint8_t written[PATCH_MAX_WRITTEN];
 };
@@ -141,6 +161,7 @@ struct plan_adjustment {
 	uint32_t at; /* module offset */
 	uint32_t kind;
 	uint32_t stub;
+	uint32_t site; /* the module offset of a moved nop */
 };
 
 struct plan_array {
@@ -169,6 +190,8 @@ struct plan {
 	struct plan_array stubs;    /* bytes; none if nothing jumps to a stub */
 	struct plan_array captures; /* bytes */
 	struct plan_array fixups, patches, segments, probes, hooks, origins, callers, adjustments;
+	/* These two lie in the module, so their offsets are module offsets. See probewire/abi.h. */
+	struct plan_array tracepoint_sites, tracepoint_enums;
 };
 
 #define PLAN_ITEMS(plan, type, array) ((const type *)((const char *)(plan) + (plan)->array.offset))

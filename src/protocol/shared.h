@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdbool.h>
 
@@ -54,6 +55,7 @@ enum mishap {
 	MISHAP_SANDBOX,
 	MISHAP_NO_HISTOGRAM_MEMORY,
 	MISHAP_NEGATIVE_VALUE,
+	MISHAP_IN_USE,
 	MISHAP_COUNT
 };
 
@@ -76,6 +78,7 @@ struct shared {
 	/* Futexes: one side adds to the word and wakes, the other waits for it to change. */
 	_Alignas(CACHE_LINE) _Atomic uint32_t drain_bell;
 	_Atomic uint32_t request_bell;
+	_Atomic uint32_t report_bell;    /* see orders.h */
 	_Atomic uint32_t backlog;        /* chunks finished since the recorder last looked */
 	_Atomic uint32_t idle;           /* the recorder sleeps until it is rung */
 	_Atomic uint32_t starved;        /* a thread found no free chunk or lane */
@@ -126,7 +129,10 @@ struct reply {
 struct bulletin {
 	pthread_mutex_t alive; /* robust, and held by the recorder: its first word shows a death */
 	_Atomic uint32_t stopped;
-	uint32_t clock;        /* enum clock_source */
+	uint32_t is_attached; /* the process ran before the session, and may see others after it */
+	uint64_t id;          /* the inode of the other file */
+	pthread_mutex_t holding; /* as `alive`, for as long as the recorder holds threads still */
+	uint32_t clock;          /* enum clock_source */
 	uint32_t system_clock; /* the source that CLOCK_SOURCE_TICK samples, or the same as `clock`
 	                        */
 	uint32_t drop_when_full;
@@ -146,6 +152,23 @@ struct bulletin {
 	struct reply replies[MAX_LANES];
 	/* Plans and answers follow. */
 };
+
+/* The first word of a robust mutex is a futex, which has its holder's id while that one lives. */
+static inline const _Atomic uint32_t *mutex_word(const pthread_mutex_t *mutex)
+{
+	return (const _Atomic uint32_t *)mutex;
+}
+
+static inline bool mutex_is_held(const pthread_mutex_t *mutex)
+{
+	return atomic_load_explicit(mutex_word(mutex), memory_order_relaxed) & FUTEX_TID_MASK;
+}
+
+static inline bool bulletin_is_live(const struct bulletin *bulletin)
+{
+	return mutex_is_held(&bulletin->alive) &&
+	       !atomic_load_explicit(&bulletin->stopped, memory_order_relaxed);
+}
 
 enum request_type {
 	REQUEST_PLANS, /* loaded_module[], the executable first; answer: a plan_answer for each */

@@ -59,14 +59,26 @@ struct tap_answer {
 	uint32_t id; /* the action's to use; for TAP_RECORD, that of the event's type */
 };
 
+#define TAP_OWNER_MAGIC UINT64_C(0x70776972656c6931)
+
+/* One for each copy of the library. A runtime that is loaded later finds it through any site. */
+struct tap_owner {
+	uint64_t magic;        /* changes with anything in this header */
+	_Atomic uint32_t lock; /* see patch/lock.h. Whoever holds it may switch sites */
+	const struct runtime_link *runtime; /* or NULL */
+};
+
 struct tap {
 	struct pwire_event event; /* first. The runtime sets `record`, unless it is ignored */
 	const struct pwire_description *description;
 	uint32_t id; /* these two are the runtime's */
 	uint64_t word;
+	struct tap_owner *owner;
+	bool is_on;      /* its sites jump */
+	bool is_offered; /* to the recorder */
 };
 
-/* The one symbol that the runtime exports. Its name changes with anything in this header. */
+/* What the runtime exports to the library. Its name changes with anything in this header. */
 struct runtime_link {
 	void (*subscribe)(struct tap *const *taps, size_t count);
 	/* Tells the user of a site that could not be switched on, by its enum patch_result. */

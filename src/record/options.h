@@ -1,6 +1,8 @@
 /* options.h: what the user asked of a recording. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "plan/planner.h"
 #include "session/destination.h"
 #include "trace/format.h"
@@ -8,11 +10,13 @@
 enum overflow {
 	OVERFLOW_WAIT,
 	OVERFLOW_DROP,
+	OVERFLOW_UNSAID,
 };
 
 /* For the numbers, 0 means no limit or the default. */
 struct record_options {
 	char **command;
+	pid_t pid; /* of the process to attach to, which `command` then only describes */
 	const char *output;
 	struct selection selection;
 	enum trace_clock clock;
@@ -34,7 +38,7 @@ static inline bool record_filters(const struct record_options *options)
 /* Whether it has only the kernel to trace, for all tasks. */
 static inline bool record_is_system_wide(const struct record_options *options)
 {
-	return options->selection.kernel && !*options->command;
+	return options->selection.kernel && !options->pid && !*options->command;
 }
 
 /* What to open for the session. Snapshots that go to regular files make their own. */

@@ -12,9 +12,9 @@ static void follow_switches(struct recording *recording)
 
 	if (!options->records_waits && (options->skips_waits || options->clock == TRACE_CLOCK_TICK))
 		return;
-	recording->switches =
-		switches_open(getppid(), options->records_waits ? SWITCHES_NOW : SWITCHES_SOON,
-	                      recording->timebase.clock, recording->writer, &error);
+	recording->switches = switches_open(options->pid ?: getppid(),
+	                                    options->records_waits ? SWITCHES_NOW : SWITCHES_SOON,
+	                                    recording->timebase.clock, recording->writer, &error);
 	if (error)
 		session_note(recording->session, "--waits records nothing: %s", error->message);
 }

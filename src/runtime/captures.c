@@ -198,6 +198,8 @@ uintptr_t captures_enter(uint8_t *saved, uint32_t probe)
 	const struct capture *capture = module_capture(probe);
 	struct arrival arrival = slots_arrive((uintptr_t *)(saved + SAVED_SIZE), probe);
 
+	if (!arrival.word)
+		return arrival.onward;
 	if (!session_is_live()) {
 		writer_emit(arrival.word);
 		return arrival.onward;
@@ -215,9 +217,9 @@ uintptr_t captures_enter(uint8_t *saved, uint32_t probe)
 
 void captures_leave(const uint8_t *saved, uint32_t probe, uint64_t call)
 {
-	const struct capture *capture = module_capture(probe);
+	const struct capture *capture = module_capture(probe & ~SLOT_IS_STALE);
 
-	if (!capture || !session_is_live()) {
+	if (!capture || !session_is_live() || event_kind(call) == EVENT_STALE) {
 		writer_emit(call + EVENT_EXIT);
 		return;
 	}

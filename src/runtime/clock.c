@@ -1,8 +1,7 @@
 #include "runtime/clock.h"
 
-#include <elf.h>
+#include <time.h>
 
-#include "protocol/environment.h"
 #include "runtime/hot.h"
 #include "runtime/session.h"
 
@@ -12,14 +11,9 @@ struct arch_probes probes;
 /* The kernel builds it without vector registers, and it is never traced. */
 static int (*vdso_clock_gettime)(clockid_t clock, struct timespec *time);
 
-void clock_init(char **environment)
+void clock_init(uintptr_t vdso)
 {
-	const Elf64_auxv_t *entry = (void *)(environment + environment_count(environment) + 1);
-
-	for (; entry->a_type != AT_NULL; entry++)
-		if (entry->a_type == AT_SYSINFO_EHDR)
-			vdso_clock_gettime =
-				(void *)(entry->a_un.a_val + bulletin->vdso_clock_gettime);
+	vdso_clock_gettime = (void *)(vdso + bulletin->vdso_clock_gettime);
 	tick_word = &bulletin->tick;
 	probes = bulletin->clock == CLOCK_SOURCE_COUNTER ? arch_counter_probes
 	         : bulletin->clock == CLOCK_SOURCE_TICK  ? arch_tick_probes

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-void clock_init(char **environment);
+void clock_init(uintptr_t vdso);
 
 /* The time that an event would get. */
 uint64_t clock_now(void);

@@ -60,7 +60,8 @@ static bool is_worth_asking(const struct exec *exec, char *const *environment)
 	if (!may_access(exec->folder, exec->path, X_OK) && exec->hook != HOOK_FEXECVE &&
 	    !(exec->flags & AT_EMPTY_PATH))
 		return false;
-	if (!has_borrowed_rights() && may_access(AT_FDCWD, bulletin->runtime_path, R_OK))
+	if (bulletin->is_attached ||
+	    (!has_borrowed_rights() && may_access(AT_FDCWD, bulletin->runtime_path, R_OK)))
 		return true;
 	session_count(MISHAP_RUNTIME_UNREADABLE, 1);
 	return false;

@@ -8,8 +8,7 @@
 
 static bool is_in_flight(void)
 {
-	/* The runtime may be loaded and yet have no session. */
-	return probes.enter && session_is_live() && bulletin->takes_snapshots;
+	return session_is_live() && bulletin->takes_snapshots;
 }
 
 bool flight_ask(void)

@@ -2,10 +2,28 @@
 
 #include <sys/syscall.h>
 
+#include "runtime/control/thread.h"
 #include "runtime/hot.h"
 #include "runtime/usdt.h"
 
 uintptr_t hook_originals[ENTRY_COUNT];
+
+static long run_alone(enum runtime_entry entry, long a, long b, long c)
+{
+	bool is_aside = control_thread_step_aside();
+	long result = ((long (*)(long, long, long))hook_originals[entry])(a, b, c);
+
+	if (is_aside)
+		control_thread_come_back();
+	return result;
+}
+
+#define ALONE_HOOK(number, name)                                                                   \
+	static long hook_##name(long a, long b, long c)                                            \
+	{                                                                                          \
+		return run_alone(HOOK_FIRST_ALONE + (number), a, b, c);                            \
+	}
+ALONE_FUNCTIONS(ALONE_HOOK)
 
 /* syscall() is a second way to the calls that the other hooks watch. */
 static long hook_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -14,6 +32,11 @@ static long hook_syscall(long number, long a, long b, long c, long d, long e, lo
 		return hook_execve((const char *)a, (char *const *)b, (char *const *)c);
 	if (number == SYS_execveat)
 		return hook_execveat(a, (const char *)b, (char *const *)c, (char *const *)d, e);
+	if (number == SYS_unshare || number == SYS_setns)
+		return run_alone(HOOK_SYSCALL, number, a, b);
+	/* It may be the last, and the control thread must not keep the process alive. */
+	if (number == SYS_exit)
+		control_thread_dismiss();
 	if (number == SYS_prctl)
 		sandbox_before_prctl(a, b, c);
 	if (number == SYS_seccomp)
@@ -43,4 +66,6 @@ void hooks_fill_entries(uintptr_t entries[ENTRY_COUNT])
 	entries[HOOK_LONGJMP_CHK] = (uintptr_t)hook_longjmp_chk;
 	entries[HOOK_WAIT4] = (uintptr_t)hook_wait4;
 	entries[HOOK_WAITID] = (uintptr_t)hook_waitid;
+#define ALONE_ENTRY(number, name) entries[HOOK_FIRST_ALONE + (number)] = (uintptr_t)hook_##name;
+	ALONE_FUNCTIONS(ALONE_ENTRY)
 }

@@ -21,7 +21,11 @@ struct slot {
 	uint32_t next;          /* offset of the next slot in its bucket, or 0 */
 	uint8_t probe_kind;
 	bool caller_may_catch;
+	uint8_t event_kind; /* of the tag, as long as that is not stale */
 };
+
+/* In slot.probe: no probe finds the slot until its tag has been worked out again. */
+#define SLOT_IS_STALE (UINT32_C(1) << 31)
 
 _Static_assert(sizeof(struct slot) == SLOT_SIZE, "");
 _Static_assert(offsetof(struct slot, return_address) == SLOT_RETURN, "");

@@ -17,7 +17,7 @@ static const struct module *find(bool (*holds)(const struct module *, uintptr_t)
 
 static bool holds_address(const struct module *module, uintptr_t address)
 {
-	return address - module->start < module->plan->span;
+	return address - module->start < module->plan->span && !module->is_retired;
 }
 
 static bool holds_stub(const struct module *module, uintptr_t address)

@@ -1,6 +1,8 @@
 /*
  * modules.h: the table of loaded modules and their plans.
- * Only the loader's thread changes it. Any thread may look up a module whose code is running.
+ * It changes under process.modules_lock. A module has an entry for each plan that it has had, since
+ * a call may be in that plan's stubs for as long as it likes.
+ * Any thread may look up a module whose code is running.
  */
 #pragma once
 
@@ -14,9 +16,12 @@ struct module {
 	uintptr_t dynamic;    /* how the loader knows it */
 	uint32_t first_probe; /* 0 if it has no plan: the rest is then stale */
 	const struct plan *plan;
-	uint64_t plan_offset;
 	uintptr_t start;
 	uint8_t *stubs;
+	uint32_t era;            /* the session_era in which it was last wanted */
+	_Atomic bool is_retired; /* its patches are to go */
+	bool is_applied;         /* its patches and semaphores are in */
+	bool has_traces;         /* some byte of the module may still be as this plan left it */
 };
 
 enum {
@@ -41,6 +46,11 @@ static inline uintptr_t module_place(const struct module *module, uint32_t place
 	return (place & PLACE_IN_STUBS ? (uintptr_t)module->stubs : module->start) +
 	       (place & ~PLACE_IN_STUBS);
 }
+
+/* Goes through the entries that have a plan and whose module is loaded. */
+#define FOR_PLANNED_MODULES(each)                                                                  \
+	for (struct module *each = modules; (each) < modules + module_count; (each)++)             \
+		if ((each)->is_loaded && (each)->first_probe)
 
 bool module_find_fde(const struct module *module, uintptr_t pc, struct fde *fde);
 

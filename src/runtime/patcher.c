@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "patch/patch.h"
 #include "runtime/hooks.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
@@ -81,6 +80,18 @@ bool patcher_install_stubs(struct module *module)
 	return true;
 }
 
+bool patcher_renew_stubs(const struct module *module)
+{
+	struct code_pages table = { (uintptr_t)module->stubs, ARCH_PAGE_SIZE,
+		                    PROT_READ | PROT_EXEC };
+
+	if (patch_open(table) != PATCH_DONE)
+		return false;
+	hooks_fill_entries((uintptr_t *)module->stubs);
+	patch_close(table);
+	return true;
+}
+
 void patcher_remove_stubs(struct module *module)
 {
 	if (module->stubs)
@@ -99,31 +110,44 @@ void patcher_count_failure(unsigned result)
 	session_count(causes[result], 1);
 }
 
+void patcher_bytes(const struct module *module, const struct plan_patch *patch,
+                   uint8_t written[PATCH_MAX_WRITTEN])
+{
+	__builtin_memcpy(written, patch->written, PATCH_MAX_WRITTEN);
+	if (patch->link)
+		*(unaligned32 *)(written + patch->link) += (uintptr_t)module->stubs - module->start;
+}
+
+struct code_pages patcher_pages(const struct module *module, uint32_t index)
+{
+	const struct plan_segment *segment =
+		PLAN_ITEMS(module->plan, struct plan_segment, segments) + index;
+
+	return (struct code_pages){ module->start + segment->start, segment->end - segment->start,
+		                    segment->protection };
+}
+
 static enum patch_result write_patch(const struct module *module, const struct plan_patch *patch)
 {
 	uint8_t written[PATCH_MAX_WRITTEN];
 
-	memcpy(written, patch->written, sizeof(written));
-	if (patch->link)
-		*(unaligned32 *)(written + patch->link) += (uintptr_t)module->stubs - module->start;
+	patcher_bytes(module, patch, written);
 	return patch_write((uint8_t *)module->start + patch->at, patch->expected,
 	                   patch->expected_size, written, patch->written_size);
 }
 
 /* Returns whether it could be written to. */
-static bool patch_segment(const struct module *module, const struct plan_segment *segment)
+static bool patch_segment(const struct module *module, struct code_pages pages)
 {
 	const struct plan_patch *patch = PLAN_ITEMS(module->plan, struct plan_patch, patches);
 	const struct plan_patch *end = patch + module->plan->patches.count;
-	struct code_pages pages = { module->start + segment->start, segment->end - segment->start,
-		                    segment->protection };
 	enum patch_result refusal = patch_open(pages), result = PATCH_UNEXPECTED;
 
 	/* Where nearly every page will be copied, copying them in one go takes half the time. */
 	if (!refusal && module->plan->patches.count > 2 * pages.size / ARCH_PAGE_SIZE)
 		SYS(SYS_madvise, pages.start, pages.size, MADV_POPULATE_WRITE);
 	for (; patch < end; patch++) {
-		if (patch->at < segment->start || patch->at >= segment->end ||
+		if (module->start + patch->at - pages.start >= pages.size ||
 		    (patch->needs_previous && result != PATCH_DONE))
 			continue;
 		result = refusal ?: write_patch(module, patch);
@@ -134,24 +158,78 @@ static bool patch_segment(const struct module *module, const struct plan_segment
 	return !refusal;
 }
 
-static void adjust(const struct module *module, const struct plan_adjustment *adjustment)
+bool patcher_is_in_place(const struct module *module, const struct plan_patch *patch)
 {
-	uint8_t *at = (uint8_t *)module->start + adjustment->at;
+	uint8_t written[PATCH_MAX_WRITTEN];
 
-	if (adjustment->kind == ADJUST_SEMAPHORE)
-		++*(unaligned16 *)at;
-	else
-		*(unaligned32 *)at = module->stubs + adjustment->stub - at;
+	patcher_bytes(module, patch, written);
+	return memcmp((const void *)(module->start + patch->at), written, patch->written_size) == 0;
 }
 
-void patcher_apply(const struct module *module)
+const struct plan_patch *patcher_patch_over(const struct module *module, uint32_t offset)
 {
-	const struct plan *plan = module->plan;
+	/* A patch that needs its predecessor is this close to where the order would have it. */
+	const uint32_t disorder = 2 * ARCH_SHORT_JUMP_REACH + PATCH_MAX_EXPECTED;
+	const struct plan_patch *patches = PLAN_ITEMS(module->plan, struct plan_patch, patches);
+	size_t low = 0, high = module->plan->patches.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (patches[middle].at <= offset + disorder)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low-- > 0) {
+		if (offset - patches[low].at < patches[low].replaced_size)
+			return &patches[low];
+		if (patches[low].at + 2 * disorder < offset)
+			break;
+	}
+	return NULL;
+}
+
+static bool has_moved(const struct module *module, const struct plan_adjustment *adjustment)
+{
+	const struct plan_patch *patch = patcher_patch_over(module, adjustment->site);
+
+	return patch && patcher_is_in_place(module, patch);
+}
+
+/* The record of a tracepoint's site leads to the nop that runs: the copy, or the module's own. */
+static void redirect_site(const struct module *module, const struct plan_adjustment *adjustment)
+{
+	unaligned32 *record = (unaligned32 *)(module->start + adjustment->at);
+	uint32_t to_copy = module->stubs + adjustment->stub - (uint8_t *)record;
+
+	if (has_moved(module, adjustment))
+		*record = to_copy;
+	else if (*record == to_copy)
+		*record = adjustment->site - adjustment->at;
+}
+
+void patcher_adjust(struct module *module, bool is_applied)
+{
+	const struct plan_adjustment *adjustment =
+		PLAN_ITEMS(module->plan, struct plan_adjustment, adjustments);
+
+	for (uint32_t i = 0; i < module->plan->adjustments.count; i++, adjustment++) {
+		if (adjustment->kind == ADJUST_MOVED_SITE)
+			redirect_site(module, adjustment);
+		else
+			*(unaligned16 *)(module->start + adjustment->at) +=
+				is_applied - module->is_applied;
+	}
+	module->is_applied = is_applied;
+}
+
+void patcher_apply(struct module *module)
+{
 	bool is_writable = true;
 
-	for (uint32_t i = 0; i < plan->segments.count; i++)
-		is_writable &=
-			patch_segment(module, PLAN_ITEMS(plan, struct plan_segment, segments) + i);
-	for (uint32_t i = 0; is_writable && i < plan->adjustments.count; i++)
-		adjust(module, PLAN_ITEMS(plan, struct plan_adjustment, adjustments) + i);
+	module->has_traces = true;
+	for (uint32_t i = 0; i < module->plan->segments.count; i++)
+		is_writable &= patch_segment(module, patcher_pages(module, i));
+	patcher_adjust(module, is_writable);
 }

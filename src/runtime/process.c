@@ -45,6 +45,25 @@ struct thread_identity process_identify(void)
 		                         pid, SYS(SYS_gettid) };
 }
 
+void process_assume_namespace(uint64_t inode)
+{
+	pid_namespace = inode;
+}
+
+void process_renew(void)
+{
+	if (process.generation) {
+		process.guest_count = 0;
+		memset(process.guests, 0, sizeof(process.guests));
+		memset((void *)process.mapped_chunks, 0, sizeof(process.mapped_chunks));
+	}
+	pid_namespace = own_pid_namespace();
+	process.pid = SYS(SYS_getpid);
+	process.has_healed = false;
+	process.image = session_new_image();
+	process_stop_probes();
+}
+
 void process_stop_probes(void)
 {
 	process.generation = ++generations;

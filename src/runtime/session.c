@@ -4,27 +4,16 @@
 #include <errno.h>
 
 #include "protocol/environment.h"
-#include "protocol/window.h"
+#include "runtime/memory.h"
 #include "runtime/process.h"
 #include "runtime/sys.h"
 
-struct shared *shared;
-const struct bulletin *bulletin;
 char session_variable[sizeof(SESSION_PREFIX) + SESSION_SIZE];
 
-atomic_bool session_is_quiet;
+atomic_bool session_is_quiet, session_is_over = true;
+uint32_t session_era;
 
-static struct window chunks, posts;
-
-struct chunk *session_chunk(uint32_t index)
-{
-	return window_at(&chunks, (uint64_t)index * CHUNK_SIZE, CHUNK_SIZE + EVENT_SIZE);
-}
-
-const void *session_bulletin_at(uint64_t offset, uint64_t size)
-{
-	return window_at(&posts, offset, size);
-}
+struct desk pwire_desk_1;
 
 void session_go_quiet(void)
 {
@@ -61,10 +50,17 @@ static bool take_variables(char **environment)
 	return true;
 }
 
-static bool receive_files(int socket, int files[2])
+static bool call_door(int socket, const char *session)
 {
-	const char *name = session_variable + sizeof(SESSION_PREFIX) - 1;
 	struct sockaddr_un address;
+
+	return SYS(SYS_connect, socket, &address, session_address(session, &address)) == 0 &&
+	       SYS(SYS_sendto, socket, session + SESSION_NAME_SIZE, SESSION_SECRET_SIZE,
+	           MSG_NOSIGNAL) >= 0;
+}
+
+static bool receive_files(int socket, int flags, int files[2])
+{
 	union two_files control = { 0 };
 	char byte;
 	struct iovec data = { &byte, 1 };
@@ -76,12 +72,8 @@ static bool receive_files(int socket, int files[2])
 	};
 	long received;
 
-	if (SYS(SYS_connect, socket, &address, session_address(name, &address)) ||
-	    SYS(SYS_sendto, socket, name + SESSION_NAME_SIZE, SESSION_SECRET_SIZE, MSG_NOSIGNAL) <
-	            0)
-		return false;
 	do
-		received = SYS(SYS_recvmsg, socket, &message, MSG_CMSG_CLOEXEC);
+		received = SYS(SYS_recvmsg, socket, &message, MSG_CMSG_CLOEXEC | flags);
 	while (received == -EINTR);
 	if (received != 1 || control.header.cmsg_len < CMSG_LEN(0))
 		return false;
@@ -89,41 +81,51 @@ static bool receive_files(int socket, int files[2])
 	return files[1] >= 0;
 }
 
-static char *map_file(int file, size_t size, int protection)
+/* `sockets` has room for two. */
+static bool fetch_files(const char *session, int *sockets, int files[2])
 {
-	char *start = mapped(SYS(SYS_mmap, NULL, size, protection, MAP_SHARED, file));
+	const int type = SOCK_SEQPACKET | SOCK_CLOEXEC;
 
-	/* A core dump would hold other processes' events, and fill in every untouched page. */
-	if (start)
-		SYS(SYS_madvise, start, size, MADV_DONTDUMP);
-	return start;
+	if (!*session)
+		return SYS(SYS_socketpair, AF_UNIX, type, 0, sockets) == 0 &&
+		       receive_files(*sockets, MSG_DONTWAIT, files);
+	*sockets = SYS(SYS_socket, AF_UNIX, type, 0);
+	return *sockets >= 0 && call_door(*sockets, session) && receive_files(*sockets, 0, files);
 }
 
-static bool map_files(const int files[2])
+bool session_join(const char *session, bool is_calm)
 {
-	bulletin = (const struct bulletin *)map_file(files[1], FIRST_POSTS_SIZE, PROT_READ);
-	if (!bulletin)
-		return false;
-
-	size_t size = first_chunks_size(bulletin->chunk_limit);
-	shared = (struct shared *)map_file(files[0], CHUNKS_OFFSET + size, PROT_READ | PROT_WRITE);
-	if (!shared)
-		return false;
-	posts.extent = window_extent(bulletin, FIRST_POSTS_SIZE);
-	chunks.extent = window_extent((char *)shared + CHUNKS_OFFSET, size);
-	return true;
-}
-
-bool session_join(char **environment)
-{
-	if (!take_variables(environment))
-		return false;
-
-	int files[] = { -1, -1, SYS(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0) };
-	bool joined = files[2] >= 0 && receive_files(files[2], files) && map_files(files);
+	int files[] = { -1, -1, -1, -1 };
+	bool joined = fetch_files(session, files + 2, files) && memory_map(files, is_calm);
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
 		if (files[i] >= 0)
 			SYS(SYS_close, files[i]);
-	return joined && session_is_live();
+	if (!joined)
+		return false;
+	session_era++;
+	pwire_desk_1.top.session = bulletin->id;
+	pwire_desk_1.top.is_in_session = true;
+	return bulletin_is_live(bulletin);
+}
+
+bool session_join_by_environment(char **environment)
+{
+	return take_variables(environment) &&
+	       session_join(session_variable + sizeof(SESSION_PREFIX) - 1, true);
+}
+
+void session_begin(void)
+{
+	session_is_over = false;
+}
+
+void session_leave(void)
+{
+	if (!pwire_desk_1.top.is_in_session)
+		return;
+	session_is_over = true;
+	process_stop_probes();
+	memory_release();
+	pwire_desk_1.top.is_in_session = false;
 }

@@ -5,9 +5,13 @@
  * Each handler function gets a gate of its own for good. The kernel then holds all the state of
  * which signal goes where, which keeps sigaction() atomic and vfork harmless.
  */
+#include "runtime/signals.h"
+
+#include <string.h>
+
 #include "runtime/heap/heap.h"
 #include "runtime/hooks.h"
-#include "runtime/modules.h"
+#include "runtime/sys.h"
 #include "runtime/writer.h"
 
 typedef void signal_handler(int signal, siginfo_t *info, void *context);
@@ -51,6 +55,35 @@ int hook_sigaction(int signal, const struct sigaction *action, struct sigaction 
 	return result;
 }
 
+/* As the kernel has it. */
+struct disposition {
+	signal_handler *handler;
+	uintptr_t flags, restorer, mask;
+};
+
+/* If the program has set another meanwhile, we get to see that and put it back. */
+static void replace_handler(int signal, signal_handler *(*replace)(signal_handler *))
+{
+	struct disposition known = { 0 }, wanted, found;
+
+	SYS(SYS_rt_sigaction, signal, NULL, &known, sizeof(known.mask));
+	for (found = known;;) {
+		wanted = found;
+		wanted.handler = replace(found.handler);
+		if (memcmp(&wanted, &known, sizeof(known)) == 0 ||
+		    SYS(SYS_rt_sigaction, signal, &wanted, &found, sizeof(known.mask)) ||
+		    memcmp(&found, &known, sizeof(known)) == 0)
+			return;
+		known = wanted;
+	}
+}
+
+void signals_set_gates(bool are_wanted)
+{
+	for (int signal = 1; signal < NSIG; signal++)
+		replace_handler(signal, are_wanted ? gate_for : handler_behind);
+}
+
 struct place {
 	uintptr_t pc, sp;
 };
@@ -78,11 +111,8 @@ static struct place shown_for(struct place real)
 	};
 }
 
-/* A handler that steps over a faulting instruction may land on bytes that are overwritten. */
-static uintptr_t moved_copy_of(uintptr_t pc)
+uintptr_t signals_moved_copy(const struct module *module, uintptr_t pc)
 {
-	const struct module *module = module_at(pc);
-
 	if (!module || !module->stubs)
 		return pc;
 
@@ -136,6 +166,7 @@ void signals_deliver(int signal, siginfo_t *info, ucontext_t *context, unsigned 
 		*pc = real.pc;
 		*sp = real.sp;
 	} else {
-		*pc = moved_copy_of(*pc);
+		/* It may have stepped over a faulting instruction, onto overwritten bytes. */
+		*pc = signals_moved_copy(module_at(*pc), *pc);
 	}
 }

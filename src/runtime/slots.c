@@ -48,21 +48,43 @@ static const struct slot *publish(const struct slot *draft, enum bank bank)
 	return slot;
 }
 
-/* Fills in a draft that has its key. */
-static void describe(struct slot *draft)
+/* Takes a slot up again that does as `draft` would, so that sessions use none up. */
+static const struct slot *revive(const struct slot *draft)
+{
+	for (uint32_t at = *bucket_of(draft->return_address, draft->probe); at;
+	     at = slot_at(at)->next) {
+		struct slot *slot = slot_at(at);
+		uint32_t stale = draft->probe | SLOT_IS_STALE;
+
+		if (slot->return_address != draft->return_address ||
+		    slot->event_kind != draft->event_kind ||
+		    slot->caller_may_catch != draft->caller_may_catch ||
+		    !atomic_compare_exchange_strong(&slot->probe, &stale, 0))
+			continue;
+		slot->tag = draft->tag;
+		slot->probe = draft->probe;
+		return slot;
+	}
+	return NULL;
+}
+
+/* Fills in a draft that has its key. False if the probe belongs to no session that goes on. */
+static bool describe(struct slot *draft)
 {
 	if (draft->probe == CALIBRATION_PROBE) {
 		draft->target = (uintptr_t)arch_empty_function;
-		return;
+		return true;
 	}
 
 	const struct module *module = module_of_probe(draft->probe);
 	const struct plan_probe *probe = PLAN_ITEMS(module->plan, struct plan_probe, probes) +
 	                                 (draft->probe - module->first_probe);
 	draft->target = module_place(module, probe->body);
-	draft->probe_kind = probe->kind;
-	if (probe->kind == PROBE_GUARD)
-		return;
+
+	bool is_past = session_is_over || module->era != session_era;
+	draft->probe_kind = is_past ? PROBE_GUARD : probe->kind;
+	if (draft->probe_kind == PROBE_GUARD)
+		return !is_past;
 
 	const struct slot *outer = slot_of_thunk(draft->return_address);
 	uintptr_t return_address = outer ? outer->return_address : draft->return_address;
@@ -84,15 +106,18 @@ static void describe(struct slot *draft)
 			? meters_tag(probe->function, kind,
 	                             probe->capture && module_capture(draft->probe)->result.count)
 			: event_word(kind, site_intern(probe->function, location), 0);
+	draft->event_kind = event_kind(draft->tag);
+	return true;
 }
 
 /* With no slot left, the draft itself serves this one call, which then goes untimed. */
 static const struct slot *claim(struct slot *draft)
 {
-	describe(draft);
+	if (!describe(draft))
+		return draft;
 
 	enum bank bank = draft->caller_may_catch && !avoid_skewed_bank ? BANK_SKEWED : BANK_EXACT;
-	const struct slot *slot = session_is_quiet ? NULL : publish(draft, bank);
+	const struct slot *slot = session_is_quiet ? NULL : revive(draft) ?: publish(draft, bank);
 
 	if (slot)
 		return slot;
@@ -175,9 +200,38 @@ void slots_forget(const struct module *module)
 
 		for (; slot < end; slot++)
 			if (slot->return_address - module->start < module->plan->span ||
-			    slot->probe - module->first_probe < module->plan->probes.count)
+			    (slot->probe & ~SLOT_IS_STALE) - module->first_probe <
+			            module->plan->probes.count)
 				slot->probe = 0;
 	}
+}
+
+static void make_stale(bool drops_tags)
+{
+	for (unsigned shelf = 0; shelf < SHELVES; shelf++) {
+		struct slot *slot = slot_at(shelf_start(shelf)), *end = slot + thunks_taken(shelf);
+
+		for (; slot < end; slot++) {
+			if (slot->probe)
+				slot->probe |= SLOT_IS_STALE;
+			if (drops_tags && slot->return_address)
+				slot->tag = EVENT_STALE;
+		}
+	}
+}
+
+void slots_retag(void)
+{
+	make_stale(false);
+}
+
+bool slots_retire(bool has_new_probes)
+{
+	make_stale(true);
+	for (unsigned bank = 0; has_new_probes && bank < BANKS; bank++)
+		if (thunks_taken(bank) > !bank && !thunks_redirect(bank, probes.leave))
+			return false;
+	return true;
 }
 
 void slots_avoid_skewed_bank(void)

@@ -38,5 +38,11 @@ static inline const struct slot *slot_of_thunk(uintptr_t address)
 /* Withdraws the slots of calls from and to a module whose addresses now hold something else. */
 void slots_forget(const struct module *module);
 
+/* Has each slot's tag worked out again at its next call. */
+void slots_retag(void);
+
+/* The same before a session, to which the returns of calls in progress then mean nothing. */
+bool slots_retire(bool has_new_probes);
+
 /* Stops using the bank that nongnu libunwind cannot step through. */
 void slots_avoid_skewed_bank(void);

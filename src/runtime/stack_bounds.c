@@ -12,7 +12,6 @@ enum {
 	MOST_ABOVE_DESCRIPTOR = 2 * ARCH_PAGE_SIZE,
 };
 
-static const uintptr_t *first_descriptor;
 static struct stack_bounds first_stack;
 
 static struct stack_bounds bounds_of(uintptr_t start, uintptr_t size)
@@ -27,7 +26,6 @@ void stack_bounds_init(const void *top)
 	SYS(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit);
 
 	uintptr_t size = limit.rlim_cur < MOST_FIRST_STACK ? limit.rlim_cur : MOST_FIRST_STACK;
-	first_descriptor = arch_thread_descriptor();
 	first_stack = bounds_of((uintptr_t)top - size, size);
 }
 
@@ -36,8 +34,6 @@ struct stack_bounds stack_bounds_of_thread(void)
 {
 	const uintptr_t *words = arch_thread_descriptor();
 
-	if (words == first_descriptor)
-		return first_stack;
 	for (size_t i = 0; i + 1 < DESCRIPTOR_WORDS; i++) {
 		uintptr_t start = words[i], size = words[i + 1];
 
@@ -45,5 +41,10 @@ struct stack_bounds stack_bounds_of_thread(void)
 		    start + size - (uintptr_t)words < MOST_ABOVE_DESCRIPTOR)
 			return bounds_of(start, size);
 	}
-	return bounds_of(0, 0);
+	/* The first thread's descriptor lies apart from its stack. */
+	return stack_position((uintptr_t)__builtin_frame_address(0)) - first_stack.start <
+	                               first_stack.size ||
+	                       SYS(SYS_gettid) == SYS(SYS_getpid)
+	               ? first_stack
+	               : bounds_of(0, 0);
 }

@@ -4,7 +4,7 @@
 
 #include "protocol/shared.h"
 
-/* On the first thread, with any address near the top of its stack. */
+/* With any address near the top of the first thread's stack. */
 void stack_bounds_init(const void *top);
 
 /* Empty if it cannot tell. */

@@ -106,6 +106,8 @@ static void obey(struct tap *tap, struct tap_answer answer)
 	const struct pwire_description *description = tap->description;
 	bool has_data = false;
 
+	if (answer.action == TAP_IGNORE)
+		__atomic_store_n(&tap->event.record, NULL, __ATOMIC_RELAXED);
 	if (answer.action == TAP_POOL_ALLOC || answer.action == TAP_POOL_FREE)
 		__atomic_store_n(&tap->event.record,
 		                 answer.action == TAP_POOL_ALLOC ? heap_pool_alloc : heap_pool_free,
@@ -146,10 +148,9 @@ static size_t subscribe_some(struct letter *letter, struct tap *const *taps, siz
 	return taken;
 }
 
-static void subscribe(struct tap *const *taps, size_t count)
+void taps_subscribe(struct tap *const *taps, size_t count)
 {
-	/* The runtime may be loaded and yet have no session. */
-	if (!probes.enter || !session_is_live())
+	if (!session_is_live())
 		return;
 
 	uint64_t start = clock_now();
@@ -162,5 +163,5 @@ static void subscribe(struct tap *const *taps, size_t count)
 	writer_pause_since(start);
 }
 
-const struct runtime_link pwire_runtime_1 = { subscribe, patcher_count_failure, meters_open,
+const struct runtime_link pwire_runtime_1 = { taps_subscribe, patcher_count_failure, meters_open,
 	                                      meters_record, flight_ask };

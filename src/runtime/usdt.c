@@ -1,23 +1,18 @@
 #include "runtime/usdt.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "protocol/capture.h"
 #include "runtime/call_stacks.h"
 #include "runtime/clock.h"
+#include "runtime/peek.h"
 #include "runtime/session.h"
-#include "runtime/sys.h"
 #include "runtime/taps.h"
 #include "runtime/writer.h"
 
-/* The kernel reads the new mask before it finds that the request makes no sense. */
-static bool is_readable(uintptr_t address)
-{
-	uintptr_t page = address & -(uintptr_t)ARCH_PAGE_SIZE;
-
-	return page && SYS(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) == -EINVAL;
-}
+enum {
+	SHORT_TEXT = 256
+};
 
 static uint64_t register_or_zero(const uint64_t *registers, uint8_t number)
 {
@@ -33,29 +28,26 @@ static inline uint64_t evaluate(const struct operand *operand, const uint64_t *r
 	unsigned spare = 64 - 8 * operand->size;
 
 	if (operand->kind != OPERAND_VALUE) {
-		uintptr_t first = value, last = first + operand->size - 1;
+		uintptr_t address = value;
 
 		value = 0;
-		if (operand->kind == OPERAND_STATIC ||
-		    (is_readable(first) && ((first ^ last) < ARCH_PAGE_SIZE || is_readable(last))))
-			memcpy(&value, (const void *)first, operand->size);
+		if (operand->kind == OPERAND_STATIC)
+			memcpy(&value, (const void *)address, operand->size);
+		else if (peek(&value, address, operand->size) != operand->size)
+			value = 0;
 	}
 	value = value >> operand->shift << spare;
 	return operand->is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
 }
 
-/* As far as it can be read. */
-static struct pwire_bytes string_at(uintptr_t address)
+/* As far as it can be read, and there is room. */
+static struct pwire_bytes copy_string(char *copy, size_t room, uintptr_t address)
 {
-	const char *text = (const char *)address;
-	size_t size = 0;
+	size_t readable = peek(copy, address, room), size = 0;
 
-	if (!is_readable(address))
-		return (struct pwire_bytes){ 0 };
-	while (size <= MAX_FIELD_SIZE && text[size])
-		if ((address + ++size) % ARCH_PAGE_SIZE == 0 && !is_readable(address + size))
-			break;
-	return (struct pwire_bytes){ text, size };
+	while (size < readable && copy[size])
+		size++;
+	return (struct pwire_bytes){ readable ? copy : NULL, size };
 }
 
 static void record_any(const struct usdt_record *record, const uint64_t *words)
@@ -66,7 +58,11 @@ static void record_any(const struct usdt_record *record, const uint64_t *words)
 	for (size_t i = 0; i < record->count; i++) {
 		values[i] = words[i];
 		if (record->types[i] == PWIRE_TYPE_TEXT) {
-			texts[i] = string_at(values[i]);
+			/* No larger than need be: this may be a small stack. */
+			texts[i] = copy_string(__builtin_alloca(SHORT_TEXT), SHORT_TEXT, values[i]);
+			if (texts[i].size == SHORT_TEXT)
+				texts[i] = copy_string(__builtin_alloca(MAX_FIELD_SIZE + 1),
+				                       MAX_FIELD_SIZE + 1, values[i]);
 			values[i] = (uintptr_t)&texts[i];
 		}
 	}

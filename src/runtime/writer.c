@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/clock.h"
+#include "runtime/control/thread.h"
 #include "runtime/guests.h"
 #include "runtime/meters/meters.h"
 #include "runtime/pool.h"
@@ -189,8 +190,10 @@ static bool overflow(const struct entry *entry)
 		return false; /* The event is not meant for the lane. */
 	if (session_is_quiet && !bulletin->stopped)
 		count_lost(NULL, word);
-	if (!session_is_live())
+	if (!session_is_live()) {
+		control_thread_heal();
 		return false;
+	}
 	if (is_still_dropping()) {
 		count_lost(self.writer.lane, word);
 		return false;

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 
-static const char *session_of(const struct door *door)
+const char *door_session(const struct door *door)
 {
 	return door->variable + strlen(SESSION_PREFIX);
 }
@@ -58,15 +58,12 @@ static bool is_secret(const struct door *door, const char *offered)
 	char difference = 0; /* With no early exit, the time taken gives nothing away. */
 
 	for (size_t i = 0; i < SESSION_SECRET_SIZE; i++)
-		difference |= offered[i] ^ session_of(door)[SESSION_NAME_SIZE + i];
+		difference |= offered[i] ^ door_session(door)[SESSION_NAME_SIZE + i];
 	return difference == 0;
 }
 
-/* False while the caller has yet to speak. */
-static bool hear(const struct door *door, int caller, const int files[2])
+void door_send_files(int socket, const int files[2])
 {
-	char secret[SESSION_SECRET_SIZE];
-	ssize_t size = recv(caller, secret, sizeof(secret), 0);
 	union two_files control = { .header = { CMSG_LEN(2 * sizeof(int)), SOL_SOCKET,
 		                                SCM_RIGHTS } };
 	struct msghdr message = {
@@ -77,8 +74,17 @@ static bool hear(const struct door *door, int caller, const int files[2])
 	};
 
 	memcpy(CMSG_DATA(&control.header), files, 2 * sizeof(int));
+	sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+/* False while the caller has yet to speak. */
+static bool hear(const struct door *door, int caller, const int files[2])
+{
+	char secret[SESSION_SECRET_SIZE];
+	ssize_t size = recv(caller, secret, sizeof(secret), 0);
+
 	if (size == sizeof(secret) && is_secret(door, secret))
-		sendmsg(caller, &message, MSG_NOSIGNAL);
+		door_send_files(caller, files);
 	return size >= 0 || errno != EAGAIN;
 }
 

@@ -27,3 +27,9 @@ size_t door_polls(const struct door *door, struct pollfd *polls);
 
 /* Hands `files` to the callers that know the secret. Never blocks. */
 void door_answer(struct door *door, const int files[2]);
+
+/* SESSION_SIZE bytes: its name, and the secret. */
+const char *door_session(const struct door *door);
+
+/* For a process that is reached in another way. */
+void door_send_files(int socket, const int files[2]);

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/message.h"
+#include "session/attach/join.h"
 #include "session/program.h"
 #include "session/supervise.h"
 
@@ -28,7 +29,7 @@ static _Noreturn void become_recorder(struct recorder_process *process)
 	/* The program's readers and writers must see its streams close when it closes them. */
 	close(STDIN_FILENO);
 	close(STDOUT_FILENO);
-	_exit(recorder_run(&process->setup) ? EXIT_SUCCESS : EXIT_FAILURE);
+	_exit(recorder_run(&process->setup));
 }
 
 /* As the child of a thread of its own, the recorder stays out of the wait for the program's kin. */
@@ -42,7 +43,7 @@ static void *keep_recorder(void *data)
 	sem_post(&process->forked);
 	if (pid < 0 || waitpid(pid, &process->status, 0) < 0) {
 		say("cannot start the recorder: %s", g_strerror(errno));
-		process->status = W_EXITCODE(EXIT_FAILURE, 0);
+		process->status = W_EXITCODE(OUTCOME_FAILURE, 0);
 	}
 	return NULL;
 }
@@ -67,13 +68,35 @@ static struct inheritance take_over_signals(void)
 	return inheritance;
 }
 
+/* Returns false if the program could not be started. */
+static bool run_program(const struct program *program, const struct door *door, int recorder,
+                        const struct inheritance *inheritance, int *status, GError **error)
+{
+	g_autofree struct witness *witness = g_new(struct witness, 1);
+	char ready;
+
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	witness_start(witness);
+
+	pid_t pid = read(recorder, &ready, 1) == 1
+	                    ? program_start(program, door->variable, inheritance, error)
+	                    : 0;
+	if (pid > 0) {
+		close(STDIN_FILENO);
+		close(STDOUT_FILENO);
+		*status = supervise(pid, recorder, witness);
+	} else {
+		tell_recorder(recorder, (struct news){ .type = NEWS_NEVER_RAN });
+	}
+	witness_stop(witness);
+	return pid > 0;
+}
+
 static bool run(const struct launch *launch, const struct program *program,
                 struct destination *file, struct door *door, int *status, GError **error)
 {
 	struct inheritance inheritance = take_over_signals();
-	g_autofree struct witness *witness = g_new(struct witness, 1);
 	int sockets[2];
-	char ready;
 
 	inheritance.output_is_trace = launch->output && is_standard_output(file->fd);
 	inheritance.terminal_is_taken = launch->takes_terminal;
@@ -92,24 +115,21 @@ static bool run(const struct launch *launch, const struct program *program,
 	door_close(door);
 	fd_clear(&file->fd);
 
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	witness_start(witness);
+	g_autoptr(GError) cannot_start = NULL;
+	bool has_run = launch->pid ||
+	               run_program(program, door, socket, &inheritance, status, &cannot_start);
 
-	pid_t pid = read(socket, &ready, 1) == 1
-	                    ? program_start(program, door->variable, &inheritance, error)
-	                    : 0;
-	if (pid > 0) {
-		close(STDIN_FILENO);
-		close(STDOUT_FILENO);
-		*status = supervise(pid, socket, witness);
-	} else {
-		tell_recorder(socket, (struct news){ .type = NEWS_NEVER_RAN });
-		destination_undo(file);
-	}
-	witness_stop(witness);
+	if (launch->pid)
+		*status = supervise(0, socket, &(struct witness){ .pid = -1 });
 	g_thread_join(keeper);
-	if (pid < 0)
+	if (!has_run || recorder.status == W_EXITCODE(OUTCOME_NOT_ATTACHED, 0))
+		destination_undo(file);
+	if (cannot_start) {
+		g_propagate_error(error, g_steal_pointer(&cannot_start));
 		return false;
+	}
+	if (WIFSIGNALED(recorder.status) && launch->pid)
+		join_clean_up(launch->pid, program->runtime_path);
 	if (WIFSIGNALED(recorder.status))
 		return fail(error, ERROR_FAILED,
 		            "the recorder died (%s), so its output is cut there",
@@ -150,13 +170,18 @@ static void release_signals(void)
 
 bool launch_program(const struct launch *launch, int *status, GError **error)
 {
-	__attribute__((cleanup(program_clear))) struct program program;
+	__attribute__((cleanup(program_clear))) struct program program = { 0 };
 	__attribute__((cleanup(destination_clear))) struct destination file = { .fd = -1 };
 	__attribute__((cleanup(door_close))) struct door door = { .listener = -1 };
 
 	hold_closed_streams();
-	if (!program_find(&program, launch->command, launch->watches_kernel, error) ||
-	    !door_open(&door, error))
+
+	bool is_found = launch->pid ? join_check(launch->pid, error) &&
+	                                      (program.runtime_path = find_runtime(error))
+	                            : program_find(&program, launch->command,
+	                                           launch->watches_kernel, error);
+
+	if (!is_found || !door_open(&door, error))
 		return false;
 	if (!launch_open_output(launch, &file, error)) {
 		destination_undo(&file);

@@ -1,4 +1,4 @@
-/* launch.h: runs a program under a recorder. */
+/* launch.h: runs a program under a recorder, or sets one on a process that is running. */
 #pragma once
 
 #include "session/destination.h"
@@ -12,13 +12,15 @@ struct launch {
 	/* The session reads the terminal and draws on it, so the program is kept off it. */
 	bool takes_terminal;
 	bool watches_kernel; /* so a program that cannot take the runtime runs without it */
+	pid_t pid;           /* if not 0, attach to this process, and ignore `command` */
 };
 
 /* Undo it after a failure. */
 bool launch_open_output(const struct launch *launch, struct destination *file, GError **error);
 
 /*
- * Returns when the session is closed, with the program's wait status in `*status`.
+ * Returns when the session is closed, with the program's wait status in `*status`,
+ * which is 0 after a detach.
  * Call it before starting any thread.
  */
 bool launch_program(const struct launch *launch, int *status, GError **error);

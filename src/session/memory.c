@@ -1,8 +1,10 @@
 #include "session/memory.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -34,7 +36,7 @@ static uint64_t resize_within_limit(int fd, uint64_t size)
 /* `*size` is what we would like, and then what we got: at least `mapped`. */
 static void *map_new_file(int *fd, uint64_t *size, size_t mapped, int seals, GError **error)
 {
-	*fd = memfd_create("probewire", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	*fd = memfd_create(MEMORY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (*fd >= 0 && (*size = resize_within_limit(*fd, *size)) < mapped) {
 		fail(error, ERROR_FAILED,
 		     "the event buffers need a hard limit on file sizes of at least %s; set only "
@@ -53,7 +55,7 @@ static void *map_new_file(int *fd, uint64_t *size, size_t mapped, int seals, GEr
 	return start;
 }
 
-static void hold_alive_mutex(pthread_mutex_t *mutex)
+static void init_robust_mutex(pthread_mutex_t *mutex)
 {
 	pthread_mutexattr_t attributes;
 
@@ -61,7 +63,23 @@ static void hold_alive_mutex(pthread_mutex_t *mutex)
 	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
 	pthread_mutex_init(mutex, &attributes);
-	pthread_mutex_lock(mutex);
+}
+
+/* The kernel wakes a waiter at the holder's death only if the word says that there is one. */
+static void show_life(struct bulletin *bulletin)
+{
+	init_robust_mutex(&bulletin->holding);
+	init_robust_mutex(&bulletin->alive);
+	pthread_mutex_lock(&bulletin->alive);
+	atomic_fetch_or((_Atomic uint32_t *)&bulletin->alive, FUTEX_WAITERS);
+}
+
+static uint64_t inode_of(int fd)
+{
+	struct stat file = { 0 };
+
+	fstat(fd, &file);
+	return file.st_ino;
 }
 
 bool memory_open(struct memory *memory, uint64_t buffer_size, enum clock_source clock,
@@ -93,7 +111,8 @@ bool memory_open(struct memory *memory, uint64_t buffer_size, enum clock_source 
 	memory->bulletin->clock = memory->bulletin->system_clock = clock;
 	if (clock == CLOCK_SOURCE_SYSTEM)
 		memory->bulletin->vdso_clock_gettime = vdso_clock_gettime_offset();
-	hold_alive_mutex(&memory->bulletin->alive);
+	memory->bulletin->id = inode_of(memory->files[0]);
+	show_life(memory->bulletin);
 	return true;
 }
 
@@ -129,6 +148,11 @@ void memory_wake_writers(struct memory *memory)
 	/* No more than can be served; any others are still waiting. */
 	if (bell_ring(&memory->bulletin->freed, chunks + 1) > chunks)
 		memory->shared->starved = 1;
+}
+
+void memory_wake_control_threads(struct memory *memory)
+{
+	syscall(SYS_futex, &memory->bulletin->alive, FUTEX_WAKE, INT_MAX);
 }
 
 uint64_t memory_reserve_post(struct memory *memory, uint64_t size)

@@ -6,6 +6,8 @@
 #include "protocol/shared.h"
 #include "protocol/window.h"
 
+#define MEMORY_NAME "probewire"
+
 struct memory {
 	struct shared *shared;
 	struct bulletin *bulletin;
@@ -30,6 +32,8 @@ void memory_free_chunk(struct memory *memory, uint32_t index);
 
 /* Lets threads go on that wait for what has been freed so far. */
 void memory_wake_writers(struct memory *memory);
+
+void memory_wake_control_threads(struct memory *memory);
 
 /* For one thread: room in the bulletin, as an offset. 0 when it is full. */
 uint64_t memory_reserve_post(struct memory *memory, uint64_t size);

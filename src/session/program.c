@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
@@ -10,7 +11,7 @@
 #include "binary/program.h"
 #include "protocol/environment.h"
 
-static char *find_runtime(GError **error)
+char *find_runtime(GError **error)
 {
 	g_autofree char *self = g_file_read_link("/proc/self/exe", error);
 
@@ -105,6 +106,9 @@ pid_t program_start(const struct program *program, const char *session_variable,
 			dup2(STDERR_FILENO, STDOUT_FILENO);
 		if (inheritance->terminal_is_taken)
 			leave_terminal();
+		/* Under Yama the recorder, which is no ancestor, could not change its code later.
+		 */
+		prctl(PR_SET_PTRACER, getppid());
 		sigaction(SIGCHLD, &inheritance->child_action, NULL);
 		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
 		/* With a slash in the path this only adds the shell, for a script with no "#!". */

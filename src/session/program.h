@@ -18,6 +18,8 @@ struct program {
 bool program_find(struct program *program, char **command, bool may_go_without, GError **error);
 void program_clear(struct program *program);
 
+char *find_runtime(GError **error);
+
 /* What probewire itself started with, and has since changed. */
 struct inheritance {
 	sigset_t mask;

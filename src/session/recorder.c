@@ -1,9 +1,14 @@
 #include "session/recorder.h"
 
 #include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/message.h"
+#include "session/attach/join.h"
+#include "session/live.h"
 #include "session/requests.h"
 #include "session/tasks.h"
 
@@ -12,6 +17,7 @@ enum {
 	 * moment. */
 	CHECK_MS = 150,
 	CHECKS_TO_BE_SURE = 2,
+	CHECKS_AFTER_EXEC = 20,
 	/* A signal to the whole group takes a moment to end the program too. */
 	KILL_GRACE_US = 50 * 1000,
 };
@@ -23,8 +29,22 @@ struct recorder {
 	struct control *control;
 	bool is_tracing, program_has_ended, survivors_were_named, is_done, is_silent;
 	int checks_left;
+	bool has_none_left;
 	pid_t stopped_program;
+	int watched; /* when attached: a pidfd of one of the processes; or -1 */
 };
+
+/* A launched program is no worse off if this fails: its probes record nothing. */
+static void restore_code(struct recorder *recorder)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!recorder->has_none_left && !session_restore(recorder->session, &error) &&
+	    recorder->session->attached)
+		session_note(recorder->session,
+		             "some probes stay in, switched off, until the next attach: %s",
+		             error->message);
+}
 
 static void stop_tracing(struct recorder *recorder, enum end_reason reason)
 {
@@ -36,6 +56,7 @@ static void stop_tracing(struct recorder *recorder, enum end_reason reason)
 	control_close(recorder->control);
 	door_close(recorder->setup->door);
 	session->kind->stop(session, reason);
+	restore_code(recorder);
 	requests_stop(&recorder->requests);
 	session->kind->finish(session, recorder->requests.patching);
 }
@@ -64,12 +85,16 @@ static void hear_launcher(struct recorder *recorder)
 	if (read(recorder->setup->launcher, &news, sizeof(news)) != sizeof(news)) {
 		g_usleep(KILL_GRACE_US);
 		finish(recorder, END_KILLED);
+	} else if (recorder->session->attached) {
+		if (news.type == NEWS_STOP)
+			finish(recorder, END_DURATION);
 	} else if (news.type == NEWS_EXIT || news.type == NEWS_PROGRAM_EXIT) {
 		hear_exit(recorder, &news);
 	} else if (news.type == NEWS_ASLEEP) {
 		recorder->stopped_program = news.pid;
 	} else {
 		recorder->is_silent = news.type == NEWS_NEVER_RAN;
+		recorder->has_none_left = news.type != NEWS_STOP;
 		finish(recorder, news.type == NEWS_STOP ? END_DURATION : END_FINISHED);
 	}
 }
@@ -79,7 +104,8 @@ static void check_survivors(struct recorder *recorder)
 	g_auto(GStrv) survivors = tasks_mapping(getppid(), recorder->session->memory->files[0]);
 
 	if (!*survivors) {
-		if (--recorder->checks_left == 0)
+		recorder->has_none_left = --recorder->checks_left == 0;
+		if (recorder->has_none_left)
 			finish(recorder, END_FINISHED);
 		return;
 	}
@@ -91,6 +117,30 @@ static void check_survivors(struct recorder *recorder)
 		    names);
 		recorder->survivors_were_named = true;
 	}
+}
+
+/* We are no parent of attached processes, so we watch for the end of one after the other. */
+static void check_attached(struct recorder *recorder)
+{
+	g_autoptr(GArray) processes = session_processes(recorder->session);
+	pid_t pid = g_array_index(processes, pid_t, 0);
+
+	if (pid && pid != recorder->session->attached && !recorder->survivors_were_named) {
+		session_note(recorder->session, "the process ended before its children did");
+		recorder->survivors_were_named = true;
+	}
+	fd_clear(&recorder->watched);
+	recorder->watched = pid ? pidfd_open(pid, 0) : -1;
+	recorder->checks_left = recorder->watched < 0 ? 1 : MAX(recorder->checks_left - 1, 0);
+	recorder->has_none_left = !pid;
+	if (recorder->has_none_left)
+		finish(recorder, END_FINISHED);
+}
+
+static void hear_exec(struct recorder *recorder)
+{
+	eventfd_read(recorder->session->execs, &(eventfd_t){ 0 });
+	recorder->checks_left = CHECKS_AFTER_EXEC;
 }
 
 /* Nothing tells a stopped process that its child goes on, so we look. */
@@ -107,48 +157,88 @@ static void check_stopped_program(struct recorder *recorder)
 static void wait_and_act(struct recorder *recorder)
 {
 	struct door *door = recorder->setup->door;
-	struct pollfd polls[2 + DOOR_POLLS] = {
+	struct pollfd polls[4 + DOOR_POLLS] = {
 		{ .fd = recorder->setup->launcher, .events = POLLIN },
 		{ .fd = recorder->is_tracing ? recorder->session->done : -1, .events = POLLIN },
+		{ .fd = recorder->watched, .events = POLLIN },
+		{ .fd = recorder->session->execs, .events = POLLIN },
 	};
-	int ready = poll(polls, 2 + door_polls(door, polls + 2),
+	int ready = poll(polls, 4 + door_polls(door, polls + 4),
 	                 recorder->checks_left || recorder->stopped_program ? CHECK_MS : -1);
 
 	if (ready == 0 && recorder->stopped_program)
 		check_stopped_program(recorder);
+	else if (recorder->session->attached && (ready == 0 || polls[2].revents))
+		check_attached(recorder);
 	else if (ready == 0)
 		check_survivors(recorder);
 	else if (polls[0].revents)
 		hear_launcher(recorder);
 	else if (polls[1].revents)
 		stop_tracing(recorder, END_FINISHED);
+	else if (polls[3].revents)
+		hear_exec(recorder);
 	else
 		door_answer(door, recorder->session->memory->files);
-	recorder->is_done |= recorder->program_has_ended && !recorder->is_tracing;
+	recorder->is_done |= (recorder->program_has_ended || recorder->session->attached) &&
+	                     !recorder->is_tracing;
 }
 
-bool recorder_run(const struct recorder_setup *setup)
+static bool attach(struct recorder *recorder)
 {
-	const struct session_kind *kind = setup->launch->kind;
+	const struct recorder_setup *setup = recorder->setup;
+	struct session *session = recorder->session;
 	g_autoptr(GError) error = NULL;
-	struct session *session = kind->open(setup->launch->options, setup->output, &error);
-	struct recorder recorder = { .setup = setup, .session = session, .is_tracing = true };
 
-	if (!session || !(recorder.control = session_open_control(session, getppid(), 0, &error))) {
+	session->execs = eventfd(0, EFD_CLOEXEC);
+	recorder->watched = pidfd_open(session->attached, 0);
+	if (!join_session(session, setup->door, setup->launcher, &error)) {
+		finish(recorder, END_FINISHED);
 		say("%s", error->message);
 		return false;
 	}
+	door_close(setup->door);
+
+	g_autofree char *name = task_name((struct task){ session->attached, session->attached });
+
+	if (!setup->launch->takes_terminal)
+		say("attached to %s (%d); Ctrl-C detaches", name ?: "?", session->attached);
+	return true;
+}
+
+enum outcome recorder_run(const struct recorder_setup *setup)
+{
+	const struct session_kind *kind = setup->launch->kind;
+	pid_t target = setup->launch->pid;
+	g_autoptr(GError) error = NULL;
+	struct session *session = kind->open(setup->launch->options, setup->output, &error);
+	struct recorder recorder = {
+		.setup = setup, .session = session, .is_tracing = true, .watched = -1
+	};
+
+	if (!session ||
+	    !(recorder.control = session_open_control(session, getppid(), target, &error))) {
+		say("%s", error->message);
+		return target ? OUTCOME_NOT_ATTACHED : OUTCOME_FAILURE;
+	}
+	session->execs = -1;
+	session_set_origin(session, getppid(), target);
 	send(setup->launcher, "", 1, MSG_NOSIGNAL);
 
 	struct bulletin *bulletin = session->memory->bulletin;
 	g_strlcpy(bulletin->runtime_path, setup->runtime_path, sizeof(bulletin->runtime_path));
 	kind->start(session);
 	requests_start(&recorder.requests, session);
-	control_start(recorder.control);
+
+	enum outcome outcome =
+		!target || attach(&recorder) ? OUTCOME_SUCCESS : OUTCOME_NOT_ATTACHED;
+
+	if (recorder.is_tracing)
+		control_start(recorder.control);
 	while (!recorder.is_done)
 		wait_and_act(&recorder);
-
-	bool succeeded = recorder.is_silent || kind->report(session);
+	if (outcome == OUTCOME_SUCCESS && !recorder.is_silent && !kind->report(session))
+		outcome = OUTCOME_FAILURE;
 	kind->close(session);
-	return succeeded;
+	return outcome;
 }

@@ -32,5 +32,12 @@ struct recorder_setup {
 	int launcher; /* a socket. One byte goes back on it when the program may start */
 };
 
-/* Returns when the session is closed and the program has ended; false after a failure. */
-bool recorder_run(const struct recorder_setup *setup);
+/* The recorder's exit status. */
+enum outcome {
+	OUTCOME_SUCCESS,
+	OUTCOME_FAILURE,
+	OUTCOME_NOT_ATTACHED, /* so its output is worth nothing */
+};
+
+/* Returns when the session is closed, and a program that was launched has ended. */
+enum outcome recorder_run(const struct recorder_setup *setup);

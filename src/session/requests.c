@@ -1,12 +1,15 @@
 #include "session/requests.h"
 
 #include <limits.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 
 #include "base/bytes.h"
 #include "base/lock.h"
 #include "binary/program.h"
 #include "events/description.h"
+#include "plan/special.h"
+#include "session/attach/tracee.h"
 #include "session/taps.h"
 #include "session/tasks.h"
 
@@ -15,17 +18,6 @@ struct reply_room {
 	uint64_t offset, size;
 };
 
-static const struct mapping *mapping_at(const GArray *mappings, uint64_t address)
-{
-	for (size_t i = 0; i < mappings->len; i++) {
-		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-
-		if (address >= mapping->start && address < mapping->end)
-			return mapping;
-	}
-	return NULL;
-}
-
 /* The kernel says which file it is, so a process cannot name one that it has not mapped. */
 static const struct module *identify(struct session *session, struct task task,
                                      const GArray *mappings, const struct loaded_module *loaded)
@@ -33,12 +25,17 @@ static const struct module *identify(struct session *session, struct task task,
 	const struct mapping *mapping = mapping_at(mappings, loaded->dynamic);
 	g_autoptr(GError) error = NULL;
 
-	if (!mapping)
+	if (!mapping || *mapping->path != '/')
 		return NULL; /* The vDSO. */
 
-	g_autofree char *open_path = task_mapping_path(task, mapping);
+	/* An attached process has a copy of the runtime, which only root could open. */
+	const char *runtime = session->memory->bulletin->runtime_path;
 	const struct module *module =
-		planner_module(session->planner, open_path, mapping->path, &error);
+		g_str_has_prefix(mapping->path, "/memfd:" RUNTIME_LIBRARY_NAME)
+			? planner_module(session->planner, runtime, "/" RUNTIME_LIBRARY_NAME,
+	                                 &error)
+			: mapped_module(session->planner, task, mapping, &error);
+
 	if (!module && loaded->is_new && task_runs(task))
 		session_note(session, "%s is not traced: %s", mapping->path, error->message);
 	return module;
@@ -119,7 +116,11 @@ static void answer_exec(struct session *session, struct task task, struct bytes 
 	g_autofree char *load_first = NULL;
 	g_autoptr(GError) error = NULL;
 
-	if (!task_shares_network(task)) {
+	if (session->attached) {
+		session_note(session, "programs that an attached process starts are not traced; "
+		                      "attach to each with -p");
+		eventfd_write(session->execs, 1);
+	} else if (!task_shares_network(task)) {
 		session_note(
 			session,
 			"%s is not traced: it starts in another network namespace; start probewire "

@@ -32,6 +32,8 @@ static const struct {
 	                                 "memory",
 	                                 "select fewer functions" },
 	[MISHAP_NEGATIVE_VALUE] = { "negative values left out", "a histogram starts at 0" },
+	[MISHAP_IN_USE] = { "sites not traced because a signal handler had interrupted them",
+	                    "attach again" },
 	[MISHAP_SANDBOX] = { "processes whose own sandbox forbids tracing",
 	                     "their later events count as lost" },
 };

@@ -29,6 +29,10 @@ struct session {
 	atomic_bool *scribbled; /* the shared memory held nonsense */
 	int done;               /* readable once the session has stopped by itself; or -1 */
 
+	pid_t attached;          /* the process that -p names, or 0 */
+	uint64_t launcher_start; /* see live.c */
+	int execs; /* if attached, an eventfd: some process is about to run another program */
+
 	/* Whoever holds this is the planning thread: the request thread, or a command. */
 	GMutex planning;
 

@@ -9,12 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *task_file(struct task task, const char *name)
+char *task_file(struct task task, const char *name)
 {
 	return g_strdup_printf("/proc/%d/task/%d/%s", task.pid, task.tid, name);
 }
 
-static char *read_task_file(struct task task, const char *name, GError **error)
+char *task_read(struct task task, const char *name, GError **error)
 {
 	g_autofree char *path = task_file(task, name);
 	char *text = NULL;
@@ -52,11 +52,58 @@ static long status_number(const char *status, const char *label)
 	return strtol(end, NULL, 10);
 }
 
+long task_status(struct task task, const char *field)
+{
+	g_autofree char *status = task_read(task, "status", NULL);
+	g_autofree char *label = g_strconcat("\n", field, ":", NULL);
+
+	return status_number(status, label);
+}
+
+char *task_stat(struct task task, int field)
+{
+	g_autofree char *text = task_read(task, "stat", NULL);
+	const char *rest = text ? strrchr(text, ')') : NULL;
+
+	for (int i = 0; rest && i < field; i++)
+		rest = strchr(rest + 1, ' ');
+	return g_strdup(rest);
+}
+
 static long innermost_id(struct task task)
 {
-	g_autofree char *status = read_task_file(task, "status", NULL);
+	return task_status(task, "NSpid");
+}
 
-	return status_number(status, "\nNSpid:");
+GArray *tasks_in(pid_t pid)
+{
+	g_autofree char *path = pid ? g_strdup_printf("/proc/%d/task", pid) : g_strdup("/proc");
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+	GArray *ids = g_array_new(true, false, sizeof(pid_t));
+
+	for (pid_t id; (id = next_id(folder));)
+		g_array_append_val(ids, id);
+	return ids;
+}
+
+struct task task_living(pid_t pid)
+{
+	if (task_runs((struct task){ pid, pid }))
+		return (struct task){ pid, pid };
+
+	g_autoptr(GArray) threads = tasks_in(pid);
+	const pid_t *tid = (const pid_t *)threads->data;
+
+	while (*tid && !task_runs((struct task){ pid, *tid }))
+		tid++;
+	return (struct task){ pid, *tid };
+}
+
+uint64_t task_pid_namespace(struct task task)
+{
+	g_autofree char *link = task_file(task, "ns/pid");
+
+	return inode_of(link);
 }
 
 static bool find_nested(struct thread_identity identity, struct task *task)
@@ -65,9 +112,8 @@ static bool find_nested(struct thread_identity identity, struct task *task)
 
 	for (pid_t pid; (pid = next_id(processes));) {
 		struct task leader = { pid, pid };
-		g_autofree char *link = task_file(leader, "ns/pid");
 
-		if (inode_of(link) != identity.pid_namespace ||
+		if (task_pid_namespace(leader) != identity.pid_namespace ||
 		    innermost_id(leader) != identity.pid)
 			continue;
 
@@ -112,30 +158,28 @@ static bool is_running(const char *status)
 
 bool task_runs(struct task task)
 {
-	g_autofree char *status = read_task_file(task, "status", NULL);
+	g_autofree char *status = task_read(task, "status", NULL);
 
 	return is_running(status);
 }
 
 bool task_is_blocked(struct task task)
 {
-	g_autofree char *status = read_task_file(task, "status", NULL);
+	g_autofree char *status = task_read(task, "status", NULL);
 
 	return is_running(status) && !strstr(status, "\nState:\tR");
 }
 
 bool task_is_stopped(struct task task)
 {
-	g_autofree char *status = read_task_file(task, "status", NULL);
+	g_autofree char *status = task_read(task, "status", NULL);
 
 	return status && strstr(status, "\nState:\tT");
 }
 
 uid_t task_user(struct task task)
 {
-	g_autofree char *status = read_task_file(task, "status", NULL);
-
-	return status_number(status, "\nUid:");
+	return task_status(task, "Uid");
 }
 
 bool task_shares_network(struct task task)
@@ -148,7 +192,7 @@ bool task_shares_network(struct task task)
 
 char *task_name(struct task task)
 {
-	char *name = read_task_file(task, "comm", NULL);
+	char *name = task_read(task, "comm", NULL);
 
 	return name ? g_strchomp(name) : NULL;
 }
@@ -160,7 +204,7 @@ static void clear_mapping(void *mapping)
 
 GArray *task_mappings(struct task task, GError **error)
 {
-	g_autofree char *text = read_task_file(task, "maps", error);
+	g_autofree char *text = task_read(task, "maps", error);
 
 	if (!text)
 		return NULL;
@@ -171,14 +215,29 @@ GArray *task_mappings(struct task task, GError **error)
 		struct mapping mapping;
 		int path = 0;
 
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64 " %n",
-		           &mapping.start, &mapping.end, &mapping.inode, &path) == 3 &&
-		    line[path] == '/') {
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+		           &mapping.start, &mapping.end, mapping.access, &mapping.offset,
+		           &mapping.inode, &path) == 5) {
 			mapping.path = g_strdup(line + path);
 			g_array_append_val(mappings, mapping);
 		}
 	}
 	return mappings;
+}
+
+static int compare_with_mapping(const void *key, const void *element)
+{
+	const struct mapping *mapping = element;
+	uint64_t address = *(const uint64_t *)key;
+
+	return (address >= mapping->end) - (address < mapping->start);
+}
+
+const struct mapping *mapping_at(const GArray *mappings, uint64_t address)
+{
+	return mappings->len ? bsearch(&address, mappings->data, mappings->len,
+	                               sizeof(struct mapping), compare_with_mapping)
+	                     : NULL;
 }
 
 char *task_mapping_path(struct task task, const struct mapping *mapping)
@@ -224,9 +283,7 @@ char *task_path(struct task task, int folder, const char *path)
 bool task_descends_from(pid_t pid, pid_t ancestor)
 {
 	while (pid > 1) {
-		g_autofree char *status = read_task_file((struct task){ pid, pid }, "status", NULL);
-
-		pid = status_number(status, "\nPPid:");
+		pid = task_status((struct task){ pid, pid }, "PPid");
 		if (pid == ancestor)
 			return true;
 	}
@@ -253,7 +310,7 @@ bool task_maps_memory(struct task task, uint64_t inode)
 
 static bool may_map(struct task task, uint64_t inode)
 {
-	g_autofree char *status = read_task_file(task, "status", NULL);
+	g_autofree char *status = task_read(task, "status", NULL);
 
 	/* A first thread that has ended shows no mappings, while the others run on. */
 	if (!is_running(status))
@@ -300,7 +357,7 @@ GArray *tasks_of_family(pid_t root)
 	add_threads(tasks, root);
 	for (guint i = 0; i < tasks->len; i++) {
 		g_autofree char *children =
-			read_task_file(g_array_index(tasks, struct task, i), "children", NULL);
+			task_read(g_array_index(tasks, struct task, i), "children", NULL);
 		char *at = children;
 
 		for (pid_t pid; at && (pid = strtol(at, &at, 10));)

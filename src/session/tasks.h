@@ -16,6 +16,23 @@ struct task {
 };
 
 uint64_t own_pid_namespace(void);
+uint64_t task_pid_namespace(struct task task);
+
+/* The path of one of its files, and what that holds. */
+char *task_file(struct task task, const char *name);
+char *task_read(struct task task, const char *name, GError **error);
+
+/* The last number on that line of its status, or -1. */
+long task_status(struct task task, const char *field);
+
+/* The text of its stat from that field on, counting from the one after its name; or NULL. */
+char *task_stat(struct task task, int field);
+
+/* The ids of a process's threads, or for 0 those of all processes. A 0 follows the last. */
+GArray *tasks_in(pid_t pid);
+
+/* A thread that runs: the first, unless that has ended. Its tid is 0 if there is none. */
+struct task task_living(pid_t pid);
 
 /* False if a thread of a nested namespace is no longer there. */
 bool task_find(struct thread_identity identity, struct task *task);
@@ -37,12 +54,15 @@ char *task_name(struct task task);
 
 struct mapping {
 	uint64_t start, end;
-	char *path;
-	uint64_t inode;
+	char access[sizeof("rwxp")];
+	char *path; /* starts with a slash for a file */
+	uint64_t inode, offset;
 };
 
-/* The task's mappings of files, in order of address; NULL if they cannot be read. */
+/* The task's mappings, in order of address; NULL if they cannot be read. */
 GArray *task_mappings(struct task task, GError **error);
+
+const struct mapping *mapping_at(const GArray *mappings, uint64_t address);
 
 /* The path by which we can open what the task has mapped, even a file that has no name left. */
 char *task_mapping_path(struct task task, const struct mapping *mapping);

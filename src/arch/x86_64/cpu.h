@@ -189,4 +189,8 @@ bool arch_set_stepping(bool steps);
 /* vfork() between spawn_lend_thread() and spawn_finish_vfork(). */
 int arch_vfork(void);
 
+/* clone(), for a thread that ends when `run` returns. `descriptor` must point to itself. */
+long arch_start_thread(long flags, void *stack_top, _Atomic uint32_t *tid, void *descriptor,
+                       void (*run)(void));
+
 #pragma GCC visibility pop

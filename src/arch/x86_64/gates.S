@@ -55,3 +55,21 @@ BEGIN arch_set_stepping
 	.cfi_adjust_cfa_offset -8
 	ret
 END arch_set_stepping
+
+/* The new thread finds `run` in a register, and is the outermost frame for any unwinder. */
+BEGIN arch_start_thread
+	mov %r8, %r9
+	mov %rcx, %r8
+	mov %rdx, %r10
+	mov $SYS_clone, %eax
+	syscall
+	test %eax, %eax
+	jz 1f
+	ret
+1:	.cfi_undefined rip
+	xor %ebp, %ebp
+	call *%r9
+	xor %edi, %edi
+	mov $SYS_exit, %eax
+	syscall
+END arch_start_thread

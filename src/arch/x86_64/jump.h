@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+/* The nop that is as long as a jump. */
+#define ARCH_JUMP_NOP "\x0f\x1f\x44\x00\x00"
+
 /* The five bytes of a jump that will lie at `from`. */
 static inline void arch_write_jump(uint8_t *out, uintptr_t from, uintptr_t to)
 {

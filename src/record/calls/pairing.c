@@ -79,11 +79,13 @@ static bool take_event(struct pairing *pairing, struct event event, bool in_orde
 	const struct site *site = kind < EVENT_NOTICE ? site_of(pairing, event.word) : NULL;
 	bool taken = true;
 
-	if (!recording_believes_time(recording, event.time) || kind > EVENT_NOTICE ||
+	if (!recording_believes_time(recording, event.time) || kind == EVENT_DATA ||
 	    (kind < EVENT_NOTICE && !site && event_site(event.word))) {
 		recording->scribbled = true;
 		return false;
 	}
+	if (kind >= EVENT_STALE)
+		return true;
 	event.time = MAX(event.time, pairing->time);
 	if (kind == EVENT_NOTICE)
 		taken = take_notice(pairing, event, in_order);

@@ -22,6 +22,7 @@ static struct kernel_scope scope_of(const struct record_options *options)
 {
 	/* The recorder's parent is the launcher, which has yet to start the program. */
 	return record_is_system_wide(options) ? (struct kernel_scope){ SCOPE_SYSTEM, 0 }
+	       : options->pid                 ? (struct kernel_scope){ SCOPE_PROCESS, options->pid }
 	                                      : (struct kernel_scope){ SCOPE_PROGRAM, getppid() };
 }
 

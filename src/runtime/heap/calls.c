@@ -293,6 +293,12 @@ void heap_add_module(const struct plan *plan, bool is_program)
 		heap_tell(HEAP_BLIND);
 }
 
+void heap_reset(void)
+{
+	has_replaced_operators = false;
+	heap_forget_code();
+}
+
 void heap_forget_code(void)
 {
 	walk_epoch++;

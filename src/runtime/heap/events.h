@@ -8,6 +8,7 @@
 
 #include "protocol/heap.h"
 #include "runtime/clock.h"
+#include "runtime/control/thread.h"
 #include "runtime/session.h"
 #include "runtime/writer.h"
 
@@ -56,5 +57,6 @@ static inline bool heap_is_recording(void)
 		return true;
 	if (session_is_quiet && !bulletin->stopped)
 		atomic_fetch_add(&shared->lost, 1);
+	control_thread_heal();
 	return false;
 }

@@ -25,6 +25,9 @@ void heap_abandon(void);
 void heap_add_module(const struct plan *plan, bool is_program);
 void heap_forget_code(void);
 
+/* Before each session. */
+void heap_reset(void);
+
 /* The trampoline's C half, and its personality routine. */
 void heap_call(struct arch_call *registers, const struct allocator_hook *hook,
                const struct arch_caller *caller);

@@ -7,8 +7,8 @@
 
 struct meter *meters_open(const struct histogram_request *request)
 {
-	/* The runtime may be loaded and yet have no session. */
-	if (!probes.enter || !bulletin->aggregates || !session_is_live())
+	/* The program keeps a meter for good, which only that of its first session can last. */
+	if (!session_is_live() || !bulletin->aggregates || bulletin->is_attached)
 		return NULL;
 
 	AUTO_LETTER letter;
@@ -28,6 +28,6 @@ void meters_record(struct meter *meter, uint64_t value)
 {
 	struct timekeeper spare, *thread = timekeeper_of_caller(&spare);
 
-	if (thread)
+	if (thread && !bulletin->is_attached)
 		meter_sample(meter, thread->cpus, value);
 }

@@ -1,11 +1,13 @@
 #include "runtime/meters/meter.h"
 
+#include "runtime/meters/meters.h"
 #include "runtime/pool.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
 
 enum {
 	BYTES_BESIDE_A_METER = 128,
+	MAX_SPARSE = 1 << 18, /* more than a process may have mappings */
 };
 
 #define LONGEST_USUAL_NS (UINT64_C(1) << 32)
@@ -17,26 +19,55 @@ static char *arena;
 static size_t arena_size;
 static _Atomic size_t arena_used;
 
-void *map_sparse(size_t size, bool is_inherited)
+/* What the session has mapped, and the pointers to that which would outlive it. */
+static struct sparse {
+	void *memory;
+	size_t size;
+	void *_Atomic *place;
+} sparse[MAX_SPARSE];
+static _Atomic size_t sparse_count;
+
+static void *map_for(void *_Atomic *place, size_t size, bool is_inherited)
 {
 	void *memory = session_is_quiet ? NULL : map_private(0, size, MAP_NORESERVE);
 
 	if (!memory)
 		return NULL;
+
+	size_t index = sparse_count++;
+
+	if (index < MAX_SPARSE)
+		sparse[index] = (struct sparse){ memory, size, place };
 	SYS(SYS_madvise, memory, size, MADV_NOHUGEPAGE);
 	if (!is_inherited)
 		SYS(SYS_madvise, memory, size, MADV_WIPEONFORK);
 	return memory;
 }
 
+void *map_sparse(size_t size, bool is_inherited)
+{
+	return map_for(NULL, size, is_inherited);
+}
+
+/* The latest first, as a place may lie in an earlier mapping. */
+void meters_reset(bool is_calm)
+{
+	for (size_t i = sparse_count < MAX_SPARSE ? sparse_count : MAX_SPARSE; i-- > 0;) {
+		if (sparse[i].place)
+			*sparse[i].place = NULL;
+		if (is_calm)
+			SYS(SYS_munmap, sparse[i].memory, sparse[i].size);
+	}
+	sparse_count = arena_used = meter_count = 0;
+}
+
 void *map_sparse_once(void *_Atomic *place, size_t size, bool is_inherited)
 {
 	void *memory = atomic_load(place), *first = NULL;
 
-	if (memory || !(memory = map_sparse(size, is_inherited)) ||
+	if (memory || !(memory = map_for(place, size, is_inherited)) ||
 	    atomic_compare_exchange_strong(place, &first, memory))
 		return memory;
-	SYS(SYS_munmap, memory, size);
 	return first;
 }
 

@@ -1,6 +1,7 @@
 /*
- * meter.h: this process's way to a histogram's rows in shared memory. A meter lasts for good, in
- * forked children too. As all of this folder, it takes no lock and may run in a signal handler.
+ * meter.h: this process's way to a histogram's rows in shared memory. A meter lasts for the
+ * session, in forked children too. As all of this folder, it takes no lock and may run in a signal
+ * handler.
  */
 #pragma once
 
@@ -18,7 +19,7 @@ struct meter {
 	struct row *_Atomic rows[]; /* by CPU; found when they are first needed */
 };
 
-/* Call once, at start-up. */
+/* Call before each session. */
 bool meters_init(void);
 
 /* NULL if there is no memory left. */

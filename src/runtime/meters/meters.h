@@ -8,7 +8,8 @@
 
 #include "protocol/rules.h"
 
-/* Call once, at start-up. */
+/* Before each session: the first forgets the one before, as start_session() says. */
+void meters_reset(bool is_calm);
 bool bindings_init(void);
 
 /* Makes ready for a function's events, and returns their tag. `kind` is the most it may have. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "runtime/control/thread.h"
 #include "runtime/meters/meters.h"
 #include "runtime/sys.h"
 #include "runtime/writer.h"
@@ -78,7 +79,7 @@ static void set_up(void)
 
 struct timekeeper *timekeeper_slowly(struct timekeeper *spare)
 {
-	if (session_is_quiet)
+	if (session_is_quiet || session_is_over)
 		return NULL;
 
 	enum tenure tenure = writer_tenure();
@@ -101,6 +102,8 @@ uint64_t count_start(const struct step *step, uint32_t cpus, uint64_t last_end)
 
 uint64_t close_gap(const struct step *step, uint32_t cpus, uint64_t last_end)
 {
+	if (!mutex_is_held(&bulletin->alive))
+		control_thread_heal();
 	if (last_end < bulletin->terms.on_since || !last_end)
 		return clock_exact();
 

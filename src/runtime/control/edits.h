@@ -1,0 +1,39 @@
+/*
+ * edits.h: the changes to running code that take out retired plans and put in the others.
+ * They are worked out beforehand, so that threads are held only for the stores.
+ * All of it runs under process.modules_lock.
+ */
+#pragma once
+
+#include "runtime/patcher.h"
+
+struct edits {
+	struct patch_edit *list;
+	struct edit_cause *causes; /* one for each */
+	size_t count, room;
+	size_t removals; /* these come first */
+	bool needs_hold;
+	bool (*includes)(const struct module *module);
+};
+
+enum edits_goal {
+	EDITS_SWITCH,  /* a sled of several nops is left as one, which can be patched live */
+	EDITS_RESTORE, /* every byte goes back */
+};
+
+/* Makes the pages writable too. Close it even if it fails, which is for lack of memory. */
+bool edits_open(struct edits *edits, enum edits_goal goal,
+                bool (*includes)(const struct module *module));
+void edits_close(struct edits *edits);
+
+/* Carries out those that need no hold. Returns whether that was all. */
+bool edits_run_live(struct edits *edits);
+
+/* Gives the desk's places their destinations. False if one that is in the way cannot move. */
+bool edits_survey(const struct edits *edits);
+
+/*
+ * Carries out those that no place is in the way of, as long as `holding` is held or NULL.
+ * Returns whether that was all.
+ */
+bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding);

@@ -1,0 +1,374 @@
+"""`-p PID`: what is traced in a process that was running already, and what is left of it after."""
+import json
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from attach import kill_all, serving, threads
+from harness import PROBEWIRE, Trace, build, probewire, probewire_json, run, started
+from library import build_with_library, counts, events
+from live import process_state, recording, wait_until
+
+
+def steps_traced(server, *options, **keywords):
+    with server.attach(*options, **keywords) as trace:
+        assert server.changed_modules()
+        server.ask(1000)
+    server.assert_untouched()
+    server.ask(7)
+    trace.check()
+    return trace.calls()["step"]
+
+
+def test_exactly_the_calls_between_attach_and_detach_are_traced(compiler, kind):
+    with serving(build("stepper", compiler, kind)) as server:
+        server.ask(3)
+        assert steps_traced(server) == 1000
+
+
+def test_sessions_of_every_kind_follow_each_other():
+    with serving(build("stepper")) as server:
+        for _ in range(2):
+            assert steps_traced(server, "--clock", "tick") == 1000
+            with server.attach("-t", "step", "--format", "json", command="hist") as hist:
+                server.ask(500)
+            assert json.loads(hist.result.stdout)["histograms"][0]["count"] == 500
+            assert steps_traced(server, "-f", "step", "--args", "step") == 1000
+
+
+def test_a_call_in_progress_returns_into_a_later_session():
+    with serving(build("stepper")) as server:
+        with server.attach() as first:
+            server.ask(1)
+            wait_until(lambda: process_state(server.pid) == "S")
+        with server.attach() as second:
+            server.ask(1)
+            wait_until(lambda: process_state(server.pid) == "S")
+        for trace in first, second:
+            row = trace.functions()["fgets"]
+            assert (row["calls"], row["timed_calls"]) == (1, 0)
+            assert trace.calls()["step"] == 1
+
+
+def test_duration_ends_the_session_of_an_idle_process():
+    with serving(build("stepper")) as server:
+        probewire("record", "-p", server.pid, "--duration", "20ms")
+        info = Trace(Path("probewire.trace")).info()
+        assert info["complete"] and "stepper" in str(info["command"])
+        server.assert_untouched()
+
+
+def test_duration_restores_a_launched_program_and_it_can_be_attached_to(kind):
+    program = build("stepper", kind=kind)
+    with serving(program) as plain:
+        original = sorted(code for _, code in plain.code.values())
+    with serving(PROBEWIRE, "record", "--duration", "1ms", "--", program) as server:
+        wait_until(lambda: sorted(code for _, code in server.read_code().values()) == original)
+        server.code = server.read_code()
+        assert steps_traced(server) == 1000
+
+
+def test_list_and_top_take_a_process():
+    program = build("stepper")
+    with serving(program) as server:
+        listed = probewire_json("list", "-p", server.pid)
+        assert listed == probewire_json("list", program)
+        with server.attach("--interval", "100ms", command="top") as top:
+            server.ask(1234)
+        assert "step" in top.result.stdout
+        server.assert_untouched()
+
+
+@pytest.mark.parametrize("borrowed", ["epoll", "ppoll", "naps", "sigwait", "write", "none"])
+def test_no_system_call_notices(borrowed):
+    with serving(build("sleepers"), borrowed) as server:
+        def call_of(name):
+            task, = (task for task in threads(server.pid)
+                     if (task / "comm").read_text() == f"{name}\n")
+            return (task / "syscall").read_text().split()
+
+        wait_until(lambda: "epoll" in server.thread_names() and call_of("epoll")[0] == "232")
+        for session in ["--lib=libc.so*"], ["--heap"]:
+            probewire("record", "-p", server.pid, "--duration", "10ms", *session)
+        server.assert_untouched()
+        wait_until(lambda: call_of("epoll")[0] == "232")
+        assert 900_000 < int(call_of("epoll")[4], 16) < 1_000_000 - 20
+        assert server.ask() == "all is well"
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_tracepoints_and_usdt_come_on_and_go_off(static):
+    with serving(build_with_library("switchboard", static=static)) as server:
+        for _ in range(2):
+            with server.attach("-e", "board:*", "-e", "line:*") as trace:
+                assert server.ask("fire") == "semaphore 1, key 0"
+            assert events(trace) == [("board:call", {"colour": "BLUE"}),
+                                     ("board:note", {"message": "7", "arg0": 7}),
+                                     ("line:ring", {"arg0": 9})]
+            assert server.ask("fire") == "semaphore 0, key 0"
+            server.assert_untouched()
+
+
+def test_a_key_in_a_moved_prologue_keeps_its_state():
+    with serving(build_with_library("switchboard")) as server:
+        server.ask("on")
+        with server.attach() as trace:
+            assert server.ask("fire").endswith("key 1")
+            assert server.ask("off").endswith("key 0")
+            assert server.ask("on").endswith("key 1")
+        assert trace.calls()["is_keyed"] == 3 and counts(trace)["board:call"] == 3
+        assert server.ask("fire").endswith("key 1")
+        assert server.ask("off").endswith("key 0")
+        server.assert_untouched()
+
+
+def test_the_heap_of_a_running_process_has_no_false_errors_or_leaks():
+    with serving(build("restless")) as server:
+        with server.attach("--heap") as trace:
+            server.ask()
+        heap = probewire_json("heap", trace.path)
+        assert heap["errors"] == [] and heap["leaked_blocks"] == 0
+        assert any("allocate" in stack["frames"] for stack in heap["stacks"])
+
+
+def test_waits_are_recorded_for_threads_that_were_there():
+    with serving(build("restless")) as server:
+        with server.attach("--waits", "-f", "usleep") as trace:
+            server.ask()
+        assert trace.functions()["usleep"]["blocked_ns"] > 0
+
+
+def test_threads_in_the_middle_of_a_site_are_moved(kind):
+    with serving(build("shifty", kind=kind), "spin") as server:
+        for _ in range(3):
+            with server.attach("-f", "spin_*") as trace:
+                server.ask("nothing")
+            assert "not traced" not in trace.result.stderr
+            assert trace.functions()["spin_lightly"]["calls"] > 0
+        server.assert_untouched()
+
+
+def test_children_are_traced_and_restored():
+    with serving(build("shifty")) as server:
+        with server.attach() as trace:
+            child = int(server.ask("fork"))
+            assert server.changed_modules(child)
+        assert server.changed_modules(child) == []
+        assert trace.calls()["work"] == 1
+
+
+def test_the_session_lasts_until_the_last_process_has_gone():
+    with serving(build("shifty")) as server:
+        with server.attach() as trace:
+            server.ask("move")
+            server.ask("work")
+            server.command.stdin.close()
+            trace.wait()
+        assert trace.calls()["work"] == 1
+        assert server.command.wait() == 0
+
+
+def test_an_exec_ends_the_session():
+    with serving(build("shifty")) as server:
+        with server.attach() as trace:
+            assert server.ask("exec") == f"pid {server.pid}"
+            trace.wait()
+        assert "not traced" in trace.result.stderr
+        assert "PROBEWIRE_SESSION" not in Path(f"/proc/{server.pid}/environ").read_text()
+
+
+def test_handlers_from_before_run_behind_gates_only_meanwhile():
+    with serving(build("shifty")) as server:
+        with server.attach():
+            assert server.ask("fault") == "the fault is where it should be"
+            assert server.ask("handler") == "own by libc, other by the kernel"
+        assert server.ask("handler") == "own by libc, own by the kernel"
+
+
+def test_the_process_may_lose_its_last_thread():
+    with serving(build("shifty")) as server:
+        with server.attach() as trace:
+            print("leave", file=server.command.stdin, flush=True)
+            trace.wait()
+        assert server.command.wait() == 0
+
+
+def test_a_coroutine_with_a_small_stack_is_no_obstacle():
+    with serving(build("shifty"), "coroutine") as server:
+        with server.attach() as trace:
+            server.ask("work")
+        assert trace.calls()["work"] == 1
+
+
+def test_a_replaced_program_and_library_are_traced_as_they_run():
+    shutil.copy(build("stepper"), "stepper")
+    shutil.copy(run("gcc", "-print-file-name=libc.so.6").stdout.strip(), "libc.so.6")
+    with serving("./stepper", env={"LD_LIBRARY_PATH": "."}) as server:
+        for name in ["stepper", "libc.so.6"] if os.getuid() == 0 else ["stepper"]:
+            os.unlink(name)
+            shutil.copy("/bin/true", name)
+        with server.attach("-f", "step@stepper") as trace:
+            server.ask(1000)
+        assert trace.calls("stepper") == {"step": 1000}
+        server.assert_untouched()
+
+
+def test_a_process_in_other_namespaces_and_an_empty_root():
+    def inner(pid):
+        return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+
+    with serving("unshare", "-Urpfmn", build("shifty"), "jail", find_pid=inner) as server:
+        with server.attach() as trace:
+            server.ask("work")
+        server.assert_untouched()
+        assert [(event["name"], event["pid"]) for event in trace.replay()
+                if event["name"] == "work"] == [("work", server.pid)] * 2
+
+
+def test_an_ordinary_user_attaches_to_their_own(ordinary_user):
+    shutil.copy(build("shifty"), "shifty")
+    with serving("./shifty", **ordinary_user) as server:
+        for keywords in dict(probewire=["./probewire"], **ordinary_user), {}:
+            with server.attach("--heap", "-f", "work", **keywords) as trace:
+                server.ask("work")
+            assert trace.calls() == {"work": 1}
+        server.ask("hide")
+        said = run("./probewire", "record", "-p", server.pid, status=125, **ordinary_user).stderr
+        assert "ptrace is refused" in said and "sudo" in said
+
+
+def refusal(server):
+    """What record says. It leaves the process, and the trace from before, as they were."""
+    Path("probewire.trace").write_text("earlier")
+    said = probewire("record", "-p", server.pid, status=125).stderr
+    assert Path("probewire.trace").read_text() == "earlier"
+    assert "probewire" not in Path(f"/proc/{server.pid}/maps").read_text().replace(
+        str(PROBEWIRE.parents[1]), "")
+    return said
+
+
+def test_a_sandbox_that_would_kill_is_respected():
+    with serving(build("shifty")) as server:
+        server.ask("forbid")
+        assert "seccomp filter" in refusal(server)
+        server.ask("work")
+
+
+def test_a_debugger_is_named():
+    with serving("strace", "-o", "/dev/null", build("shifty")) as server:
+        assert f"strace ({server.command.pid}) is tracing it" in refusal(server)
+
+
+def test_a_stopped_process_is_refused_but_can_be_detached_from():
+    with serving(build("stepper")) as server:
+        def stop():
+            os.kill(server.pid, signal.SIGSTOP)
+            wait_until(lambda: all(process_state(task.name) == "T" for task in threads(server.pid)))
+
+        stop()
+        assert f"kill -CONT {server.pid}" in refusal(server)
+        os.kill(server.pid, signal.SIGCONT)
+        with server.attach():
+            stop()
+        assert server.changed_modules() == []
+        wait_until(lambda: process_state(server.pid) == "T")
+        os.kill(server.pid, signal.SIGCONT)
+        assert steps_traced(server) == 1000
+
+
+def test_a_second_probewire_is_refused():
+    with serving(build("stepper")) as server, recording() as launched:
+        with server.attach() as trace, \
+                started(PROBEWIRE, "hist", "-t", "step", "-p", server.pid) as second:
+            assert "probewire ctl" in probewire("record", "-p", launched.pid, status=125).stderr
+            assert second.wait() == 125 and "already" in second.stderr.read()
+            server.ask(5)
+        assert trace.calls()["step"] == 5
+        launched.finish()
+
+
+@pytest.mark.parametrize("victim", ["command", "recorder"])
+def test_the_survivor_of_a_kill_restores_the_code(victim):
+    with serving(build("restless")) as server:
+        with server.attach() as trace:
+            pid = trace.command.pid
+            recorder, = (int(child) for task in threads(pid)
+                         for child in (task / "children").read_text().split())
+            os.kill(pid if victim == "command" else recorder, signal.SIGKILL)
+            trace.wait(None)
+        server.assert_untouched()
+        server.ask()
+
+
+def test_a_stalled_recorder_never_blocks_the_process():
+    with serving(build("stepper")) as server:
+        with server.attach("--buffer", "64k") as trace:
+            recorder, = (int(child) for task in threads(trace.command.pid)
+                         for child in (task / "children").read_text().split())
+            os.kill(recorder, signal.SIGSTOP)
+            server.ask(100_000)
+            os.kill(recorder, signal.SIGCONT)
+        assert trace.report()["lost_events"] > 0
+
+
+@pytest.mark.parametrize("words, complaint", [
+    (["-p", "12 34"], "not the id of one process"),
+    (["-p", "0"], "not the id of one process"),
+    (["-p", "4194303"], "no process 4194303 is running"),
+    (["-p", "4194303", "ls"], "leave out that or 'ls'"),
+])
+def test_a_wrong_pid_is_explained(words, complaint):
+    assert complaint in probewire("record", *words, status=125).stderr
+
+
+def test_a_static_program_is_explained():
+    with serving(build("stepper", flags=["-static"])) as server:
+        assert "static" in refusal(server)
+
+
+def test_the_control_thread_gives_up_what_the_program_does():
+    with serving(build("shifty")) as server:
+        with server.attach() as trace:
+            assert server.ask("resign") == ("0" if os.getuid() == 0 else "1")
+            wait_until(lambda: "probewire" in server.thread_names())
+            rights = {tuple(re.findall(r"^(?:Uid|Gid|Groups|CapEff):.*", status, re.M))
+                      for status in map(Path.read_text, Path(f"/proc/{server.pid}").glob("task/*/status"))}
+            assert len(rights) == 1
+            server.ask("work")
+        assert trace.calls()["work"] == 1
+        server.assert_untouched()
+
+
+def test_a_call_that_needs_a_single_thread_works():
+    with serving(build("shifty")) as server:
+        with server.attach():
+            assert server.ask("unshare") == "0"
+        server.assert_untouched()
+
+
+def test_a_sandbox_that_comes_later_has_no_thread_outside_it():
+    with serving(build("shifty")) as server:
+        with server.attach() as trace:
+            assert server.ask("forbid") == "0"
+            assert len(threads(server.pid)) == 1
+            server.ask("work")
+        assert trace.calls()["work"] == 1
+        server.assert_untouched()
+
+
+@pytest.mark.parametrize("session", [["record", "-f", "work"], ["hist", "-t", "work"]])
+def test_with_all_of_probewire_killed_each_process_restores_itself(session):
+    with serving(build("shifty", kind="sled")) as server:
+        with server.attach(*session[1:], command=session[0]) as trace:
+            child = int(server.ask("fork"))
+            kill_all(trace.command)
+            trace.result = True
+        wait_until(lambda: "shifty" not in server.changed_modules())
+
+        def is_child_restored():
+            os.kill(child, signal.SIGUSR1)
+            return "shifty" not in server.changed_modules(child)
+        wait_until(is_child_restored)
