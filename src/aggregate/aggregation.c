@@ -49,9 +49,7 @@ static bool open_kernel(struct aggregation *self, GError **error)
 	struct session *session = &self->session;
 	g_autoptr(GStrvBuilder) others = g_strv_builder_new();
 
-	self->kernel = kernel_meters_open(session, self->board, options,
-	                                  (struct kernel_scope){ SCOPE_PROGRAM, getppid() }, others,
-	                                  error);
+	self->kernel = kernel_meters_open(session, self->board, options, others, error);
 	if (!self->kernel || !options->specs)
 		return self->kernel;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "aggregate/board.h"
+#include "kernel/bpf/layout.h"
 
 /* Whatever shows the histograms. It runs in the recorder's process, on threads of its own. */
 struct watcher {
@@ -15,6 +16,7 @@ struct watcher {
 struct aggregation_options {
 	struct selection selection;
 	const GArray *specs; /* NULL for a histogram of every selected function, with self times */
+	struct kernel_scope scope; /* for selection.kernel */
 	uint64_t duration_ns;
 	struct watcher *watcher;
 };

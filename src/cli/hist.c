@@ -7,10 +7,10 @@
 #include "base/error.h"
 #include "base/message.h"
 #include "binary/demangle.h"
+#include "cli/aggregating.h"
 #include "cli/selection_options.h"
 #include "cli/startup_modules.h"
 #include "plan/listing.h"
-#include "session/launch.h"
 
 /* Fails if the program has functions that the point names, and none can serve. */
 static bool check_point(const GArray *list, const struct point *point, bool needs_return,
@@ -77,6 +77,7 @@ static bool parse(struct options *options, char **words, struct launch *launch, 
 	options_add(options,
 	            (struct option_spec[]){
 			    PID_OPTION(&launch->pid),
+			    KERNEL_OPTION(&session->selection.kernel),
 			    { "trace", 't', OPTION_LIST, specs, "SPEC",
 	                      "NAME [bits B] [start X] [end Y] [key FIELD] [value FIELD]" },
 			    { "notrace", 0, OPTION_LIST, &session->selection.excluded, "GLOB",
@@ -99,7 +100,11 @@ static bool parse(struct options *options, char **words, struct launch *launch, 
 		    });
 	launch->command = options_parse(options, words, error);
 	if (!launch->command ||
-	    !check_target(launch->command, launch->pid, "probewire hist --trace malloc", error))
+	    !check_aggregation_target(launch, session->selection.kernel, *specs,
+	                              session->selection.kernel
+	                                      ? "probewire hist --kernel --trace vfs_read"
+	                                      : "probewire hist --trace malloc",
+	                              error))
 		return false;
 	return option_check_least(&watcher->interval_ns, MIN_INTERVAL_NS, MIN_INTERVAL_RULE,
 	                          error) &&
@@ -121,7 +126,8 @@ static int run(const struct command *command, char **words, GError **error)
 
 	bool ran = parse(options, words, &launch, &texts, &session, error) &&
 	           (session.specs = specs = specs_parse(texts, &session.selection, error)) &&
-	           check_specs(&session, &launch, error) && launch_program(&launch, &status, error);
+	           (session.selection.kernel || check_specs(&session, &launch, error)) &&
+	           run_aggregation(&launch, &session, &status, error);
 	selection_clear(&session.selection);
 	return ran ? launch_exit_status(status) : 0;
 }
@@ -133,6 +139,7 @@ const struct command hist_command = {
 	.examples =
 		"  probewire hist --trace handle_request --trace 'parse_* bits 2' -- ./server\n"
 		"  probewire hist --trace processCommand --duration 10s -p 1234\n"
+		"  probewire hist --kernel --trace vfs_read --trace 'tcp_*msg' --interval 1s\n"
 		"  probewire hist --trace 'held start lock_table end unlock_table' -- ./server\n"
 		"  probewire hist --trace 'rpc start net:send end net:reply key id' --listen 9464 "
 		"-- ./server\n",

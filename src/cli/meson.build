@@ -1,4 +1,5 @@
 cli_sources = files(
+  'aggregating.c',
   'check.c',
   'ctl.c',
   'diff.c',

@@ -5,10 +5,10 @@
 #include <sys/wait.h>
 
 #include "base/error.h"
+#include "cli/aggregating.h"
 #include "cli/selection_options.h"
 #include "cli/startup_modules.h"
 #include "present/terminal.h"
-#include "session/launch.h"
 
 static bool parse(struct options *options, char **words, struct launch *launch,
                   struct aggregation_options *session, GError **error)
@@ -18,6 +18,7 @@ static bool parse(struct options *options, char **words, struct launch *launch,
 	options_add_selection(options, &session->selection);
 	options_add(options, (struct option_spec[]){
 				     PID_OPTION(&launch->pid),
+				     KERNEL_OPTION(&session->selection.kernel),
 				     { "sort", 0, OPTION_CHOICE, &watcher->dashboard.order,
 	                               RANK_CHOICES, "The first order (self)" },
 				     { "interval", 0, OPTION_TIME, &watcher->interval_ns, "T",
@@ -25,7 +26,12 @@ static bool parse(struct options *options, char **words, struct launch *launch,
 				     { 0 },
 			     });
 	launch->command = options_parse(options, words, error);
-	if (!launch->command || !check_target(launch->command, launch->pid, "probewire top", error))
+	if (!launch->command ||
+	    !check_aggregation_target(
+		    launch, session->selection.kernel, session->selection.functions,
+		    session->selection.kernel ? "probewire top --kernel -f 'vfs_*'"
+					      : "probewire top",
+		    error))
 		return false;
 	if (session->selection.wanted || session->selection.events)
 		return fail(
@@ -34,7 +40,7 @@ static bool parse(struct options *options, char **words, struct launch *launch,
 
 	g_auto(GStrv) running = launch->pid ? process_command(launch->pid) : NULL;
 
-	watcher->dashboard.title = g_intern_string(*(running ?: launch->command));
+	watcher->dashboard.title = g_intern_string(*(running ?: launch->command) ?: "the kernel");
 	watcher->watcher.holds_screen = launch->takes_terminal = is_capable_terminal(STDOUT_FILENO);
 	return option_check_least(&watcher->interval_ns, MIN_INTERVAL_NS, MIN_INTERVAL_RULE, error);
 }
@@ -50,7 +56,7 @@ static int run(const struct command *command, char **words, GError **error)
 	setlocale(LC_CTYPE, "");
 
 	bool ran = parse(options, words, &launch, &session, error) &&
-	           launch_program(&launch, &status, error);
+	           run_aggregation(&launch, &session, &status, error);
 	selection_clear(&session.selection);
 
 	/* That is how `q` ends the program. */
@@ -64,6 +70,7 @@ const struct command top_command = {
 	.summary = "Show a program's functions in a live table",
 	.examples = "  probewire top -- ./server --port 8080\n"
 		    "  probewire top -p 1234\n"
+		    "  probewire top --kernel -f 'vfs_*'\n"
 		    "  probewire top -f 'lua*' --sort rate -- lua5.4 bench.lua\n",
 	.runs_program = true,
 	.run = run,

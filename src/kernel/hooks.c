@@ -84,9 +84,13 @@ static bool link_to_event(struct kernel_hooks *hooks, const char *program,
 	event.disabled = true;
 
 	AUTO_FD int fd = syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	int original = LIBBPF(bpf_program__fd)(program_named(hooks->object, program));
 
-	return add_link(hooks, LIBBPF(bpf_program__fd)(program_named(hooks->object, program)), fd,
-	                BPF_PERF_EVENT, &options);
+	/* A tracepoint takes each program once, so a second hook needs a copy. */
+	return add_link(hooks, original, fd, BPF_PERF_EVENT, &options) ||
+	       (errno == EEXIST &&
+	        add_link(hooks, copy(hooks, program, (struct program_target){ 0 }), fd,
+	                 BPF_PERF_EVENT, &options));
 }
 
 static bool link_fentry(struct kernel_hooks *hooks, const struct kernel_function *function,

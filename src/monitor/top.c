@@ -24,7 +24,7 @@ static enum outcome take_keys(struct top_watcher *self)
 	for (int key; (key = screen_key(self->screen)) != PRESSED_NOTHING;) {
 		if (key == 'q' || key == 'Q') {
 			screen_suspend(self->screen);
-			kill(getppid(), SIGTERM); /* The launcher passes it on to the program. */
+			kill(self->owner, SIGTERM); /* It passes that on to any program. */
 			return QUITS;
 		}
 		if (key == CONTROL('Z')) {
@@ -39,14 +39,14 @@ static enum outcome take_keys(struct top_watcher *self)
 	return GOES_ON;
 }
 
-static int listen_for_redraws(void)
+static sigset_t redraw_signals(void)
 {
 	sigset_t signals;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGWINCH);
 	sigaddset(&signals, SIGCONT);
-	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	return signals;
 }
 
 static bool update(struct top_watcher *self)
@@ -61,7 +61,8 @@ static bool update(struct top_watcher *self)
 static void *run(void *data)
 {
 	struct top_watcher *self = data;
-	AUTO_FD int signals = listen_for_redraws();
+	sigset_t redraws = redraw_signals();
+	AUTO_FD int signals = signalfd(-1, &redraws, SFD_CLOEXEC | SFD_NONBLOCK);
 	uint64_t next = monotonic_ns() + MIN(FIRST_UPDATE_NS, self->interval_ns);
 	struct signalfd_siginfo signal;
 
@@ -100,7 +101,13 @@ static bool start(struct watcher *watcher, struct board *board, int output, GErr
 	self->output = output;
 	if (!watcher->holds_screen)
 		return true;
+
+	/* With no program there is no recorder either, which would have blocked every signal. */
+	sigset_t redraws = redraw_signals();
+
+	pthread_sigmask(SIG_BLOCK, &redraws, NULL);
 	self->screen = screen_open(output, error);
+	signal(SIGTSTP, SIG_DFL); /* ncurses's handler would draw from any thread. */
 	if (self->screen)
 		alarm_start_thread(&self->alarm, run, self);
 	return self->screen;
@@ -129,6 +136,7 @@ struct top_watcher top_watcher_new(void)
 {
 	return (struct top_watcher){
 		.watcher = { .start = start, .finish = finish },
+		.owner = getpid(),
 		.dashboard.order = RANK_BY_SELF,
 		.interval_ns = UINT64_C(1000000000),
 	};

@@ -9,6 +9,7 @@ struct top_watcher {
 	struct watcher watcher;
 	struct dashboard dashboard;
 	uint64_t interval_ns;
+	pid_t owner; /* the probewire that the user started */
 
 	struct board *board;
 	int output;

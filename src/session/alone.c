@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/pidfd.h>
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -41,9 +42,13 @@ static bool run(const struct launch *launch, struct session *session, struct con
 	if (!launch->takes_terminal)
 		say("tracing the kernel; Ctrl-C stops it");
 
-	struct pollfd polls[] = { { interrupted, POLLIN, 0 }, { session->done, POLLIN, 0 } };
+	AUTO_FD int process = launch->pid ? pidfd_open(launch->pid, 0) : -1;
+	struct pollfd polls[] = { { interrupted, POLLIN, 0 },
+		                  { session->done, POLLIN, 0 },
+		                  { process, POLLIN, 0 } };
 
-	TEMP_FAILURE_RETRY(poll(polls, G_N_ELEMENTS(polls), -1));
+	if (!launch->pid || process >= 0 || errno != ESRCH)
+		TEMP_FAILURE_RETRY(poll(polls, G_N_ELEMENTS(polls), -1));
 	control_close(control);
 	kind->stop(session, polls[0].revents ? END_DURATION : END_FINISHED);
 	kind->finish(session, (struct patching){ 0 });
@@ -65,7 +70,7 @@ bool run_alone(const struct launch *launch, GError **error)
 	if (launch_open_output(launch, &file, error))
 		session = launch->kind->open(launch->options, dup(file.fd), error);
 	if (session)
-		control = session_open_control(session, getpid(), 0, error);
+		control = session_open_control(session, getpid(), launch->pid, error);
 	if (!control) {
 		destination_undo(&file);
 		return false;

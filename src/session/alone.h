@@ -3,5 +3,6 @@
 
 #include "session/launch.h"
 
-/* Returns when the session has stopped by itself, or at SIGINT, SIGTERM or SIGHUP. */
+/* Returns when the session has stopped by itself, at SIGINT, SIGTERM or SIGHUP, or at the end of
+ * any `pid`, which is left untouched. */
 bool run_alone(const struct launch *launch, GError **error);

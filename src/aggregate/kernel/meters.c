@@ -98,15 +98,15 @@ static bool arm_all(struct kernel_meters *meters, GError **error)
 
 struct kernel_meters *kernel_meters_open(struct session *session, struct board *board,
                                          const struct aggregation_options *options,
-                                         struct kernel_scope scope, GStrvBuilder *others,
-                                         GError **error)
+                                         GStrvBuilder *others, GError **error)
 {
 	AUTO(kernel_meters) meters = g_new(struct kernel_meters, 1);
 	const GArray *specs = options->specs;
 
 	*meters = (struct kernel_meters){
-		.panel = { session, board, kernel_object_open(KERNEL_IMAGE(meters), scope, error) },
-		.scope = scope.kind,
+		.panel = { session, board,
+		           kernel_object_open(KERNEL_IMAGE(meters), options->scope, error) },
+		.scope = options->scope.kind,
 		.excluded = options->selection.excluded,
 		.gauges = g_ptr_array_new_with_free_func((GDestroyNotify)gauge_free),
 	};

@@ -6,7 +6,6 @@
 
 #include "aggregate/aggregation.h"
 #include "aggregate/spec.h"
-#include "kernel/bpf/layout.h"
 
 struct kernel_meters;
 
@@ -16,8 +15,7 @@ struct kernel_meters;
  */
 struct kernel_meters *kernel_meters_open(struct session *session, struct board *board,
                                          const struct aggregation_options *options,
-                                         struct kernel_scope scope, GStrvBuilder *others,
-                                         GError **error);
+                                         GStrvBuilder *others, GError **error);
 void kernel_meters_free(struct kernel_meters *meters);
 
 /* The same for one more. It need not last. */
