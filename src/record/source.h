@@ -16,7 +16,7 @@ struct event_source {
 	             struct bytes payload);
 	void (*free_own)(void *own);
 
-	/* Writes its last records, on the planning thread, after the last event. */
+	/* Writes what it has put off, on the planning thread: at the end, and for each snapshot. */
 	void (*finish)(void *state);
 	void (*free)(void *state);
 };

@@ -135,6 +135,7 @@ def test_a_snapshot_holds_arguments_and_allocations_and_finds_no_false_errors():
     site, = [row for row in probewire_json("heap", trace.path)["sites"]
              if row["function"] == "handle"]
     assert site["requested_bytes"] == 1003 * (site["allocations"] - 1) + 1077
+    assert "flight.c:" in probewire("heap", trace.path).stdout
 
 
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL])

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "binary/demangle.h"
 #include "record/kernel/source.h"
+#include "record/source.h"
 #include "record/summary.h"
 
 struct live_thread {
@@ -88,6 +89,7 @@ static void ask_planner(const struct flight_snapshot *snapshot, struct trace_wri
 	struct recording *recording = snapshot->recording;
 	LOCKED(&recording->session->planning);
 
+	event_sources_finish(recording);
 	catalog_write_sources(recording->catalog);
 	summary_write_patching(recording, &snapshot->timebase, recording->patching, writer);
 	trace_write_record(writer, RECORD_SNAPSHOT, "uu", snapshot->start_ns,

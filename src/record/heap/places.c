@@ -15,6 +15,7 @@ struct places {
 	GMutex lock;
 	GHashTable *stacks; /* from the caller's stack and a location, to 1 + the id */
 	GHashTable *ids;    /* from a location to 1 + the id of its place */
+	GArray *lineless;   /* the locations whose lines are not written yet */
 	uint64_t lowest_added;
 };
 
@@ -26,6 +27,7 @@ struct places *places_new(struct recording *recording)
 	places->lowest_added = LOCATION_TOO_DEEP;
 	places->stacks = g_hash_table_new(hash_packed_key, NULL);
 	places->ids = g_hash_table_new(hash_packed_key, NULL);
+	places->lineless = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	return places;
 }
 
@@ -33,6 +35,7 @@ void places_free(struct places *places)
 {
 	g_hash_table_unref(places->stacks);
 	g_hash_table_unref(places->ids);
+	g_array_unref(places->lineless);
 	g_free(places);
 }
 
@@ -55,6 +58,7 @@ static uint64_t define_place(struct places *places, uint64_t location,
 	struct recording *recording = places->recording;
 	uint64_t id = add(places->ids, location);
 
+	g_array_append_val(places->lineless, location);
 	trace_write_record(recording->writer, RECORD_PLACE, "uuu", id,
 	                   function ? catalog_function_id(recording->catalog, function) + 1 : 0,
 	                   offset);
@@ -137,21 +141,26 @@ uint32_t places_intern(struct places *places, struct stack_trail *trail, const u
 static void write_line(uint64_t location, const struct source_frame *frame, void *data)
 {
 	struct places *places = data;
+	LOCKED(&places->lock);
 
 	trace_write_record(places->recording->writer, RECORD_LINE, "ussu",
 	                   look_up(places->ids, location) - 1, frame->name ?: "", frame->file ?: "",
 	                   (uint64_t)frame->line);
 }
 
+static GArray *take_lineless(struct places *places)
+{
+	LOCKED(&places->lock);
+	GArray *locations = places->lineless;
+
+	places->lineless = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	return locations;
+}
+
 void places_write_lines(struct places *places)
 {
-	g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	GHashTableIter all;
-	void *key;
+	g_autoptr(GArray) locations = take_lineless(places);
 
-	g_hash_table_iter_init(&all, places->ids);
-	while (g_hash_table_iter_next(&all, &key, NULL))
-		g_array_append_vals(locations, &(uint64_t){ GPOINTER_TO_SIZE(key) }, 1);
 	g_array_sort(locations, compare_leading_u64);
 	planner_visit_lines(places->recording->planner, locations, write_line, places);
 }

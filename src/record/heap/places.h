@@ -26,5 +26,5 @@ struct stack_trail {
 uint32_t places_intern(struct places *places, struct stack_trail *trail, const uint64_t *locations,
                        unsigned count);
 
-/* Writes the lines and inlined calls of every place. Slow; for the planning thread. */
+/* Writes the lines and inlined calls of each new place. Slow; for the planning thread. */
 void places_write_lines(struct places *places);
