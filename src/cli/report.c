@@ -20,6 +20,7 @@ enum {
 struct report {
 	struct view *view;
 	struct report_layout layout;
+	const struct event_tally *events;
 	GStrv callees;
 	bool is_tree;
 	size_t rows_left_out;
@@ -35,6 +36,7 @@ static void print_facts(struct report *report, const struct cursor *cursor)
 	document_fact(document, "complete", NULL,
 	              FLAG_CELL(trace_is_complete(report->view->trace)));
 	document_fact(document, "lost_events", NULL, COUNT_CELL(cursor_lost_events(cursor)));
+	expect_event_counts(document, report->events);
 }
 
 static bool report_tree(struct report *report, struct cursor *cursor, GError **error)
@@ -72,6 +74,7 @@ static bool print_report(struct report *report, GError **error)
 	cursor = scope_cursor(&view->scope, view->trace, ORDER_BY_THREAD, show_progress);
 	AUTO(event_tally) events = event_tally_new(view->trace, cursor);
 
+	report->events = events;
 	if (!(report->is_tree ? report_tree : report_profile)(report, cursor, error))
 		return false;
 	print_event_counts(view->document, events);

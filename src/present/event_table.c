@@ -41,6 +41,14 @@ static void print_count(struct document *document, const struct event_count *row
 	document_row(document, cells);
 }
 
+void expect_event_counts(struct document *document, const struct event_tally *tally)
+{
+	g_autoptr(GPtrArray) rows = event_tally_rows(tally);
+
+	if (rows->len)
+		document_expect_guest(document, headings, G_N_ELEMENTS(headings));
+}
+
 void print_event_counts(struct document *document, const struct event_tally *tally)
 {
 	g_autoptr(GPtrArray) rows = event_tally_rows(tally);

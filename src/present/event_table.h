@@ -4,4 +4,6 @@
 #include "analysis/event_tally.h"
 #include "present/table.h"
 
+/* After the walk and before the first table: in CSV, they share that. */
+void expect_event_counts(struct document *document, const struct event_tally *tally);
 void print_event_counts(struct document *document, const struct event_tally *tally);

@@ -3,9 +3,11 @@
 #include "present/cell.h"
 #include "present/grid.h"
 
+#define NO_SOURCE SIZE_MAX
+
 /* A column of JSON or CSV, with the text that goes before each of its cells. */
 struct keyed_column {
-	size_t source; /* its place among the cells of a row */
+	size_t source; /* its place among the cells of a row, or NO_SOURCE */
 	GString *lead;
 };
 
@@ -24,6 +26,10 @@ struct document {
 	GArray *keyed;
 
 	GString *csv_facts; /* held back, as a table may follow */
+	GPtrArray *csv_keys;
+	const struct heading *guest;
+	size_t guest_columns;
+	bool is_in_csv; /* the table in hand */
 };
 
 static const struct heading fact_headings[] = { { "key", "" }, { "value", "" } };
@@ -40,6 +46,7 @@ struct document *document_new(struct output *out, enum output_format format)
 	document->out = out;
 	document->format = format;
 	document->csv_facts = g_string_new(NULL);
+	document->csv_keys = g_ptr_array_new_with_free_func(g_free);
 	document->keyed = g_array_new(false, false, sizeof(struct keyed_column));
 	g_array_set_clear_func(document->keyed, clear_keyed_column);
 	return document;
@@ -51,6 +58,7 @@ void document_free(struct document *document)
 	g_free(document->headings);
 	g_array_unref(document->keyed);
 	g_string_free(document->csv_facts, true);
+	g_ptr_array_unref(document->csv_keys);
 	g_free(document);
 }
 
@@ -88,35 +96,63 @@ static void start_table(struct document *document, const struct heading *heading
 	document->rows = 0;
 }
 
+static void add_keyed_column(struct document *document, const char *key, size_t source)
+{
+	GArray *keyed = document->keyed;
+	struct keyed_column column = { source, g_string_new(keyed->len ? "," : "") };
+
+	if (document->format == FORMAT_JSON)
+		g_string_append_printf(column.lead, "%s\"%s\": ", keyed->len ? " " : "", key);
+	g_array_append_val(keyed, column);
+}
+
 static void choose_keyed_columns(struct document *document)
 {
-	GArray *keyed = g_array_set_size(document->keyed, 0);
-
-	for (size_t i = 0; i < document->columns; i++) {
-		const char *key = document->headings[i].key;
-
-		if (!key)
-			continue;
-
-		struct keyed_column column = { i, g_string_new(keyed->len ? "," : "") };
-
-		if (document->format == FORMAT_JSON)
-			g_string_append_printf(column.lead, "%s\"%s\": ", keyed->len ? " " : "",
-			                       key);
-		g_array_append_val(keyed, column);
-	}
+	g_array_set_size(document->keyed, 0);
+	for (size_t i = 0; i < document->columns; i++)
+		if (document->headings[i].key)
+			add_keyed_column(document, document->headings[i].key, i);
 }
 
 static void print_csv_header(struct document *document)
 {
-	for (size_t i = 0; i < document->keyed->len; i++) {
-		const struct keyed_column *column =
-			&g_array_index(document->keyed, struct keyed_column, i);
+	GPtrArray *keys = document->csv_keys;
 
-		output_text(document->out, column->lead->str);
-		output_text(document->out, document->headings[column->source].key);
+	for (size_t i = 0; i < document->columns; i++)
+		if (document->headings[i].key)
+			g_ptr_array_add(keys, g_strdup(document->headings[i].key));
+	for (size_t i = 0; i < document->guest_columns; i++) {
+		const char *key = document->guest[i].key;
+
+		if (key && !g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL)) {
+			g_ptr_array_add(keys, g_strdup(key));
+			add_keyed_column(document, key, NO_SOURCE);
+		}
 	}
+	for (size_t i = 0; i < keys->len; i++)
+		g_string_append_printf(document->out->text, "%s%s", i ? "," : "",
+		                       (const char *)keys->pdata[i]);
 	output_end_line(document->out);
+}
+
+static void seat_guest(struct document *document)
+{
+	g_array_set_size(document->keyed, 0);
+	for (size_t i = 0; i < document->csv_keys->len; i++) {
+		const char *key = document->csv_keys->pdata[i];
+		size_t source = 0;
+
+		while (source < document->columns && g_strcmp0(document->headings[source].key, key))
+			source++;
+		add_keyed_column(document, key, source < document->columns ? source : NO_SOURCE);
+	}
+}
+
+void document_expect_guest(struct document *document, const struct heading *headings,
+                           size_t columns)
+{
+	document->guest = headings;
+	document->guest_columns = columns;
 }
 
 void document_table(struct document *document, const char *key, const struct heading *headings,
@@ -128,8 +164,12 @@ void document_table(struct document *document, const char *key, const struct hea
 	if (document->format == FORMAT_JSON && key) {
 		start_json_member(document, key);
 		output_text(document->out, "[");
-	} else if (document->format == FORMAT_CSV && document->parts++ == 0) {
-		print_csv_header(document);
+	} else if (document->format == FORMAT_CSV) {
+		document->is_in_csv = document->parts == 0 || headings == document->guest;
+		if (document->parts++ == 0)
+			print_csv_header(document);
+		else if (document->is_in_csv)
+			seat_guest(document);
 	}
 }
 
@@ -142,7 +182,8 @@ static void print_keyed_cells(struct document *document, const struct cell *cell
 			&g_array_index(document->keyed, struct keyed_column, i);
 
 		text_append(text, column->lead->str, column->lead->len);
-		append_cell(text, &cells[column->source], document->format);
+		if (column->source != NO_SOURCE)
+			append_cell(text, &cells[column->source], document->format);
 	}
 }
 
@@ -179,7 +220,7 @@ void document_row(struct document *document, const struct cell *cells)
 		print_json_row(document, cells);
 	} else if (document->format == FORMAT_TABLE) {
 		print_aligned_row(document, cells);
-	} else if (document->parts == 1) {
+	} else if (document->is_in_csv) {
 		print_keyed_cells(document, cells);
 		output_end_line(document->out);
 	}

@@ -2,8 +2,8 @@
  * table.h: the one writer of tables, aligned for people, as JSON or as CSV. It escapes all text.
  *
  * A document is a row of facts and tables. In JSON it is one object, with a key for each fact and
- * an array of objects for each table. CSV holds only the first table, or with none the facts.
- * Rows stream: memory does not grow with their number.
+ * an array of objects for each table. CSV holds only the first table and its guest, or with
+ * none the facts. Rows stream: memory does not grow with their number.
  */
 #pragma once
 
@@ -90,6 +90,13 @@ void document_fact(struct document *document, const char *key, const char *title
  */
 void document_table(struct document *document, const char *key, const struct heading *headings,
                     size_t columns);
+
+/*
+ * Before the first table. In CSV, the later table with these `headings` then adds its rows to that
+ * one, which gets a column for each key that it lacks. They must outlive the document.
+ */
+void document_expect_guest(struct document *document, const struct heading *headings,
+                           size_t columns);
 
 /* Takes a cell for each column. */
 void document_row(struct document *document, const struct cell *cells);

@@ -1,5 +1,6 @@
 """Tracepoints, markers, spans and counters: from the program to report and replay."""
 import collections
+import csv
 import re
 
 import pytest
@@ -84,6 +85,16 @@ def test_report_times_spans_and_follows_counters(program):
     begin, end = [row["time_ns"] for row in trace.replay() if row["name"] == "file:scan"]
     assert rows["file:scan"]["count"] == 1 and rows["file:scan"]["total_ns"] == end - begin
     assert [rows["net:queue"][key] for key in ["count", "least", "most", "last"]] == [3, -2, 5, 3]
+
+
+def test_the_csv_of_a_report_has_the_events_too(program):
+    trace = record(program)
+    rows = list(csv.DictReader(probewire("report", trace.path, "--format", "csv").stdout
+                               .splitlines()))
+    assert {row["name"]: int(row["count"]) for row in rows if row["kind"]} == counts(trace)
+    assert sum(int(row["calls"]) for row in rows if not row["kind"]) == trace.calls().total()
+    queue, = [row for row in rows if row["name"] == "net:queue"]
+    assert [queue[key] for key in ["calls", "least", "most", "last"]] == ["", "-2", "5", "3"]
 
 
 def test_replay_for_people_keeps_text_as_text(program):
