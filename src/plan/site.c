@@ -230,6 +230,26 @@ static bool clear_inside(const struct code_map *map, const struct region *region
 	return !check_move(&check);
 }
 
+/* A nop among a function's last bytes, whose jump runs on into the padding. */
+static bool clear_into_padding(struct code_map *map, uint32_t index, uint64_t address,
+                               struct site *site)
+{
+	struct region *region = region_at(map, index);
+	uint64_t end = address + ARCH_JUMP_SIZE;
+	struct instruction last = { .address = address };
+
+	while (last.address + last.size < region->end &&
+	       region_decode(map, region, last.address + last.size, &last))
+		continue;
+	site->start = address;
+	if (end <= region->end || end > region->end + room_after(map, index) ||
+	    (last.flow != FLOW_JUMP && last.flow != FLOW_RETURN) ||
+	    !clear_inside(map, region, address, region->end - address, site))
+		return false;
+	region[1].start = end;
+	return settle_on(site, SITE_PROLOGUE);
+}
+
 bool site_find_inside(struct code_map *map, uint32_t index, uint64_t address, uint64_t floor,
                       struct site *site)
 {
@@ -253,6 +273,8 @@ bool site_find_inside(struct code_map *map, uint32_t index, uint64_t address, ui
 		if (clear_inside(map, region, address, ARCH_JUMP_SIZE, site))
 			return settle_on(site, SITE_PROLOGUE);
 	}
+	if (address >= floor && clear_into_padding(map, index, address, site))
+		return true;
 	for (size_t i = 0; i < ARCH_SHORT_JUMP_SIZE && starts[i] && starts[i] >= floor; i++) {
 		site->start = starts[i];
 		if (clear_inside(map, region, address, ARCH_SHORT_JUMP_SIZE, site) &&

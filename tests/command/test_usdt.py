@@ -16,7 +16,7 @@ def test_probes_in_awkward_places(compiler, functions):
         ("odd:first", {"element": 30, "text": "text"}), ("odd:second", {}),
         ("odd:first", {"element": 0, "text": None}), ("odd:second", {}),
         ("odd:state", {"arg0": 5, "arg1": 0x12, "arg2": -7, "arg3": -20, "arg4": -1}),
-        ("odd:loop", {"arg0": 3}), ("odd:loop", {"arg0": 1})]
+        ("odd:loop", {"arg0": 3}), ("odd:loop", {"arg0": 1}), ("odd:last", {"arg0": 9})]
     assert "semaphore 1\n" in trace.result.stderr
     assert re.search("odd:hemmed at .* skipped: .* too close", trace.result.stderr)
     assert re.search("odd:vector at .* skipped: .* general register", trace.result.stderr)
@@ -25,7 +25,8 @@ def test_probes_in_awkward_places(compiler, functions):
 def test_stacks():
     trace = record_unchanged(build("usdt"), options=["-e", "odd:*", "--stack", "odd:[fs][it]*"])
     assert [shown.get("stack", [])[:2] for _, shown in events(trace)] == [
-        ["first_bytes", "main"], [], ["first_bytes", "main"], [], ["keeps_state", "main"], [], []]
+        ["first_bytes", "main"], [], ["first_bytes", "main"], [], ["keeps_state", "main"], [], [],
+        []]
     assert "--stack" not in trace.result.stderr
 
 
@@ -33,7 +34,7 @@ def test_probes_are_listed_but_recorded_only_on_request():
     program = build("usdt")
     trace = record(program)
     assert not counts(trace) and "semaphore 0\n" in trace.result.stderr
-    assert len(probewire_json("list", program)["events"]) == 6
+    assert len(probewire_json("list", program)["events"]) == 7
     rows = probewire_json("list", "-e", "odd", program)["events"]
     assert [row["name"] for row in rows if row["reason"]] == ["odd:hemmed", "odd:vector"]
 

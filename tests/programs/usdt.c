@@ -41,12 +41,21 @@ long hemmed_in(long count);
 FUNCTION(hemmed_in, "mov $0, %eax\n jmp 2f\n 1:" PROBE("hemmed", "0", "") //
          "2: inc %rax\n dec %rdi\n jnz 1b\n" PROBE("vector", "0", "8f@%xmm0") "ret\n");
 
+/* Only a short jump follows the nop, and then the padding. */
+long last_bytes(long count);
+__asm__(".text\n.p2align 4");
+FUNCTION(last_bytes, "mov %edi, %eax\n test %edi, %edi\n jnz 2f\n 1: inc %eax\n ret\n 2:" //
+         PROBE("last", "0", "8@%rdi") "jmp 1b\n");
+__asm__(".p2align 4");
+FUNCTION(after_padding, "mov $1, %eax\n ret\n");
+
 int main(void)
 {
 	first_bytes(table, 2, "text");
 	first_bytes((const int *)8, 0, (const char *)16);
 	printf("%ld\n", keeps_state(5, -1));
 	printf("%ld %ld\n", before_label(4), hemmed_in(3));
+	printf("%ld\n", last_bytes(0) + last_bytes(9));
 	fprintf(stderr, "semaphore %d\n", watched);
 	return 0;
 }
