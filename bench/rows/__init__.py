@@ -1,8 +1,8 @@
 """The rows of the table, in groups that can be run alone."""
 from collections.abc import Callable, Iterator
 
-from . import (arguments, calls, events, exports, flight, growth, heap, histograms, kernel, scale,
-               views)
+from . import (arguments, attach, calls, events, exports, flight, growth, heap, histograms, kernel,
+               scale, views)
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -25,6 +25,9 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "hist": histograms.timed_call,
     "hist-empty": histograms.empty_function,
     "hist-values": histograms.values,
+    "attach": attach.arrival,
+    "attach-redis": attach.throughput,
+    "switch": attach.switch,
     "empty": scale.empty,
     "memory": scale.memory,
     "startup": scale.startup,

@@ -2,12 +2,11 @@
 
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/pidfd.h>
 #include <unistd.h>
 
-#include "base/fd.h"
 #include "base/message.h"
 #include "session/attach/join.h"
+#include "session/attach/watch.h"
 #include "session/live.h"
 #include "session/requests.h"
 #include "session/tasks.h"
@@ -31,7 +30,7 @@ struct recorder {
 	int checks_left;
 	bool has_none_left;
 	pid_t stopped_program;
-	int watched; /* when attached: a pidfd of one of the processes; or -1 */
+	struct watch watch; /* when attached */
 };
 
 /* A launched program is no worse off if this fails: its probes record nothing. */
@@ -119,22 +118,17 @@ static void check_survivors(struct recorder *recorder)
 	}
 }
 
-/* We are no parent of attached processes, so we watch for the end of one after the other. */
 static void check_attached(struct recorder *recorder)
 {
-	g_autoptr(GArray) processes = session_processes(recorder->session);
-	pid_t pid = g_array_index(processes, pid_t, 0);
+	pid_t before = recorder->watch.pid;
 
-	if (pid && pid != recorder->session->attached && !recorder->survivors_were_named) {
-		session_note(recorder->session, "the process ended before its children did");
-		recorder->survivors_were_named = true;
-	}
-	fd_clear(&recorder->watched);
-	recorder->watched = pid ? pidfd_open(pid, 0) : -1;
-	recorder->checks_left = recorder->watched < 0 ? 1 : MAX(recorder->checks_left - 1, 0);
-	recorder->has_none_left = !pid;
+	recorder->has_none_left = !watch_update(&recorder->watch, recorder->session);
+	recorder->checks_left = recorder->watch.fd < 0 ? 1 : MAX(recorder->checks_left - 1, 0);
 	if (recorder->has_none_left)
 		finish(recorder, END_FINISHED);
+	else if (before == recorder->session->attached && recorder->watch.pid != before &&
+	         !recorder->setup->launch->takes_terminal)
+		say("the process has ended, but tracing goes on in its children; Ctrl-C detaches");
 }
 
 static void hear_exec(struct recorder *recorder)
@@ -160,7 +154,7 @@ static void wait_and_act(struct recorder *recorder)
 	struct pollfd polls[4 + DOOR_POLLS] = {
 		{ .fd = recorder->setup->launcher, .events = POLLIN },
 		{ .fd = recorder->is_tracing ? recorder->session->done : -1, .events = POLLIN },
-		{ .fd = recorder->watched, .events = POLLIN },
+		{ .fd = recorder->watch.fd, .events = POLLIN },
 		{ .fd = recorder->session->execs, .events = POLLIN },
 	};
 	int ready = poll(polls, 4 + door_polls(door, polls + 4),
@@ -191,7 +185,7 @@ static bool attach(struct recorder *recorder)
 	g_autoptr(GError) error = NULL;
 
 	session->execs = eventfd(0, EFD_CLOEXEC);
-	recorder->watched = pidfd_open(session->attached, 0);
+	recorder->watch = watch_new(session->attached);
 	if (!join_session(session, setup->door, setup->launcher, &error)) {
 		finish(recorder, END_FINISHED);
 		say("%s", error->message);
@@ -213,7 +207,7 @@ enum outcome recorder_run(const struct recorder_setup *setup)
 	g_autoptr(GError) error = NULL;
 	struct session *session = kind->open(setup->launch->options, setup->output, &error);
 	struct recorder recorder = {
-		.setup = setup, .session = session, .is_tracing = true, .watched = -1
+		.setup = setup, .session = session, .is_tracing = true, .watch.fd = -1
 	};
 
 	if (!session ||

@@ -372,3 +372,13 @@ def test_with_all_of_probewire_killed_each_process_restores_itself(session):
             os.kill(child, signal.SIGUSR1)
             return "shifty" not in server.changed_modules(child)
         wait_until(is_child_restored)
+
+
+def test_a_flight_recorder_saves_the_crash_of_an_attached_process():
+    with serving(build("stepper")) as server:
+        with server.attach("--flight", "1M") as trace:
+            server.ask(10)
+            os.kill(server.pid, signal.SIGABRT)
+            trace.wait()
+        assert server.command.wait() == -signal.SIGABRT
+        assert trace.functions()["step"]["calls"] == 10

@@ -178,6 +178,7 @@ bool edits_open(struct edits *edits, enum edits_goal goal,
 	if (!edits->list)
 		return false;
 	edits->causes = (struct edit_cause *)(edits->list + edits->room);
+	patch_sync_threads(); /* The first takes milliseconds, which must not be in a hold. */
 	FOR_PLANNED_MODULES(module) {
 		size_t first = edits->count;
 
