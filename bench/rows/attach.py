@@ -1,6 +1,7 @@
 """What a running process feels of `-p`, and of a change to what is traced."""
 import contextlib
 import json
+import os
 import signal
 import socket
 import statistics
@@ -29,8 +30,8 @@ def running(command: Command) -> Iterator["subprocess.Popen[str]"]:
 
 
 @contextlib.contextmanager
-def attached(pid: int, *words: object, prefix: Command = ()) -> Iterator[None]:
-    with running([*prefix, settings.probewire, *words, "-p", pid, "-o", "attached.out"]) as child:
+def attached(pid: int, *words: object) -> Iterator[None]:
+    with running([settings.probewire, *words, "-p", pid, "-o", "attached.out"]) as child:
         assert child.stderr
         if "attached to" not in (said := child.stderr.readline()):
             raise Failure(f"cannot attach: {said}")
@@ -111,22 +112,32 @@ def throughput() -> Iterator[Row]:
                   round(noise, 1), "%", "the target is the deviation between rounds")
 
 
+@contextlib.contextmanager
+def on_first_cpu() -> Iterator[None]:
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {0})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cpus)
+
+
 def switch() -> Iterator[Row]:
     """All but the spinning thread keep to the first CPU, so that it is never just preempted."""
-    first_cpu = ["taskset", "-c", 0]
     program = build(WORKLOADS / "sleds.c", "gcc", "-D_GNU_SOURCE", "-fpatchable-function-entry=5")
-    with running([*first_cpu, program]) as spinner:
-        def longest_us(order: str) -> float:
+    with on_first_cpu(), running([program]) as spinner:
+        def since_last_us() -> float:
             assert spinner.stdin and spinner.stdout
-            gaps = []
-            for command in ["true"], [*first_cpu, settings.probewire, "ctl", "-p", spinner.pid, order]:
-                run(command)
-                print(file=spinner.stdin, flush=True)
-                gaps.append(int(spinner.stdout.readline()))
-            return gaps[-1] / 1000
+            print(file=spinner.stdin, flush=True)
+            return int(spinner.stdout.readline()) / 1000
 
-        longest_us("--help")
-        with attached(spinner.pid, "record", "-f", "sled_*", prefix=first_cpu):
+        def longest_us(order: str) -> float:
+            since_last_us()
+            run([settings.probewire, "ctl", "-p", spinner.pid, order])
+            return since_last_us()
+
+        since_last_us()
+        with attached(spinner.pid, "record", "-f", "sled_*"):
             rounds = [(longest_us("status"), max(longest_us("off"), longest_us("on")))
                       for _ in range(3 * ROUNDS)]
     noise, pause = (statistics.median(gaps) for gaps in zip(*rounds))

@@ -12,6 +12,9 @@ tracepoint, in all threads and descendant processes. With any of *-f*, *-e* and
 The program keeps its streams, signals and exit status. The trace holds its own
 symbols, and stays readable if the program crashes or probewire is killed.
 
+With *-p* it attaches to a running process, until Ctrl-C or *--duration*, and then
+restores its code and exits 0. That needs the rights of a debugger.
+
 @options
 
 # OVERHEAD
@@ -24,4 +27,4 @@ A function that is not selected is not touched. *--depth*, *--min-time* and
 # SEE ALSO
 
 *probewire*(1), *probewire-list*(1), *probewire-report*(1), _record.md_, _events.md_,
-_heap.md_, _arguments.md_, _waits.md_
+_heap.md_, _arguments.md_, _waits.md_, _attach.md_

@@ -8,6 +8,7 @@
 #include "aggregate/tracepoints.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/lock.h"
 #include "base/message.h"
 #include "plan/replanning.h"
 
@@ -147,7 +148,15 @@ static void add_plan(struct session *session, const struct module_plan *plan)
 	rulebook_add_plan(&self->rulebook, plan->plan);
 	rulebook_add_events(&self->rulebook);
 	upkeep_measure_tick(&self->upkeep);
-	begin(self);
+	if (!session->attached)
+		begin(self);
+}
+
+static void hear_attached(struct session *session)
+{
+	LOCKED(&session->planning);
+
+	begin(aggregation_of(session));
 }
 
 static bool add_event(struct session *session, uint32_t id)
@@ -240,6 +249,7 @@ const struct session_kind aggregation_session = {
 	.start = start,
 	.note = note,
 	.add_plan = add_plan,
+	.hear_attached = hear_attached,
 	.add_event = add_event,
 	.add_histogram = add_histogram,
 	.stop = stop,

@@ -192,6 +192,8 @@ static bool attach(struct recorder *recorder)
 		return false;
 	}
 	door_close(setup->door);
+	if (session->kind->hear_attached)
+		session->kind->hear_attached(session);
 
 	g_autofree char *name = task_name((struct task){ session->attached, session->attached });
 

@@ -65,6 +65,7 @@ struct session_kind {
 	uint32_t (*add_histogram)(struct session *session, struct bytes request);
 
 	/* May be NULL. From any thread. */
+	void (*hear_attached)(struct session *session); /* the process's sites are all in */
 	void (*hear_exit)(struct session *session, pid_t pid, int status);
 
 	/* In this order. The request thread runs until the first has returned. */

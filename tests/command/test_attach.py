@@ -334,8 +334,9 @@ def test_the_control_thread_gives_up_what_the_program_does():
         with server.attach() as trace:
             assert server.ask("resign") == ("0" if os.getuid() == 0 else "1")
             wait_until(lambda: "probewire" in server.thread_names())
-            rights = {tuple(re.findall(r"^(?:Uid|Gid|Groups|CapEff):.*", status, re.M))
-                      for status in map(Path.read_text, Path(f"/proc/{server.pid}").glob("task/*/status"))}
+            rights = {tuple(re.findall(r"^(?:Uid|Gid|Groups|CapEff):.*",
+                                       (task / "status").read_text(), re.M))
+                      for task in threads(server.pid)}
             assert len(rights) == 1
             server.ask("work")
         assert trace.calls()["work"] == 1

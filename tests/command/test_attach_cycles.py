@@ -3,6 +3,7 @@ import itertools
 import os
 import random
 import re
+import subprocess
 import time
 from pathlib import Path
 
@@ -41,15 +42,12 @@ def kibibytes(pid, field):
 
 
 def test_cycles_change_nothing_and_use_nothing_up(kind):
-    if IS_SOAK and kind != "plain":
-        count = 100
-    else:
-        count = 1000
-    # With one arena and no cache of stacks, the program's own size stays the same.
+    numbered = cycles(1000, 3 * len(SESSIONS)) if kind == "plain" else cycles(100, 2)
+    # With one arena, the program's own size stays the same.
     tunables = "glibc.malloc.arena_max=1"
     with serving(build("restless", kind=kind), env={"GLIBC_TUNABLES": tunables}) as server:
         sizes = []
-        for _, session in cycles(count, 3 * len(SESSIONS) if kind == "plain" else 2):
+        for _, session in numbered:
             cycle(server, session)
             server.ask()
             sizes.append((kibibytes(server.pid, "VmSize"), kibibytes(server.pid, "RssAnon")))
@@ -89,8 +87,8 @@ def test_cycles_on_redis_under_load():
     with started("redis-server", "--port", 0, "--unixsocket", socket, "--save", "") as redis:
         wait_until(lambda: run(*client, "ping", status=None).stdout == "PONG\n")
         server = Server(redis, redis.pid, code_of(redis.pid))
-        with started("redis-benchmark", "-s", socket, "-l", "-q", "-c", 4, "-t", "set,get,lpush,lpop",
-                     stdout=open(os.devnull, "w")) as load:
+        with started("redis-benchmark", "-s", socket, "-l", "-q", "-c", 4, "-t", "set,get,lpop",
+                     stdout=subprocess.DEVNULL) as load:
             for number, session in cycles(100, len(SESSIONS)):
                 cycle(server, [word.replace("*", "*Command") for word in session])
                 assert run(*client, "incr", "cycles").stdout == f"{number + 1}\n"

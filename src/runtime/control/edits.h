@@ -7,6 +7,13 @@
 
 #include "runtime/patcher.h"
 
+struct edit_cause {
+	const struct module *module;
+	const struct plan_patch *patch;
+	bool is_live;
+	bool splits; /* it replaces several instructions, or an island */
+};
+
 struct edits {
 	struct patch_edit *list;
 	struct edit_cause *causes; /* one for each */
@@ -37,3 +44,6 @@ bool edits_survey(const struct edits *edits);
  * Returns whether that was all.
  */
 bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding);
+
+/* The last step of both ways to run them. */
+void edits_settle(const struct edits *edits);
