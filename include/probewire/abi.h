@@ -123,10 +123,8 @@ PWIRE_API int pwire_unregister_(const struct pwire_description *tracepoint, void
 PWIRE_API int pwire_key_set_(const struct pwire_description *key, int on);
 
 /* `cache` is the site's own, and starts as NULL. */
-PWIRE_API int pwire_marker_is_on_(struct pwire_event **cache, const struct pwire_module *module,
-                                  const char *subject);
-PWIRE_API void pwire_mark_(struct pwire_event **cache, const struct pwire_module *module,
-                           const char *subject, ...);
+PWIRE_API int pwire_marker_is_on_(struct pwire_event **cache, const char *subject);
+PWIRE_API void pwire_mark_(struct pwire_event **cache, const char *subject, ...);
 
 #ifdef __cplusplus
 }

@@ -213,7 +213,7 @@ on:
 #define PWIRE_MARKER_IS_ON_(subject)                                                               \
 	__extension__({                                                                            \
 		PWIRE_ASM_NO_SITE_(subject);                                                       \
-		pwire_marker_is_on_(&pwire_cache, &pwire_module_, subject);                        \
+		pwire_marker_is_on_(&pwire_cache, subject);                                        \
 	})
 #endif
 
@@ -221,8 +221,7 @@ on:
 	PWIRE_STATEMENT_(                                                                          \
 		PWIRE_CACHE_(pwire_cache);                                                         \
 		if (__builtin_expect(PWIRE_MARKER_IS_ON_(subject "\0" format), 0))                 \
-			pwire_mark_(&pwire_cache, &pwire_module_, subject "\0" format,             \
-			            ##__VA_ARGS__);)
+			pwire_mark_(&pwire_cache, subject "\0" format, ##__VA_ARGS__);)
 
 /* clang-format on */
 

@@ -1,7 +1,9 @@
 #include "library/functions.h"
+#include "base/compare.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +14,7 @@
 #include "library/modules.h"
 #include "library/probes.h"
 
-static struct function *functions;
+static void *functions; /* a tree, by address */
 
 struct name {
 	char text[sizeof("the function at 0x") + 2 * sizeof(void *)];
@@ -26,13 +28,31 @@ static struct name name_of(const void *address)
 	return name;
 }
 
-static struct function *find(const void *address)
+static int compare_addresses(const void *left, const void *right)
 {
-	struct function *function = functions;
+	const struct function *a = left, *b = right;
 
-	while (function && function->address != address)
-		function = function->next;
-	return function;
+	return COMPARE((uintptr_t)a->address, (uintptr_t)b->address);
+}
+
+static struct function *find(void *address)
+{
+	void **found =
+		tfind(&(struct function){ .address = address }, &functions, compare_addresses);
+
+	return found ? *found : NULL;
+}
+
+static struct function *add(void *address)
+{
+	struct function *function = calloc(1, sizeof(*function));
+
+	if (function)
+		function->address = address;
+	if (function && tsearch(function, &functions, compare_addresses))
+		return function;
+	free(function);
+	return NULL;
 }
 
 static bool is_in_module(const void *address)
@@ -144,15 +164,10 @@ int functions_check_cpu(void)
 int function_add_probes(void *address, struct call_probes probes, const char *name,
                         struct function **probed)
 {
-	struct function *function = find(address);
+	struct function *function = find(address) ?: add(address);
 
-	if (!function) {
-		if (!(function = calloc(1, sizeof(*function))))
-			return library_fail(ENOMEM, "there is no memory for %s", name);
-		function->address = address;
-		function->next = functions;
-		functions = function;
-	}
+	if (!function)
+		return library_fail(ENOMEM, "there is no memory for %s", name);
 
 	int error = switch_on(function, name)
 	                    ?: add_probes(function, (any_function *)probes.on_entry,

@@ -10,7 +10,6 @@ struct function {
 	_Atomic uintptr_t body; /* runs it as if it had no probe */
 	uint8_t *stub;
 	uint8_t original[ARCH_JUMP_SIZE];
-	struct function *next;
 };
 
 struct call_probes {

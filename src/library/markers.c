@@ -49,34 +49,27 @@ int marker_intern(const char *subject, struct event **event)
 }
 
 /* A marker has no declaration that its nop could name, only a string. */
-static struct pwire_event *look_up(const struct pwire_module *module, const char *subject)
+static struct pwire_event *look_up(const char *subject)
 {
-	for (const struct pwire_site *site = module->sites; site < module->sites_end; site++) {
-		const char *own = site_field(&site->subject);
+	struct event *event = registry_marker((uint8_t)*subject, subject + 1, format_of(subject));
 
-		if (!site->is_declared && strcmp(own, subject) == 0 &&
-		    strcmp(format_of(own), format_of(subject)) == 0)
-			return site->event;
-	}
-	return NULL;
+	return event ? &event->tap.event : NULL;
 }
 
-static inline const struct event *
-recorded_event(struct pwire_event **cache, const struct pwire_module *module, const char *subject)
+static inline const struct event *recorded_event(struct pwire_event **cache, const char *subject)
 {
 	struct pwire_event *event = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
 
 	if (__builtin_expect(!event, 0)) {
-		event = look_up(module, subject);
+		event = look_up(subject);
 		__atomic_store_n(cache, event, __ATOMIC_RELEASE);
 	}
 	return event && event->record ? event_of(event) : NULL;
 }
 
-int pwire_marker_is_on_(struct pwire_event **cache, const struct pwire_module *module,
-                        const char *subject)
+int pwire_marker_is_on_(struct pwire_event **cache, const char *subject)
 {
-	return recorded_event(cache, module, subject) != NULL;
+	return recorded_event(cache, subject) != NULL;
 }
 
 static inline uint64_t take_number(va_list *list, unsigned type, size_t size)
@@ -107,10 +100,9 @@ static inline struct pwire_bytes take_text(va_list *list, int64_t precision)
 	return (struct pwire_bytes){ text, text ? strnlen(text, most) : 0 };
 }
 
-void pwire_mark_(struct pwire_event **cache, const struct pwire_module *module, const char *subject,
-                 ...)
+void pwire_mark_(struct pwire_event **cache, const char *subject, ...)
 {
-	const struct event *event = recorded_event(cache, module, subject);
+	const struct event *event = recorded_event(cache, subject);
 	uint64_t values[PWIRE_MAX_FIELDS + 1], previous = 0;
 	struct pwire_bytes texts[PWIRE_MAX_FIELDS];
 	va_list list;

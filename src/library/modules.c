@@ -40,16 +40,10 @@ static enum patch_result switch_sites(const struct event *event, bool on)
 {
 	enum patch_result result = PATCH_DONE;
 
-	for (const struct pwire_module *module = modules; module; module = module->next) {
-		for (const struct pwire_site *site = module->sites; site < module->sites_end;
-		     site++) {
-			if (site->event != &event->tap.event)
-				continue;
+	for (size_t i = 0; i < event->site_count; i++) {
+		enum patch_result own = site_switch(event->sites[i], on);
 
-			enum patch_result own = site_switch(site, on);
-
-			result = result ?: own;
-		}
+		result = result ?: own;
 	}
 	return result;
 }
@@ -67,6 +61,34 @@ int modules_switch(struct event *event, bool on)
 	return explain_patch(result, event->listing.name);
 }
 
+static int add_site(struct event *event, const struct pwire_site *site)
+{
+	size_t count = event->site_count;
+
+	/* The room is a power of two. */
+	if ((count & (count - 1)) == 0) {
+		const struct pwire_site **sites =
+			reallocarray(event->sites, 2 * count ?: 1, sizeof(void *));
+
+		if (!sites)
+			return library_fail(ENOMEM, "there is no memory for %s",
+			                    event->listing.name);
+		event->sites = sites;
+	}
+	event->sites[event->site_count++] = site;
+	return 0;
+}
+
+static void remove_sites(struct event *event, const struct pwire_module *module)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < event->site_count; i++)
+		if (event->sites[i] < module->sites || event->sites[i] >= module->sites_end)
+			event->sites[kept++] = event->sites[i];
+	event->site_count = kept;
+}
+
 static int bind_site(struct pwire_site *site)
 {
 	struct pwire_declaration *declaration = site_field(&site->subject);
@@ -74,12 +96,12 @@ static int bind_site(struct pwire_site *site)
 	int error = site->is_declared ? registry_intern(&declaration->description, &event)
 	                              : marker_intern(site_field(&site->subject), &event);
 
+	error = error ?: add_site(event, site);
 	if (error)
 		return error;
 	if (site->is_declared)
 		declaration->event = &event->tap.event;
 	site->event = &event->tap.event;
-	event->site_count++;
 	return 0;
 }
 
@@ -192,7 +214,7 @@ void pwire_remove_module_(struct pwire_module *module)
 	*link = module->next;
 	for (const struct pwire_site *site = module->sites; site < module->sites_end; site++)
 		if (site->event)
-			event_of(site->event)->site_count--;
+			remove_sites(event_of(site->event), module);
 }
 
 int pwire_key_set_(const struct pwire_description *key, int on)

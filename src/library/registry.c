@@ -8,7 +8,7 @@
 #include "library/lock.h"
 
 enum {
-	BUCKETS = 1024
+	BUCKETS = 4096
 };
 
 static struct event *buckets[BUCKETS];
@@ -123,11 +123,23 @@ int registry_intern(const struct pwire_description *description, struct event **
 			return library_fail(ENOMEM, "there is no memory for %s",
 			                    description_text(description));
 		found->next_in_bucket = *bucket;
-		*bucket = *last = found;
+		/* Release, pairs with the acquire in registry_marker(). */
+		__atomic_store_n(bucket, found, __ATOMIC_RELEASE);
+		*last = found;
 		last = &found->next;
 	}
 	*event = found;
 	return 0;
+}
+
+struct event *registry_marker(enum pwire_kind kind, const char *name, const char *format)
+{
+	struct event *event = __atomic_load_n(bucket_of(name), __ATOMIC_ACQUIRE);
+
+	while (event && (event->listing.kind != kind || strcmp(event->listing.name, name) != 0 ||
+	                 strcmp(event->listing.prototype, format) != 0))
+		event = event->next_in_bucket;
+	return event;
 }
 
 const struct pwire_tracepoint *pwire_next_tracepoint(const struct pwire_tracepoint *previous)

@@ -8,8 +8,7 @@
 #include "base/lock.h"
 #include "binary/program.h"
 #include "events/description.h"
-#include "plan/special.h"
-#include "session/attach/tracee.h"
+#include "session/loaded.h"
 #include "session/taps.h"
 #include "session/tasks.h"
 
@@ -17,29 +16,6 @@
 struct reply_room {
 	uint64_t offset, size;
 };
-
-/* The kernel says which file it is, so a process cannot name one that it has not mapped. */
-static const struct module *identify(struct session *session, struct task task,
-                                     const GArray *mappings, const struct loaded_module *loaded)
-{
-	const struct mapping *mapping = mapping_at(mappings, loaded->dynamic);
-	g_autoptr(GError) error = NULL;
-
-	if (!mapping || *mapping->path != '/')
-		return NULL; /* The vDSO. */
-
-	/* An attached process has a copy of the runtime, which only root could open. */
-	const char *runtime = session->memory->bulletin->runtime_path;
-	const struct module *module =
-		g_str_has_prefix(mapping->path, "/memfd:" RUNTIME_LIBRARY_NAME)
-			? planner_module(session->planner, runtime, "/" RUNTIME_LIBRARY_NAME,
-	                                 &error)
-			: mapped_module(session->planner, task, mapping, &error);
-
-	if (!module && loaded->is_new && task_runs(task))
-		session_note(session, "%s is not traced: %s", mapping->path, error->message);
-	return module;
-}
 
 static uint64_t post_plan(struct requests *requests, const struct module_plan *plan)
 {
@@ -64,8 +40,9 @@ static uint64_t post_plan(struct requests *requests, const struct module_plan *p
 	return offset;
 }
 
-static struct plan_answer answer_module(struct requests *requests, const struct module **modules,
-                                        size_t count, size_t index)
+static struct plan_answer answer_module(struct requests *requests,
+                                        const struct module *const *modules, size_t count,
+                                        size_t index)
 {
 	struct session *session = requests->session;
 	g_autoptr(GError) error = NULL;
@@ -85,19 +62,15 @@ static void answer_plans(struct requests *requests, struct task task, struct byt
 {
 	const struct loaded_module *loaded = (const struct loaded_module *)body.at;
 	size_t count = bytes_left(&body) / sizeof(*loaded);
-	g_autoptr(GError) error = NULL;
-	g_autoptr(GArray) mappings = task_mappings(task, &error);
-	g_autofree const struct module **modules = g_new(const struct module *, count);
+	const struct module *const *modules;
 
-	if (!mappings) {
+	if (!loaded_identify(requests->loaded, task, loaded, count, &modules)) {
 		if (task_runs(task))
 			session_note(
 				requests->session,
 				"a process that forbids debugging loaded code that is not traced");
 		return;
 	}
-	for (size_t i = 0; i < count; i++)
-		modules[i] = identify(requests->session, task, mappings, &loaded[i]);
 	for (size_t i = 0; i < count; i++) {
 		struct plan_answer answer = { 0 };
 
@@ -251,6 +224,7 @@ void requests_start(struct requests *requests, struct session *session)
 	*requests = (struct requests){
 		.session = session,
 		.posted_plans = g_hash_table_new(NULL, NULL),
+		.loaded = loaded_lists_new(session),
 		.enums = enums_new(),
 		.reply_rooms = g_array_new(false, true, sizeof(struct reply_room)),
 	};
@@ -263,6 +237,7 @@ void requests_stop(struct requests *requests)
 	bell_ring(&requests->session->memory->shared->request_bell, INT_MAX);
 	g_thread_join(requests->thread);
 	g_hash_table_unref(requests->posted_plans);
+	loaded_lists_free(requests->loaded);
 	g_hash_table_unref(requests->enums);
 	g_array_unref(requests->reply_rooms);
 }

@@ -8,6 +8,7 @@ struct requests {
 	struct session *session;
 	GThread *thread;
 	atomic_bool must_stop;
+	struct loaded_lists *loaded;
 	GHashTable *posted_plans; /* offsets in the bulletin, by plan */
 	GArray *reply_rooms;      /* by lane */
 	GHashTable *enums;        /* see events/description.h */

@@ -202,27 +202,37 @@ static void clear_mapping(void *mapping)
 	g_free(((struct mapping *)mapping)->path);
 }
 
-GArray *task_mappings(struct task task, GError **error)
+GArray *task_mappings_up_to(struct task task, uint64_t address)
 {
-	g_autofree char *text = task_read(task, "maps", error);
+	g_autofree char *name = task_file(task, "maps"), *line = NULL;
+	FILE *file = fopen(name, "re");
+	struct mapping mapping = { 0 };
+	size_t room = 0;
 
-	if (!text)
+	if (!file)
 		return NULL;
 
 	GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
 	g_array_set_clear_func(mappings, clear_mapping);
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		struct mapping mapping;
+	while (mapping.end <= address && getline(&line, &room, file) > 0) {
 		int path = 0;
 
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
 		           &mapping.start, &mapping.end, mapping.access, &mapping.offset,
 		           &mapping.inode, &path) == 5) {
-			mapping.path = g_strdup(line + path);
+			mapping.path = g_strndup(line + path, strcspn(line + path, "\n"));
 			g_array_append_val(mappings, mapping);
 		}
 	}
+	if (ferror(file))
+		g_clear_pointer(&mappings, g_array_unref);
+	fclose(file);
 	return mappings;
+}
+
+GArray *task_mappings(struct task task)
+{
+	return task_mappings_up_to(task, UINT64_MAX);
 }
 
 static int compare_with_mapping(const void *key, const void *element)
@@ -303,7 +313,7 @@ static bool has_memory(const GArray *mappings, uint64_t inode)
 
 bool task_maps_memory(struct task task, uint64_t inode)
 {
-	g_autoptr(GArray) mappings = task_mappings(task, NULL);
+	g_autoptr(GArray) mappings = task_mappings(task);
 
 	return mappings && has_memory(mappings, inode);
 }
@@ -316,7 +326,7 @@ static bool may_map(struct task task, uint64_t inode)
 	if (!is_running(status))
 		return status_number(status, "\nThreads:") > 1;
 
-	g_autoptr(GArray) mappings = task_mappings(task, NULL);
+	g_autoptr(GArray) mappings = task_mappings(task);
 	return !mappings || has_memory(mappings, inode);
 }
 

@@ -60,7 +60,10 @@ struct mapping {
 };
 
 /* The task's mappings, in order of address; NULL if they cannot be read. */
-GArray *task_mappings(struct task task, GError **error);
+GArray *task_mappings(struct task task);
+
+/* The same, but it may end with the one that holds `address`. */
+GArray *task_mappings_up_to(struct task task, uint64_t address);
 
 const struct mapping *mapping_at(const GArray *mappings, uint64_t address);
 

@@ -32,3 +32,13 @@ def test_trace_reads_the_same_without_the_binaries(tmp_path):
     before = trace.report()
     program.unlink()
     assert trace.report() == before and trace.calls()["leaf"] == 10
+
+
+def test_each_of_many_libraries_that_stay_loaded_gets_its_own_calls():
+    library = build("functions.S", flags=["-shared", "-DCOUNT=3"])
+    for number in range(100):
+        shutil.copy(library, f"plugin-{number}.so")
+    rows = record(build("shapes"), "modules", 100).report()["functions"]
+    assert {row["module"] for row in rows if row["name"] == "f1" and row["calls"] == 1} == {
+        f"plugin-{number}.so" for number in range(100)}
+    assert [row["calls"] for row in rows if row["name"] == "malloc"] == [300]

@@ -98,7 +98,7 @@ void tracee_free(struct tracee *tracee)
 bool tracee_refresh(struct tracee *tracee, GError **error)
 {
 	struct task task = task_living(tracee->task.pid);
-	GArray *mappings = task_mappings(task, NULL);
+	GArray *mappings = task_mappings(task);
 
 	if (!mappings)
 		return fail(error, ERROR_FAILED, "%s has ended", tracee->title);

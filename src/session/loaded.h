@@ -1,0 +1,22 @@
+/*
+ * loaded.h: finds the file behind each module that a process says it has loaded. A process lists
+ * them all at each dlopen(), so what was found for the latest ones is kept. For the planning
+ * thread.
+ */
+#pragma once
+
+#include "session/session.h"
+#include "session/tasks.h"
+
+struct loaded_lists;
+
+struct loaded_lists *loaded_lists_new(struct session *session);
+void loaded_lists_free(struct loaded_lists *lists);
+
+/*
+ * A module or NULL for each of `loaded`, until the next call. False if the process's mappings
+ * cannot be read.
+ */
+bool loaded_identify(struct loaded_lists *lists, struct task task,
+                     const struct loaded_module *loaded, size_t count,
+                     const struct module *const **modules);
