@@ -1,17 +1,25 @@
 #include "runtime/modules.h"
 
+enum {
+	PROBE_GUESSES = 1024
+};
+
 struct module modules[MAX_MODULES];
 _Atomic size_t module_count;
+
+/* One that is being replaced is not loaded, and plans are never unmapped. */
+static bool is_in_use(const struct module *module)
+{
+	return atomic_load(&module->is_loaded) && module->first_probe;
+}
 
 static const struct module *find(bool (*holds)(const struct module *, uintptr_t), uintptr_t value)
 {
 	size_t count = atomic_load(&module_count);
 
-	for (const struct module *module = modules; module < modules + count; module++) {
-		/* One that is being replaced is not loaded, and plans are never unmapped. */
-		if (atomic_load(&module->is_loaded) && module->first_probe && holds(module, value))
+	for (const struct module *module = modules; module < modules + count; module++)
+		if (is_in_use(module) && holds(module, value))
 			return module;
-	}
 	return NULL;
 }
 
@@ -40,9 +48,19 @@ const struct module *module_with_stub_at(uintptr_t address)
 	return find(holds_stub, address);
 }
 
+/* Each call whose values are recorded comes here, however many modules there are. */
 const struct module *module_of_probe(uint32_t probe)
 {
-	return find(holds_probe, probe);
+	static _Atomic uint16_t guesses[PROBE_GUESSES];
+	_Atomic uint16_t *guess = &guesses[probe % PROBE_GUESSES];
+	const struct module *module = &modules[atomic_load_explicit(guess, memory_order_relaxed)];
+
+	if (is_in_use(module) && holds_probe(module, probe))
+		return module;
+	module = find(holds_probe, probe);
+	if (module)
+		atomic_store_explicit(guess, module - modules, memory_order_relaxed);
+	return module;
 }
 
 const struct capture *module_capture(uint32_t probe)
