@@ -15,7 +15,7 @@ from .row import Row, against
 FUNCTION = "__do_sys_getppid"
 TRACEPOINT = "syscalls:sys_enter_getppid"
 PRELUDE = "mount -t tracefs tracefs /sys/kernel/tracing\n"  # for bpftrace
-CALLS = 500_000
+CALLS = 400_000
 # bpftrace gets as much buffer as probewire has.
 BPFTRACE = "BPFTRACE_PERF_RB_PAGES=2048 bpftrace -q"
 
@@ -49,17 +49,23 @@ def recorded(kind: str, key: str) -> int:
 def timed_call(guest: machine.Guest, program: str) -> Iterator[Row]:
     """bpftrace only adds the durations up, which costs it far less than printing them."""
     total = "@ns = sum(nsecs - @start[tid])"
+    recorder = f"{settings.probewire} record --kernel -f {FUNCTION}"
     ns = medians(guest, {
         "plain": program,
-        "probewire": f"{settings.probewire} record --kernel -f {FUNCTION} -- {program}",
+        # The emulator has one thread for both CPUs, so there the recorder takes the program's time.
+        "a recorded kernel call": f"""
+            {recorder} --buffer 128M -- \\
+                sh -c 'r=$(pgrep -n -P $PPID keeper); kill -STOP $r; {program}; kill -CONT $r'""",
+        "the same with the recorder's share": f"{recorder} -- {program}",
         "kfunc": bpftrace(timing("kfunc", "kretfunc", total), program),
         "kprobe": bpftrace(timing("kprobe", "kretprobe", total), program),
     })
     if recorded("functions", "timed_calls") != CALLS:
         raise Failure("probewire missed calls")
-    for peer, factor in [("kfunc", 1), ("kprobe", 2)]:
-        yield against("a recorded kernel call, emulated", ns["probewire"] - ns["plain"], "ns",
-                      {f"bpftrace {peer}": ns[peer] - ns["plain"]}, factor)
+    for name in list(ns)[1:3]:
+        for peer, factor in [("kfunc", 1), ("kprobe", 2)]:
+            yield against(f"{name}, emulated", ns[name] - ns["plain"], "ns",
+                          {peer: ns[peer] - ns["plain"]}, factor)
 
 
 def start_up(guest: machine.Guest) -> Row:
@@ -71,7 +77,7 @@ def start_up(guest: machine.Guest) -> Row:
         "probewire": whole_run(f"{settings.probewire} record --kernel -f {FUNCTION} -- true"),
         "bpftrace": whole_run(bpftrace(script, "/usr/bin/true")),
     })
-    return against("start and end with one kernel function, emulated", ns["probewire"] / 1e6, "ms",
+    return against("start and end, one kernel function, emulated", ns["probewire"] / 1e6, "ms",
                    {"bpftrace": ns["bpftrace"] / 1e6}, factor=5)
 
 

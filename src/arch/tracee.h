@@ -33,6 +33,7 @@ bool arch_will_restart(const struct arch_registers *registers);
 struct arch_thread_state {
 	struct arch_registers registers;
 	uint64_t mask;
+	unsigned vectors_kind; /* the register set that they are */
 	size_t vectors_size;
 	uint8_t vectors[ARCH_MAX_VECTORS_SIZE];
 };

@@ -57,7 +57,7 @@ static void set_defaults(struct record_options *record)
 {
 	if (record->overflow == OVERFLOW_UNSAID)
 		record->overflow = record->pid ? OVERFLOW_DROP : OVERFLOW_WAIT;
-	if (record->pid && record->max_size == ABSENT)
+	if ((record->pid || record_is_system_wide(record)) && record->max_size == ABSENT)
 		record->max_size = ATTACHED_MAX_SIZE;
 }
 

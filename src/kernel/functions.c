@@ -1,26 +1,50 @@
 #include "kernel/functions.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "arch/arch.h"
 #include "kernel/tracefs.h"
 #include "plan/selector.h"
 
-/* Each probe runs through these before anything guards it against recursion. */
+/*
+ * The probes run through these. Hooking them recurses without end, or puts the kernel's list of
+ * hooked returns out of order, which it does not survive. Our programs' helpers are no use either.
+ */
 static const char *const probes_own[] = {
-	"__rcu_read_lock",         "__rcu_read_unlock",
-	"rcu_read_unlock_special", "migrate_disable",
-	"migrate_enable",          "preempt_count_add",
-	"preempt_count_sub",       "__bpf_tramp_enter",
-	"__bpf_tramp_exit",        NULL,
+	"__rcu_read_*lock",
+	"rcu_read_unlock_special",
+	"migrate_disable",
+	"migrate_enable",
+	"preempt_count_[as]*",
+	"*[kf]probe*",
+	"*kretprobe*",
+	"*rethook*",
+	"aggr_p*_handler",
+	"opt_pre_handler",
+	"optimized_callback",
+	"*_singlestep",
+	"setup_detour_execution",
+	"do_int3",
+	"__bpf_tramp_e*",
+	"__bpf_prog_e*",
+	"bpf_get_attach_cookie*",
+	"bpf_get_current_task*",
+	"bpf_get_smp_processor_id",
+	"bpf_task_pt_regs",
+	"bpf_this_cpu_ptr",
+	"bpf_ktime_get_ns",
+	"bpf_probe_read_kernel*",
+	"*_from_kernel_nofault*",
 };
 
 /* Symbols that start no function, and the kernel's names for code that it has generated. */
 static bool is_function(const struct kernel_symbol *symbol)
 {
-	const char *module = symbol->module->name;
+	const char *module = symbol->module->name, *suffix = strchr(symbol->name, '.');
 
-	return !g_str_has_prefix(symbol->name, "__pfx_") && !strstr(symbol->name, ".cold") &&
+	return strncmp(symbol->name, "__pfx_", strlen("__pfx_")) != 0 &&
+	       !(suffix && strstr(suffix, ".cold")) &&
 	       (!symbol->module->id ||
 	        (!g_str_equal(module, "bpf") && !g_str_has_prefix(module, "__builtin__")));
 }
@@ -29,7 +53,10 @@ static const char *reason_against(const char *name)
 {
 	if (strstr(name, ".part."))
 		return "the compiler split it off, so its calls are not those of the source";
-	return g_strv_contains(probes_own, name) ? "the kernel's probes call it themselves" : NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(probes_own); i++)
+		if (fnmatch(probes_own[i], name, 0) == 0)
+			return "the kernel's probes call it themselves";
+	return NULL;
 }
 
 /* Sets the function's name, and returns whether it is selected. */

@@ -98,6 +98,14 @@ static void sift_down(struct reader **queue, size_t count, size_t at)
 	}
 }
 
+static void wipe(struct kernel_record *record)
+{
+	if (record->size == sizeof(struct kernel_call_record))
+		*(struct kernel_call_record *)record = (struct kernel_call_record){ 0 };
+	else
+		memset(record, 0, record->size);
+}
+
 /* Release (A), pairs with the look at the tail in bpf/ring.h. */
 static void release(struct reader *reader)
 {
@@ -126,7 +134,7 @@ uint64_t kernel_rings_take(struct kernel_rings *rings, uint64_t until, kernel_re
 
 		take(record, first->cpu, data);
 		first->tail += record->size;
-		memset(record, 0, record->size);
+		wipe(record);
 		if (first->tail - first->released >= RELEASE_STEP)
 			release(first);
 		if (!look_ahead(rings, first, &until))

@@ -71,7 +71,12 @@ static void take_line(struct kernel_symbols *symbols, char *line, char *end)
 
 	struct kernel_symbol symbol = { parse_address(line), name, NULL };
 
-	symbol.module = module_with(symbols, tab ? tab + 2 : KERNEL_MODULE, symbol.address);
+	const GArray *list = symbols->list;
+
+	/* The kernel's own come first, and are most. */
+	symbol.module = !tab && list->len ? g_array_index(list, struct kernel_symbol, 0).module
+	                                  : module_with(symbols, tab ? tab + 2 : KERNEL_MODULE,
+	                                                symbol.address);
 	if (symbol.module)
 		g_array_append_val(symbols->list, symbol);
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/hot.h"
 #include "runtime/session.h"
+#include "runtime/sys.h"
 
 const _Atomic uint64_t *tick_word;
 struct arch_probes probes;
@@ -30,7 +31,10 @@ uint64_t clock_exact(void)
 		return 0;
 	if (bulletin->system_clock == CLOCK_SOURCE_COUNTER)
 		return arch_counter();
-	vdso_clock_gettime(CLOCK_MONOTONIC, &now);
+	if (bulletin->vdso_clock_gettime)
+		vdso_clock_gettime(CLOCK_MONOTONIC, &now);
+	else
+		SYS(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -10,6 +11,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/message.h"
+#include "session/alone.h"
 #include "session/attach/join.h"
 #include "session/program.h"
 #include "session/supervise.h"
@@ -168,6 +170,19 @@ static void release_signals(void)
 	sigprocmask(SIG_UNBLOCK, &all, NULL);
 }
 
+/* For a process that cannot take the runtime, such as a static one or a thread of the kernel's. */
+static bool watch_kernel_only(const struct launch *launch, int *status, GError **error)
+{
+	AUTO_FD int process = pidfd_open(launch->pid, 0);
+
+	if (process < 0 || launch->pid == getpid())
+		return false;
+	say("only what the kernel does for it is traced: %s", (*error)->message);
+	g_clear_error(error);
+	*status = 0;
+	return run_alone(launch, error);
+}
+
 bool launch_program(const struct launch *launch, int *status, GError **error)
 {
 	__attribute__((cleanup(program_clear))) struct program program = { 0 };
@@ -175,9 +190,10 @@ bool launch_program(const struct launch *launch, int *status, GError **error)
 	__attribute__((cleanup(door_close))) struct door door = { .listener = -1 };
 
 	hold_closed_streams();
+	if (launch->pid && !join_check(launch->pid, error))
+		return launch->watches_kernel && watch_kernel_only(launch, status, error);
 
-	bool is_found = launch->pid ? join_check(launch->pid, error) &&
-	                                      (program.runtime_path = find_runtime(error))
+	bool is_found = launch->pid ? !!(program.runtime_path = find_runtime(error))
 	                            : program_find(&program, launch->command,
 	                                           launch->watches_kernel, error);
 

@@ -12,14 +12,25 @@ enum {
 	SAMPLE_TRIES = 3
 };
 
-enum clock_source system_clock(void)
+static bool clock_is_one_of(const char *const *names)
 {
 	g_autofree char *name = NULL;
 
 	g_file_get_contents("/sys/devices/system/clocksource/clocksource0/current_clocksource",
 	                    &name, NULL, NULL);
-	return g_strcmp0(name, ARCH_COUNTER_NAME "\n") == 0 ? CLOCK_SOURCE_COUNTER
-	                                                    : CLOCK_SOURCE_SYSTEM;
+	return name && g_strv_contains(names, g_strchomp(name));
+}
+
+enum clock_source system_clock(void)
+{
+	return clock_is_one_of((const char *[]){ ARCH_COUNTER_NAME, NULL }) ? CLOCK_SOURCE_COUNTER
+	                                                                    : CLOCK_SOURCE_SYSTEM;
+}
+
+bool clock_needs_system_call(void)
+{
+	return clock_is_one_of(
+		(const char *[]){ "hpet", "acpi_pm", "jiffies", "refined-jiffies", NULL });
 }
 
 uint64_t monotonic_ns(void)
@@ -49,6 +60,10 @@ static struct clock_sample take_sample(enum clock_source clock)
 	struct clock_sample best = { 0 };
 	uint64_t best_width = UINT64_MAX;
 
+	if (clock == CLOCK_SOURCE_SYSTEM) {
+		best.ticks = best.ns = monotonic_ns();
+		return best;
+	}
 	for (int i = 0; i < SAMPLE_TRIES; i++) {
 		uint64_t before = read_ticks(clock), ns = monotonic_ns();
 		uint64_t width = read_ticks(clock) - before;

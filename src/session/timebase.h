@@ -6,6 +6,9 @@
 /* The CPU's counter while the kernel trusts it, and otherwise the kernel's own clock. */
 enum clock_source system_clock(void);
 
+/* Whether the kernel's clock is one that the vDSO cannot read. */
+bool clock_needs_system_call(void);
+
 uint64_t read_ticks(enum clock_source clock);
 uint64_t monotonic_ns(void);
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROBEWIRE, Trace, build, probewire
+import manual
+from harness import PROBEWIRE, ROOT, Trace, build, probewire
 
 ASK = "__x64_sys_getppid"
 OUTSIDE = 10_000_000
@@ -86,6 +87,17 @@ def test_by_default_the_programs_system_calls_and_no_others(guest, work):
     assert not {f"__x64_sys_{name}" for name in ["futex", "socket", "recvmsg"]} & set(calls)
 
 
+def test_a_clock_that_takes_a_system_call(guest, work):
+    guest.sh(f"""
+        clock=/sys/devices/system/clocksource/clocksource0/current_clocksource
+        echo hpet > $clock
+        trap 'echo tsc > $clock' EXIT
+        {PROBEWIRE} record --kernel -- {work} ask 100""")
+    trace = Trace(Path("probewire.trace"))
+    assert trace.paths()[f"main>ask>ask_once>syscall>{ASK}"] == 100
+    assert "__x64_sys_clock_gettime" not in trace.calls()
+
+
 def test_tracepoints_have_typed_fields_and_filters(guest, work):
     trace = record(guest, "-f write_bytes -e 'syscalls:sys_enter_write if count == 3' "
                           "-e sched:sched_process_exec -e sys_enter_openat -e sched_process_exit",
@@ -108,6 +120,27 @@ def test_a_static_program_and_calls_that_change_cpu(guest):
     assert trace.paths() == {"__x64_sys_sched_setaffinity": 200,
                              "__x64_sys_sched_setaffinity>sched_setaffinity": 200}
     assert trace.functions()["sched_setaffinity"]["timed_calls"] == 200
+
+
+@pytest.mark.parametrize("flags, path", [([], f"ask_once>{ASK}"), (["-static"], ASK)])
+def test_a_running_process_and_its_later_children(guest, flags, path):
+    program = build("kernel_work", flags=flags)
+    guest.sh(f"""
+        {program} ask 7 meet 1 ask 200 threads 2 children 1 &
+        wait_until test -e at1
+        {PROBEWIRE} record --kernel -f ask_once -f {ASK} -p $! 2>log &
+        wait_until sh -c "grep -qs Ctrl-C log || ! kill -0 $!"
+        {program} ask 9
+        touch go1
+        wait $! || {{ cat log >&2; exit 1; }}""")
+    assert Trace(Path("probewire.trace")).paths() == dict.fromkeys([path.split(">")[0], path], 500)
+
+
+def test_a_wide_glob_times_many_sleepers(guest, work):
+    """A kernel with CONFIG_FPROBE takes this as one set, whose returns share a pool."""
+    trace = record(guest, "-f 'pipe_*@vmlinux' -f ksys_read -f worker", work, "threads", 150)
+    assert trace.paths()["worker>ksys_read>pipe_read"] == 150
+    assert trace.functions()["pipe_read"]["timed_calls"] == trace.calls()["pipe_read"]
 
 
 def test_the_whole_system_but_probewire_itself(guest, work):
@@ -247,6 +280,12 @@ def test_list(guest, work):
     assert listed["functions"][0]["name"] == "ask_once"
     [event] = listed["events"]
     assert event["name"] == "sched:sched_switch" and "pid_t next_pid" in event["fields"]
+
+
+def test_the_manual(guest):
+    page = ROOT / "docs/kernel.md"
+    script = f"PATH={PROBEWIRE.parent}:$PATH\n{manual.script(page)}"
+    manual.check(page, guest.run("bash", "-c", script).stdout)
 
 
 @pytest.mark.parametrize("options, message", [

@@ -99,6 +99,10 @@ static size_t write_vectors(const struct arch_thread_state *state, uint8_t *out)
 	const uint32_t end_mark = FP_XSTATE_MAGIC2;
 	uint64_t features;
 
+	if (state->vectors_kind == NT_PRFPREG) {
+		memcpy(out, state->vectors, state->vectors_size);
+		return state->vectors_size;
+	}
 	memcpy(&features, state->vectors + FEATURES_IN_USE_AT, sizeof(features));
 
 	uint32_t size = size_for(features);

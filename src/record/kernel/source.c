@@ -207,6 +207,9 @@ struct kernel_source *kernel_source_open(struct recording *recording, GError **e
 		kernel_source_free(source);
 		return NULL;
 	}
+	/* The runtime's own system calls are left out, but not those that the vDSO makes for it. */
+	if (clock_needs_system_call())
+		recording->memory.bulletin->vdso_clock_gettime = 0;
 	source->start = monotonic_ns();
 	kernel_object_switch(source->object, true);
 	return source;

@@ -13,14 +13,15 @@ struct kernel_call {
 	uint32_t cookie;
 };
 
-static void add_step(struct kernel_thread *thread, uint16_t type, uint32_t id, uint64_t time)
+static inline void add_step(struct kernel_thread *thread, uint16_t type, uint32_t id, uint64_t time)
 {
 	struct kernel_record step = { .type = type, .size = sizeof(step), .time = time, .id = id };
 
 	text_append(thread->steps, (const char *)&step, sizeof(step));
 }
 
-static size_t close_calls(struct kernel_thread *thread, size_t floor, enum op how, uint64_t time)
+static inline size_t close_calls(struct kernel_thread *thread, size_t floor, enum op how,
+                                 uint64_t time)
 {
 	size_t count = thread->depth - floor;
 

@@ -109,8 +109,12 @@ static bool save(const struct held_thread *thread, struct arch_thread_state *sta
 
 	state->registers = thread->registers;
 	state->mask = thread_mask(thread->tid);
-	if (ptrace(PTRACE_GETREGSET, thread->tid, ARCH_VECTOR_REGISTERS, &vectors))
-		return false;
+	state->vectors_kind = ARCH_VECTOR_REGISTERS;
+	while (ptrace(PTRACE_GETREGSET, thread->tid, state->vectors_kind, &vectors)) {
+		if (errno != ENODEV || state->vectors_kind == NT_PRFPREG)
+			return false;
+		state->vectors_kind = NT_PRFPREG;
+	}
 	state->vectors_size = vectors.iov_len;
 	return true;
 }
@@ -202,7 +206,7 @@ static bool end(const struct tracee *tracee, struct task task, struct arch_threa
 	return thread_write_registers(task.tid, &registers) &&
 	       !ptrace(PTRACE_INTERRUPT, task.tid, 0, 0) && !ptrace(PTRACE_CONT, task.tid, 0, 0) &&
 	       thread_await(task, PTRACE_CONT, deadline_ns) == STOP_TRAP &&
-	       !ptrace(PTRACE_SETREGSET, task.tid, ARCH_VECTOR_REGISTERS,
+	       !ptrace(PTRACE_SETREGSET, task.tid, state->vectors_kind,
 	               &(struct iovec){ state->vectors, state->vectors_size }) &&
 	       set_mask(task.tid, state->mask) &&
 	       thread_write_registers(task.tid, &state->registers);
