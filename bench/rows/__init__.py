@@ -2,7 +2,7 @@
 from collections.abc import Callable, Iterator
 
 from . import (arguments, attach, calls, events, exports, flight, growth, heap, histograms, kernel,
-               scale, views)
+               kernel_histograms, scale, views)
 from .row import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -40,4 +40,5 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "growth": growth.commands,
     "growth-library": growth.library,
     "kernel": kernel.recording,
+    "kernel-hist": kernel_histograms.rows,
 }

@@ -68,10 +68,11 @@ def timed_call(guest: machine.Guest, program: str) -> Iterator[Row]:
                           {peer: ns[peer] - ns["plain"]}, factor)
 
 
-def start_up(guest: machine.Guest) -> Row:
-    def whole_run(command: str) -> str:
-        return f"start=$(date +%s%N); {command}; echo ns $(($(date +%s%N) - start)) >&2"
+def whole_run(command: str) -> str:
+    return f"start=$(date +%s%N); {command}; echo ns $(($(date +%s%N) - start)) >&2"
 
+
+def start_up(guest: machine.Guest) -> Row:
     script = timing("kfunc", "kretfunc", "@ns = sum(nsecs - @start[tid])")
     ns = medians(guest, {
         "probewire": whole_run(f"{settings.probewire} record --kernel -f {FUNCTION} -- true"),
@@ -96,11 +97,16 @@ def stream(guest: machine.Guest, program: str) -> Row:
     return row
 
 
-def recording() -> Iterator[Row]:
+def install_workload(guest: machine.Guest) -> str:
+    """Returns the command that makes the calls."""
     built = build(WORKLOADS / "system_calls.c", "gcc")
-    program = f"/tmp/{built.name} {CALLS}"
+    guest.sh(f"mv {built.name} /tmp", files=[built])
+    return f"/tmp/{built.name} {CALLS}"
+
+
+def recording() -> Iterator[Row]:
     with machine.session() as guest:
-        guest.sh(f"mv {built.name} /tmp", files=[built])
+        program = install_workload(guest)
         yield from timed_call(guest, program)
         yield start_up(guest)
         yield stream(guest, program)

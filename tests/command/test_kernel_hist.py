@@ -113,6 +113,16 @@ def test_what_cannot_be_measured_is_refused(guest, spec, message):
     assert message in guest.sh(hist_command(spec), status=125).stderr
 
 
+def test_a_slip_is_looked_for_in_the_kernel_beside_a_program(guest):
+    result = guest.sh(f"{hist_command('vfs_reed')} -- true", status=125)
+    assert "did you mean 'vfs_read'" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["hist", "top"])
+def test_the_whole_system_needs_a_selection(guest, command):
+    assert "say what to measure" in guest.run(PROBEWIRE, command, "--kernel", status=125).stderr
+
+
 def test_top_has_the_system_calls_beside_the_programs_functions(guest, work):
     result = guest.run(PROBEWIRE, "top", "--kernel", "--", work, "ask", 1234)
     assert all(re.search(rf" 1,234 .* {name}\b", result.stdout) for name in [ASK, "ask_once"])

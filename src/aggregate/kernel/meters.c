@@ -24,11 +24,13 @@ struct kernel_meters {
 	enum scope_kind scope;
 	char **excluded;
 	GPtrArray *gauges;
+	GPtrArray *passed_on; /* the gauges of the first specs that went to the program */
 };
 
 void kernel_meters_free(struct kernel_meters *meters)
 {
 	g_ptr_array_unref(meters->gauges);
+	g_ptr_array_unref(meters->passed_on);
 	g_clear_pointer(&meters->panel.object, kernel_object_free);
 	g_clear_pointer(&meters->panel.symbols, kernel_symbols_free);
 	g_clear_pointer(&meters->first_symbols, kernel_symbols_free);
@@ -72,10 +74,12 @@ static bool look_up(struct kernel_meters *meters, const struct spec *spec, GStrv
 
 	if (!gauge)
 		return false;
-	if (!is_programs(meters, gauge))
+	if (!is_programs(meters, gauge)) {
 		g_ptr_array_add(meters->gauges, g_steal_pointer(&gauge));
-	else if (spec->text)
+	} else if (spec->text) {
 		g_strv_builder_add(others, spec->text);
+		g_ptr_array_add(meters->passed_on, g_steal_pointer(&gauge));
+	}
 	return true;
 }
 
@@ -109,6 +113,7 @@ struct kernel_meters *kernel_meters_open(struct session *session, struct board *
 		.scope = options->scope.kind,
 		.excluded = options->selection.excluded,
 		.gauges = g_ptr_array_new_with_free_func((GDestroyNotify)gauge_free),
+		.passed_on = g_ptr_array_new_with_free_func((GDestroyNotify)gauge_free),
 	};
 	if (!meters->panel.object || (!specs && !look_up(meters, &every_function, others, error)))
 		return NULL;
@@ -189,10 +194,30 @@ static void count_losses(struct kernel_meters *meters, struct loss losses[LOSS_K
 	memcpy(losses, all, sizeof(all));
 }
 
+/* What the program lacked as well may be a slip for something of the kernel's. */
+static void note_near_misses(const struct kernel_meters *meters)
+{
+	struct session *session = meters->panel.session;
+	g_auto(GStrv) remarks = meters->passed_on->len ? planner_remarks(session->planner) : NULL;
+	g_autofree char *all = remarks ? g_strjoinv("\n", remarks) : NULL;
+
+	for (guint i = 0; all && i < meters->passed_on->len; i++) {
+		const struct gauge *gauge = meters->passed_on->pdata[i];
+		g_autofree char *quoted =
+			g_strdup_printf("'%s' matched no", gauge->spec->start.text);
+		g_autoptr(GError) miss = NULL;
+
+		if (strstr(all, quoted) &&
+		    !targets_miss(&gauge->starts, &gauge->spec->start, &miss))
+			session_note(session, "in the kernel too: %s", miss->message);
+	}
+}
+
 void kernel_meters_note_losses(struct kernel_meters *meters)
 {
 	struct loss losses[LOSS_KINDS];
 
+	note_near_misses(meters);
 	count_losses(meters, losses);
 	for (const struct loss *loss = losses; loss < losses + LOSS_KINDS; loss++)
 		if (loss->count)
