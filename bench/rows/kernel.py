@@ -83,7 +83,7 @@ def start_up(guest: machine.Guest) -> Row:
 
 
 def stream(guest: machine.Guest, program: str) -> Row:
-    """Events that reach the file, for each second of a program that fires them as fast as it can."""
+    """Events that reach the file, for each second of a program that fires them flat out."""
     printing = f'tracepoint:{TRACEPOINT} {{ printf("%d %lld\\n", tid, nsecs); }}'
     ns = medians(guest, {
         "probewire": f"{settings.probewire} record --kernel -e {TRACEPOINT} -- {program}",

@@ -42,7 +42,7 @@ void program_close(struct kernel_object *object, int program)
 	close(program);
 }
 
-/* For tracepoints' programs see bpf/hooks.h, and for spares bpf/heap.h. */
+/* For tracepoints' programs see bpf/hooks.h, and for spares bpf/spares.h. */
 static bool counts_misses(const struct bpf_program *program)
 {
 	return LIBBPF(bpf_program__type)(program) != BPF_PROG_TYPE_TRACEPOINT &&

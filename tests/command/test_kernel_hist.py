@@ -60,7 +60,8 @@ def test_all_three_methods_count_a_programs_calls_and_gaps(guest, work):
 
 def test_sleeps_take_their_time_and_calls_may_change_cpu(guest, work):
     result = guest.sh(f"""{hist_command(
-        "__x64_sys_nanosleep", "idle start syscalls:sys_exit_nanosleep end syscalls:sys_enter_write",
+        "__x64_sys_nanosleep",
+        "idle start syscalls:sys_exit_nanosleep end syscalls:sys_enter_write",
         "timer start timer:hrtimer_start end timer:hrtimer_expire_entry key hrtimer",
         "wake start sched:sched_waking end sched:sched_switch key pid=next_pid",
         "named start sched:sched_waking end sched:sched_switch key comm=next_comm",
@@ -133,7 +134,7 @@ def test_top_on_the_whole_system_in_a_terminal(guest, work):
         tmux() {{ command tmux -u -f /dev/null -S /tmp/tmux "$@"; }}
         shows() {{ tmux capture-pane -p > screen; grep -Eq "$1" screen; }}
         tmux new-session -d -x 120 -y 24 "env PS1='ready> ' bash --norc"
-        tmux send-keys "{PROBEWIRE} top --kernel -f '*_nanosleep' --sort total; echo ended \\$?" Enter
+        tmux send-keys "{PROBEWIRE} top --kernel -f '*_nanosleep' --sort total" Enter
         wait_until shows Calls/s
         {work} nap 300
         wait_until shows ' 1 .* __x64_sys_nanosleep'

@@ -6,6 +6,7 @@
 
 #include "kernel/bpf/heap_record.h"
 #include "kernel/bpf/ring.h"
+#include "kernel/bpf/spares.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -95,36 +96,44 @@ INLINE void put_slab_draft(struct draft *draft, void *context)
 	put_draft(draft);
 }
 
-INLINE void take_kmalloc(struct draft *draft, void *context)
+INLINE void take_kmalloc(void *context)
 {
-	begin_draft(draft, FAMILY_KMALLOC, false);
-	draft->event.requested = ARGUMENT(uint64_t, context, 2);
-	draft->event.allocated = ARGUMENT(uint64_t, context, 3);
-	draft->event.gfp = ARGUMENT(uint32_t, context, 4);
-	draft->event.node = ARGUMENT(int16_t, context, 5);
-	put_slab_draft(draft, context);
+	struct draft draft;
+
+	begin_draft(&draft, FAMILY_KMALLOC, false);
+	draft.event.requested = ARGUMENT(uint64_t, context, 2);
+	draft.event.allocated = ARGUMENT(uint64_t, context, 3);
+	draft.event.gfp = ARGUMENT(uint32_t, context, 4);
+	draft.event.node = ARGUMENT(int16_t, context, 5);
+	put_slab_draft(&draft, context);
 }
 
-INLINE void take_kfree(struct draft *draft, void *context)
+INLINE void take_kfree(void *context)
 {
-	begin_draft(draft, FAMILY_KMALLOC, true);
-	put_slab_draft(draft, context);
+	struct draft draft;
+
+	begin_draft(&draft, FAMILY_KMALLOC, true);
+	put_slab_draft(&draft, context);
 }
 
-INLINE void take_kmem_cache_alloc(struct draft *draft, void *context)
+INLINE void take_kmem_cache_alloc(void *context)
 {
-	begin_draft(draft, FAMILY_CACHE, false);
-	add_cache(draft, ARGUMENT(struct kmem_cache *, context, 2));
-	draft->event.gfp = ARGUMENT(uint32_t, context, 3);
-	draft->event.node = ARGUMENT(int16_t, context, 4);
-	put_slab_draft(draft, context);
+	struct draft draft;
+
+	begin_draft(&draft, FAMILY_CACHE, false);
+	add_cache(&draft, ARGUMENT(struct kmem_cache *, context, 2));
+	draft.event.gfp = ARGUMENT(uint32_t, context, 3);
+	draft.event.node = ARGUMENT(int16_t, context, 4);
+	put_slab_draft(&draft, context);
 }
 
-INLINE void take_kmem_cache_free(struct draft *draft, void *context)
+INLINE void take_kmem_cache_free(void *context)
 {
-	begin_draft(draft, FAMILY_CACHE, true);
-	add_cache(draft, ARGUMENT(struct kmem_cache *, context, 2));
-	put_slab_draft(draft, context);
+	struct draft draft;
+
+	begin_draft(&draft, FAMILY_CACHE, true);
+	add_cache(&draft, ARGUMENT(struct kmem_cache *, context, 2));
+	put_slab_draft(&draft, context);
 }
 
 /* Both of the page allocator's tracepoints open with the page and the order. */
@@ -144,86 +153,23 @@ INLINE void put_page_draft(struct draft *draft, void *context)
 	put_draft(draft);
 }
 
-INLINE void take_mm_page_alloc(struct draft *draft, void *context)
+INLINE void take_mm_page_alloc(void *context)
 {
-	begin_draft(draft, FAMILY_PAGES, false);
-	draft->event.gfp = ARGUMENT(uint32_t, context, 2);
-	put_page_draft(draft, context);
+	struct draft draft;
+
+	begin_draft(&draft, FAMILY_PAGES, false);
+	draft.event.gfp = ARGUMENT(uint32_t, context, 2);
+	put_page_draft(&draft, context);
 }
 
 /* mm_page_free_batched only repeats some of these. */
-INLINE void take_mm_page_free(struct draft *draft, void *context)
+INLINE void take_mm_page_free(void *context)
 {
-	begin_draft(draft, FAMILY_PAGES, true);
-	put_page_draft(draft, context);
+	struct draft draft;
+
+	begin_draft(&draft, FAMILY_PAGES, true);
+	put_page_draft(&draft, context);
 }
-
-/*
- * The kernel passes over a program that is already running on the CPU, and interrupts free much.
- * So each tracepoint has a spare program that runs second, and steps in if the first has not left
- * word that it took the event.
- */
-#define HEAP_TRACEPOINT(name, block_argument)                                                      \
-	struct {                                                                                   \
-		__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);                                           \
-		__uint(max_entries, CONTEXT_LEVELS);                                               \
-		__type(key, uint32_t);                                                             \
-		__type(value, uint64_t);                                                           \
-	} taken_##name SEC(".maps");                                                               \
-                                                                                                   \
-	SEC("?raw_tp/" #name) int at_##name(void *context)                                         \
-	{                                                                                          \
-		struct draft draft;                                                                \
-                                                                                                   \
-		leave_word(&taken_##name, ARGUMENT(uint64_t, context, block_argument));            \
-		take_##name(&draft, context);                                                      \
-		return 0;                                                                          \
-	}                                                                                          \
-                                                                                                   \
-	SEC("?raw_tp/" #name) int spare_##name(void *context)                                      \
-	{                                                                                          \
-		struct draft draft;                                                                \
-                                                                                                   \
-		if (steps_in(&taken_##name, ARGUMENT(uint64_t, context, block_argument)))          \
-			take_##name(&draft, context);                                              \
-		return 0;                                                                          \
-	}
-
-/* NULL outside interrupts, where nothing is passed over. */
-INLINE uint64_t *own_word(void *taken)
-{
-	uint32_t level = context_level();
-
-	return level == IN_TASK ? NULL : bpf_map_lookup_elem(taken, &level);
-}
-
-INLINE void leave_word(void *taken, uint64_t block)
-{
-	uint64_t *word = own_word(taken);
-
-	if (word)
-		*word = ~block;
-}
-
-/* A word goes stale if the spare was passed over. At worst, one miss then stays a miss. */
-INLINE bool steps_in(void *taken, uint64_t block)
-{
-	uint64_t *word = own_word(taken);
-	bool was_missed = word && *word != ~block;
-
-	if (word)
-		*word = 0;
-	if (was_missed)
-		__sync_fetch_and_add(&scope_state.missed, -1);
-	return was_missed;
-}
-
-HEAP_TRACEPOINT(kmalloc, 1)
-HEAP_TRACEPOINT(kfree, 1)
-HEAP_TRACEPOINT(kmem_cache_alloc, 1)
-HEAP_TRACEPOINT(kmem_cache_free, 1)
-HEAP_TRACEPOINT(mm_page_alloc, 0)
-HEAP_TRACEPOINT(mm_page_free, 0)
 
 static long put_object(uint32_t index, struct draft *draft)
 {
@@ -241,6 +187,15 @@ INLINE uint64_t call_argument(void *context, uint32_t index)
 	return value;
 }
 
+INLINE uint64_t first_object(void *context, uint32_t objects_argument)
+{
+	uint64_t object = 0;
+
+	bpf_probe_read_kernel(&object, sizeof(object),
+	                      (const void *)call_argument(context, objects_argument));
+	return object;
+}
+
 /* The objects are the argument after their count. */
 INLINE void put_objects(struct draft *draft, void *context, uint32_t count_argument)
 {
@@ -251,23 +206,20 @@ INLINE void put_objects(struct draft *draft, void *context, uint32_t count_argum
 }
 
 /* The bulk calls have no tracepoints. The command names their functions, which differ by kernel. */
-SEC("?fexit")
-int at_alloc_bulk(void *context)
+INLINE void take_alloc_bulk(void *context)
 {
 	struct draft draft;
 
 	if (!ARGUMENT(uint32_t, context, 4))
-		return 0;
+		return;
 	begin_draft(&draft, FAMILY_CACHE, false);
 	add_cache(&draft, ARGUMENT(struct kmem_cache *, context, 0));
 	draft.event.gfp = ARGUMENT(uint32_t, context, 1);
 	put_objects(&draft, context, 2);
-	return 0;
 }
 
 /* kfree_rcu() ends here, with no cache. */
-SEC("?fentry")
-int at_free_bulk(void *context)
+INLINE void take_free_bulk(void *context)
 {
 	const struct kmem_cache *cache = ARGUMENT(struct kmem_cache *, context, 0);
 	struct draft draft;
@@ -276,8 +228,16 @@ int at_free_bulk(void *context)
 	if (cache)
 		add_cache(&draft, cache);
 	put_objects(&draft, context, 1);
-	return 0;
 }
+
+WITH_SPARE("?raw_tp/kmalloc", kmalloc, ARGUMENT(uint64_t, context, 1))
+WITH_SPARE("?raw_tp/kfree", kfree, ARGUMENT(uint64_t, context, 1))
+WITH_SPARE("?raw_tp/kmem_cache_alloc", kmem_cache_alloc, ARGUMENT(uint64_t, context, 1))
+WITH_SPARE("?raw_tp/kmem_cache_free", kmem_cache_free, ARGUMENT(uint64_t, context, 1))
+WITH_SPARE("?raw_tp/mm_page_alloc", mm_page_alloc, ARGUMENT(uint64_t, context, 0))
+WITH_SPARE("?raw_tp/mm_page_free", mm_page_free, ARGUMENT(uint64_t, context, 0))
+WITH_SPARE("?fexit", alloc_bulk, first_object(context, 3))
+WITH_SPARE("?fentry", free_bulk, first_object(context, 2))
 
 SEC("?raw_tp/module_load")
 int at_module_load(void)

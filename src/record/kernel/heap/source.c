@@ -9,12 +9,22 @@
 #include "record/kernel/heap/claims.h"
 #include "record/kernel/heap/stacks.h"
 
-/* Each tracepoint's spare comes second: see kernel/bpf/heap.h. */
+/* Each tracepoint's spare comes second: see kernel/bpf/spares.h. */
 #define PROGRAMS_OF(tracepoint) "at_" #tracepoint, "spare_" #tracepoint
 
 static const char *const programs[] = {
 	PROGRAMS_OF(kmalloc),         PROGRAMS_OF(kfree),         PROGRAMS_OF(kmem_cache_alloc),
 	PROGRAMS_OF(kmem_cache_free), PROGRAMS_OF(mm_page_alloc), PROGRAMS_OF(mm_page_free),
+};
+
+/* On a function, the program that was attached last runs first. */
+static const struct {
+	const char *program, *function;
+} bulk_hooks[] = {
+	{ "spare_alloc_bulk", "kmem_cache_alloc_bulk" },
+	{ "at_alloc_bulk", "kmem_cache_alloc_bulk" },
+	{ "spare_free_bulk", "kmem_cache_free_bulk" },
+	{ "at_free_bulk", "kmem_cache_free_bulk" },
 };
 
 struct kernel_heap {
@@ -36,10 +46,13 @@ void kernel_heap_prepare(struct kernel_object *object)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++)
 		kernel_object_want(object, programs[i], NULL);
-	if (!kernel_object_want(object, "at_alloc_bulk", "kmem_cache_alloc_bulk_noprof"))
-		kernel_object_want(object, "at_alloc_bulk", "kmem_cache_alloc_bulk");
+	for (size_t i = 0; i < G_N_ELEMENTS(bulk_hooks); i++) {
+		g_autofree char *newer = g_strconcat(bulk_hooks[i].function, "_noprof", NULL);
+
+		if (!kernel_object_want(object, bulk_hooks[i].program, newer))
+			kernel_object_want(object, bulk_hooks[i].program, bulk_hooks[i].function);
+	}
 	kernel_object_want(object, "at_module_load", NULL);
-	kernel_object_want(object, "at_free_bulk", "kmem_cache_free_bulk");
 }
 
 static bool attach(struct kernel_heap *heap, GError **error)
@@ -47,8 +60,9 @@ static bool attach(struct kernel_heap *heap, GError **error)
 	struct kernel_object *object = heap->source->object;
 
 	kernel_object_attach(object, "at_module_load", NULL); /* A kernel may have no modules. */
-	heap->sees_bulks = kernel_object_attach(object, "at_alloc_bulk", NULL) &&
-	                   kernel_object_attach(object, "at_free_bulk", NULL);
+	heap->sees_bulks = true;
+	for (size_t i = 0; i < G_N_ELEMENTS(bulk_hooks); i++)
+		heap->sees_bulks &= kernel_object_attach(object, bulk_hooks[i].program, NULL);
 	if (!heap->sees_bulks)
 		session_note(
 			heap->source->recording->session,
