@@ -34,6 +34,42 @@ static uint64_t word_for(struct pwire_bytes data, size_t room)
 	                        : data.size << FIELD_SIZE_SHIFT;
 }
 
+static inline void emit(uint64_t word, const void *payload)
+{
+	uint64_t time = bulletin->clock == CLOCK_SOURCE_COUNTER ? arch_counter() : clock_now();
+
+	if (!arch_commit(time, word, payload, payload_size(word)))
+		writer_emit_data(time, word, payload);
+}
+
+/* From 1 to 7 bytes, by loads that overlap. */
+static inline uint64_t partial_word(const uint8_t *bytes, size_t size)
+{
+	uint32_t low, high;
+
+	if (size < sizeof(low))
+		return bytes[0] | bytes[size / 2] << size / 2 * 8 |
+		       bytes[size - 1] << (size - 1) * 8;
+	__builtin_memcpy(&low, bytes, sizeof(low));
+	__builtin_memcpy(&high, bytes + size - sizeof(high), sizeof(high));
+	return low | (uint64_t)high << (size - sizeof(high)) * 8;
+}
+
+/* Stores whole words, so some bytes too many: the commit would stall on reading smaller stores. */
+static inline char *put_data(char *end, const uint8_t *data, size_t size)
+{
+	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+		uint64_t word;
+
+		if (size - at < sizeof(word))
+			word = partial_word(data + at, size - at);
+		else
+			__builtin_memcpy(&word, data + at, sizeof(word));
+		__builtin_memcpy(end + at, &word, sizeof(word));
+	}
+	return end + size;
+}
+
 void taps_record(uint32_t id, const uint8_t *types, size_t count, const uint64_t *values)
 {
 	uint64_t words[PWIRE_MAX_FIELDS];
@@ -63,12 +99,10 @@ void taps_record(uint32_t id, const uint8_t *types, size_t count, const uint64_t
 
 	for (size_t i = 0; i < count; i++) {
 		payload[i] = words[i];
-		if (type_has_data(types[i]) && data[i]) {
-			memcpy(end, data[i], words[i] >> FIELD_SIZE_SHIFT);
-			end += words[i] >> FIELD_SIZE_SHIFT;
-		}
+		if (type_has_data(types[i]) && data[i])
+			end = put_data(end, data[i], words[i] >> FIELD_SIZE_SHIFT);
 	}
-	writer_emit_data(clock_now(), data_word(DATA_FIELDS, end - (char *)payload, id), payload);
+	emit(data_word(DATA_FIELDS, end - (char *)payload, id), payload);
 }
 
 static void record_fields(const struct pwire_event *event, const uint64_t *values)
@@ -81,15 +115,8 @@ static void record_fields(const struct pwire_event *event, const uint64_t *value
 /* The short cut for numbers alone, whose payload is the values as they are. */
 static void record_numbers(const struct pwire_event *event, const uint64_t *values)
 {
-	const struct tap *tap = (const struct tap *)event;
-
-	if (!session_is_live())
-		return;
-
-	uint64_t time = bulletin->clock == CLOCK_SOURCE_COUNTER ? arch_counter() : clock_now();
-
-	if (!arch_commit(time, tap->word, values, payload_size(tap->word)))
-		writer_emit_data(time, tap->word, values);
+	if (session_is_live())
+		emit(((const struct tap *)event)->word, values);
 }
 
 static void record_with_stack(const struct pwire_event *event, const uint64_t *values)
