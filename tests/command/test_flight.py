@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from attach import serving
 from control import ctl, status
-from harness import Trace, build, probewire, probewire_json, record, run
+from harness import Trace, build, finish, probewire, probewire_json, record, run
 from library import build_with_library
 from live import recording, wait_until
 
@@ -241,6 +242,28 @@ def test_memory_stays_bounded_under_churn(monkeypatch):
             sizes.append(private_kib(program.recorders))
         program.finish()
     assert sizes[-1] - sizes[1] < 4096
+
+
+@pytest.mark.parametrize("line, cause", [
+    ("slow 7", "stall took"), ("ask 0", "the program asked"), ("child 11", "killed by SIGSEGV")])
+def test_an_attached_recorder_saves(line, cause):
+    with serving(build_with_library("flight")) as server, server.attach(*SMALL, *TRIGGER) as trace:
+        server.ask("fast 20")
+        assert server.ask(line) == "done 0"
+        wait_until(trace.path.exists)
+        later = snapshot(server)
+    trace.check()
+    assert cause in trace.info()["notes"][0]["text"]
+    assert trace.calls()["handle"] == later.calls()["handle"] == 20 + (line == "slow 7")
+
+
+def test_an_attached_recorder_saves_a_crash():
+    with serving(build_with_library("flight")) as server, server.attach(*SMALL) as trace:
+        print(f"die {signal.SIGSEGV}", file=server.command.stdin, flush=True)
+        trace.wait()
+        finish(server.command, 128 + signal.SIGSEGV)
+    trace.check()
+    assert re.search(r"SIGSEGV(.|\n)*#0 +doomed", probewire("replay", trace.path).stdout)
 
 
 def test_a_pipe_takes_one_snapshot():
