@@ -17,8 +17,8 @@ int pwire_snapshot(void);
 Under *probewire record --flight*, this has the events in memory saved as a
 trace, with those that came just before the call. It does not wait for the file,
 and the program may exit right after it. Calls that come close together share a
-snapshot, and *--snapshots* limits their number. To leave the reason in the
-trace, use *pwire_mark*(3) first.
+snapshot, and *--snapshots* limits their number. Each fires the tracepoint
+*pwire:snapshot*; to leave the reason in the trace too, use *pwire_mark*(3) first.
 
 It is async-signal-safe and keeps _errno_.
 
@@ -29,7 +29,7 @@ not set.
 
 # OVERHEAD
 
-A test with no recorder. With one, an atomic exchange and at most one *futex*(2)
+A nop and a test with no recorder. With one, an atomic exchange and at most one *futex*(2)
 call.
 
 # SEE ALSO

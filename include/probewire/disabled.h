@@ -35,7 +35,7 @@ PWIRE_INLINE_ int pwire_absent_(size_t unused)
 #define PWIRE_KEY_SET_(id, on) pwire_set_##id(!!(on))
 
 #define pwire_synchronize() pwire_absent_(0)
-#define pwire_snapshot() pwire_absent_(0)
+#define pwire_snapshot_() pwire_absent_(0)
 #define pwire_error() "probewire was compiled out with PWIRE_DISABLE"
 #define pwire_next_tracepoint(previous) ((void)(previous), (const struct pwire_tracepoint *)0)
 #define pwire_probe_function(function, entry, leave, data)                                         \

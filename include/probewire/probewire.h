@@ -25,11 +25,8 @@ extern "C" {
 /* Waits until no probe that was unregistered before this call is still running. */
 PWIRE_API int pwire_synchronize(void);
 
-/*
- * Has `probewire record --flight` save what led up to now, and does not wait for that. It is
- * async-signal-safe, so it sets no message: it returns 0, or -ESRCH with no such recorder.
- */
-PWIRE_API int pwire_snapshot(void);
+/* For pwire_snapshot(). */
+PWIRE_API int pwire_snapshot_(void);
 
 /* The cause of this thread's latest failure. */
 PWIRE_API const char *pwire_error(void);
@@ -137,6 +134,15 @@ PWIRE_INLINE_ struct pwire_bytes pwire_bytes_of(const void *data, size_t size)
 PWIRE_TRACEPOINT(pwire, pool_alloc, (const char *, pool), (const void *, block),
                  (size_t, requested), (size_t, allocated));
 PWIRE_TRACEPOINT(pwire, pool_free, (const char *, pool), (const void *, block));
+
+/*
+ * Has `probewire record --flight` save what led up to now, and does not wait for that. It is
+ * async-signal-safe, so it sets no message: it returns 0, or -ESRCH with no such recorder.
+ */
+#define pwire_snapshot() __extension__({ pwire_trace(pwire, snapshot); pwire_snapshot_(); })
+
+/* It marks the place in the trace, and leads a recorder that attaches to the library. */
+PWIRE_TRACEPOINT(pwire, snapshot);
 
 /* clang-format on */
 

@@ -3,7 +3,7 @@
 #include "library/api.h"
 #include "library/lock.h"
 
-int pwire_snapshot(void)
+int pwire_snapshot_(void)
 {
 	const struct runtime_link *runtime = &pwire_runtime_1 ?: library_owner.runtime;
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "plan/modules.h"
 
 static char *parse(const char *text, uint64_t *slow_ns, GError **error)
 {
@@ -39,4 +40,18 @@ char *trigger_parse(const char *text, uint64_t *slow_ns, GError **error)
 	if (!glob)
 		g_prefix_error(error, "--trigger '%s': ", text);
 	return glob;
+}
+
+GStrv triggers_unmatched(const struct planner *planner)
+{
+	const GArray *globs = planner->selector->globs;
+	g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
+
+	for (guint i = 0; i < globs->len; i++) {
+		const struct glob *glob = &g_array_index(globs, struct glob, i);
+
+		if (glob->role == GLOB_TRIGGER && !glob->has_matched)
+			g_strv_builder_add(texts, glob->text);
+	}
+	return g_strv_builder_end(texts);
 }

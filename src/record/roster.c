@@ -109,12 +109,21 @@ static void update_name(struct stream *stream)
 	                   (uint64_t)stream->pairing.scribe.thread, stream->name);
 }
 
+/* An attached process is a zombie until a parent reaps it that we know nothing of. */
+static bool has_exited(struct roster *roster, struct task task)
+{
+	LOCKED(&roster->exits_lock);
+
+	return g_hash_table_contains(roster->exits, GINT_TO_POINTER(task.pid)) && !task_runs(task);
+}
+
 void roster_check(struct roster *roster)
 {
 	for (size_t i = 0; i < roster->streams->len; i++) {
 		struct stream *stream = roster->streams->pdata[i];
 
-		if (stream->image->is_replaced || !task_exists(stream->task))
+		if (stream->image->is_replaced || !task_exists(stream->task) ||
+		    has_exited(roster, stream->task))
 			stream->is_dead = true;
 		/* Threads are named early on. A leader's name changes at exec, before we hear of
 		 * it. */
@@ -191,10 +200,11 @@ static uint64_t time_of_death(struct roster *roster, const struct stream *stream
 
 	if (image->is_replaced)
 		return image->last_time;
-	if (task_exists((struct task){ pid, pid }))
-		return 0;
 
 	const struct process_exit *told = g_hash_table_lookup(roster->exits, GINT_TO_POINTER(pid));
+
+	if (!told && task_exists((struct task){ pid, pid }))
+		return 0;
 	return MAX(image->last_time, told ? told->time : 0);
 }
 

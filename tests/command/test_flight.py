@@ -11,7 +11,7 @@ import pytest
 from attach import serving
 from control import ctl, status
 from harness import Trace, build, finish, probewire, probewire_json, record, run
-from library import build_with_library
+from library import build_with_library, pkg_config
 from live import recording, wait_until
 
 # A slow call sleeps for 300 ms. On a busy machine any other may take as long, but only a slow one
@@ -257,13 +257,29 @@ def test_an_attached_recorder_saves(line, cause):
     assert trace.calls()["handle"] == later.calls()["handle"] == 20 + (line == "slow 7")
 
 
+def test_a_program_with_no_tracepoint_reaches_an_attached_recorder():
+    Path("ask.c").write_text("""#include <probewire/probewire.h>
+        #include <stdio.h>
+        #include <unistd.h>
+        int main(void) {
+            for (printf("pid %d\\n", getpid()); !fflush(stdout) && getchar() != EOF;)
+                printf("%d\\n", pwire_snapshot());
+        }""")
+    run("gcc", "ask.c", *pkg_config("--cflags"), *pkg_config("--libs"))
+    with serving("./a.out") as server:
+        with server.attach(*SMALL, "-f", "getchar") as trace:
+            assert server.ask() == "0"
+            wait_until(trace.path.exists)
+        assert server.ask() == "-3"
+
+
 def test_an_attached_recorder_saves_a_crash():
     with serving(build_with_library("flight")) as server, server.attach(*SMALL) as trace:
         print(f"die {signal.SIGSEGV}", file=server.command.stdin, flush=True)
         trace.wait()
         finish(server.command, 128 + signal.SIGSEGV)
     trace.check()
-    assert re.search(r"SIGSEGV(.|\n)*#0 +doomed", probewire("replay", trace.path).stdout)
+    assert re.search(r"SIGSEGV(.|\n)*#1 +doomed", probewire("replay", trace.path).stdout)
 
 
 def test_a_pipe_takes_one_snapshot():
@@ -291,5 +307,5 @@ def test_a_trigger_is_traced_whatever_is_selected_and_a_wrong_name_is_told():
     with flying("-f", "work", "--trigger", '"stall">=200ms', "--trigger", "hendle>1s") as program:
         program.tell("slow 1")
         assert first_snapshot().calls() == {"work": 1, "stall": 1}
-        assert re.search("--trigger 'hendle' matched no function.*handle",
+        assert re.search("'hendle' matches no function so far(.|\n)*matched no function.*handle",
                          program.finish().result.stderr)

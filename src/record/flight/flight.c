@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "record/flight/snapshot.h"
+#include "record/flight/status.h"
 #include "record/round.h"
 
 enum {
@@ -23,6 +24,7 @@ struct flight {
 
 	uint64_t due_ns; /* when the round began that a snapshot follows; or 0 */
 
+	bool has_checked_triggers;
 	_Atomic uint64_t longest_ns;
 
 	GMutex lock;
@@ -214,6 +216,9 @@ static struct flight_snapshot *take_snapshot(struct flight *flight, struct round
 
 void flight_end_round(struct flight *flight, struct rounds *rounds)
 {
+	if (!flight->has_checked_triggers && history_extent(flight->recording->history).bytes)
+		flight->has_checked_triggers = flight_doubt_triggers(flight->recording);
+
 	LOCKED(&flight->lock);
 
 	hear_program(flight);

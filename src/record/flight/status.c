@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/message.h"
 #include "base/units.h"
+#include "plan/trigger.h"
 #include "record/flight/flight.h"
 
 static bool run_snapshot(void *context, G_GNUC_UNUSED char **operands, GString *reply,
@@ -60,6 +61,20 @@ const struct control_command flight_commands[] = {
 	{ "status", "", NULL, 0, 0, run_status },
 	{ 0 },
 };
+
+bool flight_doubt_triggers(const struct recording *recording)
+{
+	if (!g_mutex_trylock(&recording->session->planning))
+		return false;
+
+	g_auto(GStrv) globs = triggers_unmatched(recording->planner);
+
+	g_mutex_unlock(&recording->session->planning);
+	for (char **glob = globs; *glob; glob++)
+		say("--trigger '%s' matches no function so far; 'probewire list' shows them all",
+		    *glob);
+	return true;
+}
 
 bool flight_print_summary(const struct recording *recording, const char *counts)
 {
