@@ -34,7 +34,8 @@ static long now_ns(void)
 	return now.tv_sec * 1000000000L + now.tv_nsec;
 }
 
-/* It has the second CPU to itself, and makes so few calls that the recorder stays out of the way. */
+/* It has the second CPU to itself, and makes so few calls that the recorder stays out of the way.
+ */
 static void *spin(void *unused)
 {
 	cpu_set_t cpus;

@@ -27,7 +27,8 @@ struct watch watch_new(pid_t pid)
 	return (struct watch){ pid, pid ? pidfd_open(pid, 0) : -1 };
 }
 
-/* /proc has it until the parent has waited, and the descriptor from then on. -1 if it is unknown. */
+/* /proc has it until the parent has waited, and the descriptor from then on. -1 if it is unknown.
+ */
 static int wait_status(const struct watch *watch)
 {
 	g_autofree char *field = task_stat((struct task){ watch->pid, watch->pid }, STATUS_FIELD);
