@@ -2,6 +2,7 @@
  * 10,000 functions, to be built with sleds, and a thread that spins through a few of them. For each
  * line of input it prints the longest gap, in ns, that this thread has seen since the last.
  */
+// flags: -D_GNU_SOURCE
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 #include "runtime/loader.h"
 
 #include <link.h>
-#include <string.h>
 
 #include "patch/lock.h"
 #include "runtime/clock.h"
@@ -9,6 +8,7 @@
 #include "runtime/hooks.h"
 #include "runtime/mailbox.h"
 #include "runtime/patcher.h"
+#include "runtime/plans.h"
 #include "runtime/pool.h"
 #include "runtime/session.h"
 #include "runtime/slots.h"
@@ -103,9 +103,7 @@ static bool has_plan(const struct module *module, const struct plan *plan, uintp
 {
 	if (!plan || !module->first_probe)
 		return !plan && !module->first_probe;
-	return module->start == start &&
-	       (module->plan == plan ||
-	        (module->plan->size == plan->size && memcmp(module->plan, plan, plan->size) == 0));
+	return module->start == start && plan_equals(module->plan, plan);
 }
 
 /*
@@ -133,14 +131,6 @@ static struct module *make_way(uintptr_t dynamic, const struct plan *plan, uintp
 			vacant = module;
 	}
 	return same ?: vacant ?: module_count < MAX_MODULES ? &modules[module_count++] : NULL;
-}
-
-/* Stubs outlive the bulletin of an attached session, so their plan must too. */
-static const struct plan *keep(const struct plan *plan)
-{
-	void *copy = bulletin->is_attached ? map_private(0, plan->size, MAP_POPULATE) : NULL;
-
-	return copy ? memcpy(copy, plan, plan->size) : bulletin->is_attached ? NULL : plan;
 }
 
 static bool ready_stubs(struct module *module, bool is_program)
@@ -172,7 +162,7 @@ static struct module *take_on(const struct loaded_module *loaded, const struct p
 		return NULL;
 	}
 	module->dynamic = loaded->dynamic;
-	if (plan && !module->first_probe && (module->plan = keep(plan))) {
+	if (plan && !module->first_probe && (module->plan = plan_keep(plan))) {
 		module->start = start;
 		module->first_probe = next_probe;
 		next_probe += plan->probes.count;

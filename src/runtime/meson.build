@@ -5,7 +5,7 @@ runtime_sources = files(
   'usdt.c', 'writer.c',
   'flight.c',
   'control/edits.c', 'control/entry.c', 'control/resync.c', 'control/thread.c',
-  'control/tracepoints.c', 'control/transfer.c', 'control/held_edits.c', 'memory.c',
+  'control/tracepoints.c', 'control/transfer.c', 'control/held_edits.c', 'memory.c', 'plans.c',
   'heap/calls.c', 'heap/pools.c', 'heap/rules.c', 'heap/stacks.c', 'heap/walk.c',
   'meters/annotations.c', 'meters/binding.c', 'meters/calls.c', 'meters/meter.c', 'meters/plain.c',
   'meters/rivals.c', 'meters/shadow.c', 'meters/spans.c', 'meters/timekeeper.c',

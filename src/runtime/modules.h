@@ -48,9 +48,11 @@ static inline uintptr_t module_place(const struct module *module, uint32_t place
 }
 
 /* Goes through the entries that have a plan and whose module is loaded. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable */
 #define FOR_PLANNED_MODULES(each)                                                                  \
 	for (struct module *each = modules; (each) < modules + module_count; (each)++)             \
 		if ((each)->is_loaded && (each)->first_probe)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 bool module_find_fde(const struct module *module, uintptr_t pc, struct fde *fde);
 

@@ -30,7 +30,7 @@ bool start_session(uintptr_t vdso, bool is_calm)
 
 	clock_init(vdso);
 	process_renew();
-	heap_reset();
+	heap_reset(is_calm);
 	meters_reset(is_calm);
 	if (!slots_retire(leave != probes.leave))
 		return false;

@@ -122,8 +122,9 @@ static void *run_tour(void *data)
 
 static bool visit_all(struct tour tour, GError **error)
 {
-	g_autoptr(GHashTable) visited = tour.visited = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
 
+	tour.visited = visited;
 	if (!runtime_file_read(&tour.file, tour.session->memory->bulletin->runtime_path, error))
 		return false;
 	hold_run(run_tour, &tour);

@@ -52,8 +52,10 @@ def test_cycles_change_nothing_and_use_nothing_up(kind):
             server.ask()
             sizes.append((kibibytes(server.pid, "VmSize"), kibibytes(server.pid, "RssAnon")))
         if IS_SOAK:
-            print(f"\nKiB mapped and resident: {sizes[39]} after 40, {sizes[-1]} after all")
-            assert sizes[-1][0] < sizes[39][0] + 20_000 and sizes[-1][1] < sizes[39][1] + 1000
+            early, late = ([min(column) for column in zip(*part)]
+                           for part in (sizes[20:60], sizes[-40:]))
+            print(f"\nKiB mapped and resident: {early} early on, {late} at the end")
+            assert late[0] < early[0] + 1000 and late[1] < early[1] + 500
 
 
 def time_of(action):

@@ -1,7 +1,7 @@
 // A server to attach to. Its threads throw, allocate, jump, fork, load a library and take signals,
 // and check every answer. It replies to each line of input once all have done another round.
 //
-// flags: -pthread
+// flags: -pthread -std=c++17
 #include <atomic>
 #include <csetjmp>
 #include <csignal>

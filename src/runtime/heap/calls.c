@@ -293,8 +293,10 @@ void heap_add_module(const struct plan *plan, bool is_program)
 		heap_tell(HEAP_BLIND);
 }
 
-void heap_reset(void)
+void heap_reset(bool is_calm)
 {
+	if (is_calm && session_era > 1)
+		stacks_free_caches();
 	has_replaced_operators = false;
 	heap_forget_code();
 }

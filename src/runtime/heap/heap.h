@@ -25,8 +25,8 @@ void heap_abandon(void);
 void heap_add_module(const struct plan *plan, bool is_program);
 void heap_forget_code(void);
 
-/* Before each session. */
-void heap_reset(void);
+/* Before each session; see start_session(). */
+void heap_reset(bool is_calm);
 
 /* The trampoline's C half, and its personality routine. */
 void heap_call(struct arch_call *registers, const struct allocator_hook *hook,

@@ -78,6 +78,16 @@ static void forget_predictions(struct stack_cache *cache)
 	cache->written += RING_CHECKS;
 }
 
+void stacks_free_caches(void)
+{
+	for (size_t i = 0; i < MAX_LANES; i++) {
+		if (caches[i]) {
+			SYS(SYS_munmap, caches[i], sizeof(*caches[i]));
+			caches[i] = NULL;
+		}
+	}
+}
+
 static void adopt_cache(void)
 {
 	struct writer writer;

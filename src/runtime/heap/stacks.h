@@ -50,6 +50,9 @@ struct held_stack {
 	uint64_t mask;
 };
 
+/* Between sessions, when no thread is in the middle of using one. */
+void stacks_free_caches(void);
+
 struct held_stack stack_hold_slowly(const struct frame_state *frame);
 unsigned stack_learn(struct stack_cache *cache, const struct frame_state *frame, unsigned set);
 

@@ -81,10 +81,11 @@ struct tracee *tracee_open(pid_t pid, GError **error)
 	*tracee = (struct tracee){ .task = task,
 		                   .title = g_strdup_printf("%s (%d)", name ?: "?", leader) };
 	tracee->memory = open(memory, O_RDWR | O_CLOEXEC);
-	if (tracee->memory < 0 ? !tracee_explain_refusal(tracee, task.tid, error)
-	                       : !tracee_refresh(tracee, error))
+	if (tracee->memory < 0) {
+		tracee_explain_refusal(tracee, task.tid, error);
 		return NULL;
-	return g_steal_pointer(&tracee);
+	}
+	return tracee_refresh(tracee, error) ? g_steal_pointer(&tracee) : NULL;
 }
 
 void tracee_free(struct tracee *tracee)
@@ -100,8 +101,10 @@ bool tracee_refresh(struct tracee *tracee, GError **error)
 	struct task task = task_living(tracee->task.pid);
 	GArray *mappings = task_mappings(task);
 
-	if (!mappings)
-		return fail(error, ERROR_FAILED, "%s has ended", tracee->title);
+	if (!mappings) {
+		fail(error, ERROR_FAILED, "%s has ended", tracee->title);
+		return false;
+	}
 	g_clear_pointer(&tracee->mappings, g_array_unref);
 	tracee->mappings = mappings;
 	tracee->task = task;
