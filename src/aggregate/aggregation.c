@@ -4,13 +4,35 @@
 #include <sys/timerfd.h>
 
 #include "aggregate/board_commands.h"
-#include "aggregate/state.h"
+#include "aggregate/spec_set.h"
 #include "aggregate/tracepoints.h"
+#include "aggregate/upkeep.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/lock.h"
 #include "base/message.h"
-#include "plan/replanning.h"
+#include "events/table.h"
+#include "session/commands.h"
+
+struct aggregation {
+	struct session session;
+	const struct aggregation_options *options;
+	struct memory memory;
+	atomic_bool scribbled;
+	int output;
+	struct board *board;
+	struct rulebook rulebook;
+	struct kernel_meters *kernel; /* or NULL */
+	struct spec_set set;          /* empty if it profiles */
+	struct upkeep upkeep;
+	atomic_bool is_on, has_begun, has_deadline;
+	GError *failure;
+};
+
+static struct aggregation *aggregation_of(struct session *session)
+{
+	return (struct aggregation *)session;
+}
 
 static void close_aggregation(struct session *session)
 {
@@ -20,9 +42,7 @@ static void close_aggregation(struct session *session)
 	g_clear_pointer(&self->kernel, kernel_meters_free);
 	board_free(self->board);
 	planner_free(session->planner);
-	g_clear_pointer(&self->specs, g_array_unref);
-	specs_clear_selection(&self->selection);
-	g_ptr_array_unref(self->spec_names);
+	spec_set_clear(&self->set);
 	memory_close(&self->memory);
 	session_clear(session);
 	g_clear_error(&self->failure);
@@ -44,22 +64,64 @@ static uint32_t count_cpus(void)
 	return count;
 }
 
-static bool open_kernel(struct aggregation *self, GError **error)
+/* As the planning thread. */
+static void revise(struct session *session)
+{
+	struct aggregation *self = aggregation_of(session);
+	struct event_table *events = planner_events(session->planner);
+
+	event_table_amend(events, choice_parse("*", NULL), AMEND_DISABLE);
+	for (char **glob = self->set.selection.events; *glob; glob++) {
+		struct choice *choice = choice_parse(*glob, NULL);
+
+		if (choice)
+			event_table_amend(events, choice, AMEND_ENABLE);
+	}
+	rulebook_revise(&self->rulebook, self->set.specs);
+	rulebook_add_events(&self->rulebook);
+}
+
+static struct selection with_specs(struct selection selection, const struct spec_set *set)
+{
+	selection.functions = set->selection.functions;
+	selection.values = set->selection.values;
+	return selection;
+}
+
+static bool follow_specs(struct spec_set *set, GError **error)
+{
+	struct selection next = with_specs(*planner_selection(set->session->planner), set);
+
+	next.edition++;
+	return session_reselect(set->session, &next, revise, error);
+}
+
+/* With --kernel, the planner gets only the specs that are left to the program. */
+static bool open_specs(struct aggregation *self, GError **error)
 {
 	const struct aggregation_options *options = self->options;
 	struct session *session = &self->session;
 	g_autoptr(GStrvBuilder) others = g_strv_builder_new();
 
-	self->kernel = kernel_meters_open(session, self->board, options, others, error);
-	if (!self->kernel || !options->specs)
-		return self->kernel;
+	if (options->selection.kernel) {
+		self->kernel = kernel_meters_open(session, self->board, options, others, error);
+		if (!self->kernel)
+			return false;
+	}
+	for (guint i = 0; !self->kernel && options->specs && i < options->specs->len; i++)
+		g_strv_builder_add(others, g_array_index(options->specs, struct spec, i).text);
+	if (!options->specs)
+		return true;
 
 	g_auto(GStrv) texts = g_strv_builder_end(others);
 
-	self->selection = options->selection;
-	self->specs = specs_parse(texts, &self->selection, NULL);
+	self->set = (struct spec_set){ session, self->board, self->kernel, .follow = follow_specs };
+	spec_set_open(&self->set, options->specs, texts);
+
+	struct selection selection = with_specs(options->selection, &self->set);
+	selection.events = self->set.selection.events;
 	planner_free(session->planner);
-	session->planner = planner_new(&self->selection);
+	session->planner = planner_new(&selection);
 	return true;
 }
 
@@ -97,14 +159,8 @@ static struct session *open_aggregation(const void *data, int output, GError **e
 	self->options = options;
 	self->output = output;
 	self->board = board_new(session);
-	self->spec_names = g_ptr_array_new();
-	for (guint i = 0; options->specs && i < options->specs->len; i++)
-		g_ptr_array_add(self->spec_names,
-		                (void *)g_intern_string(
-					g_array_index(options->specs, struct spec, i).name));
-	if ((!options->selection.kernel || open_kernel(self, error)) &&
-	    rulebook_init(&self->rulebook, session, self->board, self->specs ?: options->specs,
-	                  error) &&
+	if (open_specs(self, error) &&
+	    rulebook_init(&self->rulebook, session, self->board, self->set.specs, error) &&
 	    options->watcher->start(options->watcher, self->board, output, error)) {
 		/* The program starts before start() is called. */
 		set_on(self, !options->selection.is_paused);
@@ -122,6 +178,15 @@ static void begin(struct aggregation *self)
 	if (self->is_on && !atomic_exchange(&self->has_deadline, true))
 		timerfd_settime(self->session.done, 0, &deadline, NULL);
 	self->has_begun = true;
+}
+
+static void set_switches(struct session *session, unsigned switches)
+{
+	struct aggregation *self = aggregation_of(session);
+
+	set_on(self, switches & SWITCH_TRACING);
+	if (self->has_begun)
+		begin(self);
 }
 
 static void start(struct session *session)
@@ -187,6 +252,11 @@ static void offer(struct session *session, struct control *control)
 	};
 	struct aggregation *self = aggregation_of(session);
 
+	control_offer(control, switch_commands, session);
+	if (self->options->specs)
+		control_offer(control, spec_commands, &self->set);
+	else if (!self->kernel)
+		control_offer(control, function_commands, session);
 	control_offer(control, board_commands, self->board);
 	if (self->kernel)
 		control_offer(control, kernel_commands, self->kernel);
@@ -246,6 +316,7 @@ const struct session_kind aggregation_session = {
 	.writes_text = true,
 	.open = open_aggregation,
 	.offer = offer,
+	.set_switches = set_switches,
 	.start = start,
 	.note = note,
 	.add_plan = add_plan,

@@ -11,6 +11,7 @@
 /* Rows only grow, so to stop or reset a histogram is to leave out some of their growth. */
 struct entry {
 	struct series series;
+	struct histogram fed;
 	struct reading *left_out; /* or NULL */
 	struct reading *frozen;   /* what it shows while it does not count; else NULL */
 	uint64_t max;             /* from before it last began to count */
@@ -23,7 +24,7 @@ struct board {
 	uint64_t start_ns;
 	GMutex lock;
 	GPtrArray *entries;
-	bool is_paused, is_all_stopped;
+	bool is_fed, is_paused, is_all_stopped;
 	GHashTable *names; /* as they are shown, to how many have asked for each */
 	GStringChunk *texts;
 };
@@ -32,6 +33,7 @@ static void entry_free(void *data)
 {
 	g_autofree struct entry *entry = data;
 
+	histogram_clear(&entry->fed);
 	g_clear_pointer(&entry->left_out, reading_free);
 	g_clear_pointer(&entry->frozen, reading_free);
 }
@@ -48,6 +50,22 @@ struct board *board_new(struct session *session)
 		.texts = g_string_chunk_new(4096),
 	};
 	return board;
+}
+
+struct board *board_new_fed(struct session *session)
+{
+	struct board *board = board_new(session);
+
+	board->is_fed = true;
+	return board;
+}
+
+void board_feed(struct board *board, uint32_t id, uint64_t value)
+{
+	LOCKED(&board->lock);
+	struct entry *entry = board->entries->pdata[id - 1];
+
+	histogram_add_all(&(struct sample){ &entry->fed, value }, 1);
 }
 
 void board_free(struct board *board)
@@ -73,6 +91,8 @@ static const char *unique_name(struct board *board, const char *name)
 
 static struct reading *read_rows(const struct board *board, const struct entry *entry)
 {
+	if (board->is_fed)
+		return reading_of_histogram(&entry->series, &entry->fed);
 	if (entry->series.cells)
 		return cells_read(&entry->series);
 
@@ -130,9 +150,12 @@ const struct series *board_add(struct board *board, struct series series)
 	if (series.id >= MAX_HISTOGRAMS)
 		return NULL;
 	series.name = unique_name(board, series.name);
+	series.has_no_cpus = board->is_fed;
 
 	struct entry *entry = g_new(struct entry, 1);
-	*entry = (struct entry){ .series = series, .is_stopped = board->is_all_stopped };
+	*entry = (struct entry){ .series = series,
+		                 .fed = histogram_empty(series.bits),
+		                 .is_stopped = board->is_all_stopped };
 	g_ptr_array_add(board->entries, entry);
 	freeze_or_thaw(board, entry);
 	return &entry->series;
@@ -170,7 +193,7 @@ void board_act(struct board *board, uint32_t id, enum board_action action)
 		return;
 	}
 	if (action == BOARD_START || action == BOARD_STOP)
-		board->is_all_stopped = action == BOARD_STOP;
+		board->is_all_stopped = action == BOARD_STOP && g_hash_table_size(board->names);
 	for (guint i = 0; i < board->entries->len; i++)
 		act(board, board->entries->pdata[i], action);
 }

@@ -8,6 +8,10 @@ struct board;
 
 /* `session` must outlive it. */
 struct board *board_new(struct session *session);
+/* The same for histograms that no probe fills: all values come through board_feed(). */
+struct board *board_new_fed(struct session *session);
+void board_feed(struct board *board, uint32_t id, uint64_t value);
+
 void board_free(struct board *board);
 
 /* Gives a copy of `series` an id, and a name that no other has. NULL if there are too many. */

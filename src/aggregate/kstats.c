@@ -19,6 +19,8 @@ void append_kstats(GString *text, const struct reading *reading, uint32_t cpu_co
 	FOR_EACH_BIN(bin, reading) {
 		uint32_t cpu = MIN(bin->cpu, cpu_count);
 
+		if (reading->series->has_no_cpus && bin->cpu != ALL_CPUS)
+			continue;
 		so_far[cpu] += bin->values.count;
 		g_string_append_printf(
 			text, "slot %u %s %u count %" PRIu64 " avg %" PRIu64 " p %.6f\n", bin->slot,

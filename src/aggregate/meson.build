@@ -12,6 +12,7 @@ aggregate_sources = files(
   'series.c',
   'spec.c',
   'spec_check.c',
+  'spec_set.c',
   'tracepoints.c',
   'upkeep.c',
 )

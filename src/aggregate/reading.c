@@ -126,6 +126,22 @@ struct reading *reading_take(const struct series *series, struct memory *memory)
 	return reading_complete(g_steal_pointer(&reading));
 }
 
+struct reading *reading_of_histogram(const struct series *series, const struct histogram *histogram)
+{
+	struct reading *reading = reading_new(series);
+
+	for (unsigned slot = 0; histogram->rows && slot <= slot_of(histogram->max, series->bits);
+	     slot++) {
+		struct slot_total total = histogram_slot(histogram, slot);
+		struct bin bin = { slot, 0, { total.count, total.sum } };
+
+		if (total.count)
+			g_array_append_val(reading->bins, bin);
+	}
+	reading->max = histogram->max;
+	return reading_complete(reading);
+}
+
 static void add_bins(struct reading *to, const struct reading *from, uint32_t cpu, int sign)
 {
 	FOR_EACH_BIN(bin, from) {

@@ -16,6 +16,7 @@ struct series {
 	bool is_time; /* in ns */
 	bool has_starts;
 	bool is_shown_empty;
+	bool has_no_cpus;          /* all its values pass for those of CPU 0 */
 	uint32_t gaps_of;          /* the id of the histogram whose gaps it holds, or 0 */
 	const struct cells *cells; /* if the kernel fills it; else NULL */
 	uint32_t first_cell;
@@ -44,6 +45,9 @@ struct reading {
 /* For a source to fill with the bins of single CPUs, in any order. The second adds those up. */
 struct reading *reading_new(const struct series *series);
 struct reading *reading_complete(struct reading *reading);
+
+struct reading *reading_of_histogram(const struct series *series,
+                                     const struct histogram *histogram);
 
 /* NULL if the memory holds nonsense. */
 struct reading *reading_take(const struct series *series, struct memory *memory);

@@ -33,3 +33,4 @@ extern const struct command check_command;
 extern const struct command hist_command;
 extern const struct command top_command;
 extern const struct command ctl_command;
+extern const struct command mount_command;

@@ -5,22 +5,17 @@
 #include "base/io.h"
 #include "cli/options.h"
 #include "session/control/client.h"
-#include "session/tasks.h"
 
 static bool control(struct options *options, char **words, GError **error)
 {
 	struct control_address address;
-	uint64_t pid = 0;
+	pid_t pid = 0;
 
-	options_add(options, (struct option_spec[]){
-				     { "pid", 'p', OPTION_COUNT, &pid, "PID",
-	                               "A traced process, or the probewire that traces it" },
-				     { 0 },
-			     });
+	options_add(options, (struct option_spec[]){ SESSION_OPTION(&pid), { 0 } });
 	words = options_parse(options, words, error);
 	if (!words)
 		return false;
-	if (!pid || pid >= PID_LIMIT || !*words)
+	if (!pid || !*words)
 		return fail(error, ERROR_USAGE,
 		            "name a process and a command, as in 'probewire ctl -p 1234 status'");
 	if (!control_find(pid, &address, error))
@@ -43,6 +38,9 @@ const struct command ctl_command = {
 	.operands = "-p PID COMMAND...",
 	.summary = "Change what is being traced in a running process",
 	.examples = "  probewire ctl -p 1234 help\n"
-		    "  probewire ctl -p 1234 status\n",
+		    "  probewire ctl -p 1234 filter 'parse_*' '!parse_digit'\n"
+		    "  probewire ctl -p 1234 enable 'net:send if bytes > 4096'\n"
+		    "  probewire ctl -p 1234 trace handle_request bits 2\n"
+		    "  probewire ctl -p 1234 off\n",
 	.run = run,
 };

@@ -3,42 +3,23 @@
 
 #include <locale.h>
 
-#include "aggregate/spec.h"
+#include "aggregate/spec_check.h"
 #include "base/error.h"
 #include "base/message.h"
-#include "binary/demangle.h"
 #include "cli/aggregating.h"
 #include "cli/selection_options.h"
 #include "cli/startup_modules.h"
 #include "plan/listing.h"
 
-/* Fails if the program has functions that the point names, and none can serve. */
-static bool check_point(const GArray *list, const struct point *point, bool needs_return,
+static bool check_point(const GArray *list, const struct spec *spec, const struct point *point,
                         const char *program, GError **error)
 {
-	const struct listed_function *refused = NULL;
+	bool is_missing, can_serve = spec_check_function(spec, point, list, &is_missing, error);
 
-	for (guint i = 0; i < list->len; i++) {
-		const struct listed_function *listed =
-			&g_array_index(list, struct listed_function, i);
-
-		if (!(listed->function->globs & point->glob))
-			continue;
-		if (needs_return ? listed->is_timed : listed->method != NULL)
-			return true;
-		refused = listed;
-	}
-	if (!refused) {
-		if (point->glob)
-			say("%s has no function '%s'; looking for it in what that loads or starts",
-			    program, point->text);
-		return true;
-	}
-
-	g_autofree char *name = demangle(refused->function->symbol, NAME_SHORT);
-	return fail(error, ERROR_FAILED, "cannot %s %s in %s: %s",
-	            refused->method ? "time" : "probe", name, refused->function->module->name,
-	            refused->reason);
+	if (is_missing)
+		say("%s has no function '%s'; looking for it in what that loads or starts", program,
+		    point->text);
+	return can_serve;
 }
 
 /* What is wrong with the program itself is for the launcher to say. */
@@ -61,8 +42,8 @@ static bool check_specs(const struct aggregation_options *options, const struct 
 	for (guint i = 0; i < options->specs->len; i++) {
 		const struct spec *spec = &g_array_index(options->specs, struct spec, i);
 
-		if (!check_point(list, &spec->start, spec_times_calls(spec), program, error) ||
-		    !check_point(list, &spec->end, false, program, error))
+		if (!check_point(list, spec, &spec->start, program, error) ||
+		    !check_point(list, spec, &spec->end, program, error))
 			return false;
 	}
 	return true;
@@ -98,7 +79,9 @@ static bool parse(struct options *options, char **words, struct launch *launch, 
 	                      "Serve Prometheus metrics, on loopback by default" },
 			    { 0 },
 		    });
+	options_add_pause(options, &session->selection);
 	launch->command = options_parse(options, words, error);
+	selection_settle_pause(&session->selection);
 	if (!launch->command ||
 	    !check_aggregation_target(launch, session->selection.kernel, *specs,
 	                              session->selection.kernel

@@ -15,13 +15,9 @@ enum {
 
 /* In the order of the help. The one with no name takes every other first word. */
 static const struct command *const commands[] = {
-	&bare_command,   &record_command,
-	&list_command,   &report_command,
-	&replay_command, &heap_command,
-	&hist_command,   &top_command,
-	&export_command, &diff_command,
-	&info_command,   &check_command,
-	&ctl_command,    NULL,
+	&bare_command, &record_command, &list_command, &report_command, &replay_command,
+	&heap_command, &hist_command,   &top_command,  &export_command, &diff_command,
+	&info_command, &check_command,  &ctl_command,  &mount_command,  NULL,
 };
 
 static const struct command *find_command(const char *name)

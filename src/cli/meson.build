@@ -11,6 +11,7 @@ cli_sources = files(
   'info.c',
   'kernel_listing.c',
   'list.c',
+  'mount.c',
   'options.c',
   'record.c',
   'replay.c',
@@ -20,7 +21,7 @@ cli_sources = files(
   'top.c',
   'view.c',
 )
-cli_needs = [trace, plan, record, analysis, present, export, monitor]
+cli_needs = [trace, plan, record, analysis, present, export, monitor, mount]
 cli = declare_dependency(
   link_with: static_library('cli', cli_sources, dependencies: cli_needs),
   dependencies: cli_needs,

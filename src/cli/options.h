@@ -31,6 +31,12 @@ struct option_spec {
 		"format", 0, OPTION_CHOICE, (target), "table|json|csv", "How to print (table)"     \
 	}
 
+#define SESSION_OPTION(target)                                                                     \
+	{                                                                                          \
+		"pid", 'p', OPTION_PID, (target), "PID",                                           \
+			"A traced process, or the probewire that traces it"                        \
+	}
+
 #define PID_OPTION(target)                                                                         \
 	{                                                                                          \
 		"pid", 'p', OPTION_PID, (target), "PID", "Attach to this running process"          \

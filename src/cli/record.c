@@ -41,6 +41,8 @@ static bool check_kernel(const struct record_options *record, GError **error)
 		return fail(error, ERROR_USAGE,
 		            "--clock tick is too coarse to nest the kernel's calls; leave out that "
 		            "or --kernel");
+	if (record->selection.is_paused)
+		return fail(error, ERROR_USAGE, "a recording of the kernel cannot be paused");
 	if (record_is_system_wide(record) && !selection_is_narrowed(&record->selection))
 		return fail(error, ERROR_USAGE,
 		            "say what to trace in the kernel, as in \"probewire record --kernel -f "
@@ -101,7 +103,9 @@ static bool parse(struct options *options, char **words, struct record_options *
 			    { 0 },
 		    });
 	options_add_flight(options, record);
+	options_add_pause(options, &record->selection);
 	record->command = options_parse(options, words, error);
+	selection_settle_pause(&record->selection);
 	if (!record->command)
 		return false;
 	if (!record_is_system_wide(record) &&

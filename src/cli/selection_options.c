@@ -25,6 +25,23 @@ void options_add_selection(struct options *options, struct selection *selection)
 	options_add(options, specs);
 }
 
+void options_add_pause(struct options *options, struct selection *selection)
+{
+	const struct option_spec specs[] = {
+		{ "paused", 0, OPTION_FLAG, &selection->is_paused, NULL,
+		  "Start with tracing off; 'probewire ctl' switches it on" },
+		{ "delay", 0, OPTION_TIME, &selection->delay_ns, "T", "Switch tracing on after T" },
+		{ 0 },
+	};
+
+	options_add(options, specs);
+}
+
+void selection_settle_pause(struct selection *selection)
+{
+	selection->is_paused |= selection->delay_ns != 0;
+}
+
 bool selection_check(const struct selection *selection, GError **error)
 {
 	for (char **text = selection->events; text && *text; text++) {

@@ -7,6 +7,10 @@
 /* Adds -f, --notrace, --under, --lib and --no-libcalls. Parsing fills in `selection`. */
 void options_add_selection(struct options *options, struct selection *selection);
 
+/* Adds --paused and --delay. After parsing, call the second. */
+void options_add_pause(struct options *options, struct selection *selection);
+void selection_settle_pause(struct selection *selection);
+
 #define KERNEL_OPTION(target)                                                                      \
 	{                                                                                          \
 		"kernel", 0, OPTION_FLAG, (target), NULL,                                          \

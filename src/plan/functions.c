@@ -66,7 +66,9 @@ static gboolean is_same_in_all(const void *left, const void *right)
 
 	return is_same_address(a, b) && is_same_symbol(a, b) && a->family == b->family &&
 	       a->size == b->size && a->values == b->values && a->wants_stack == b->wants_stack &&
-	       a->is_part == b->is_part && a->is_wanted == b->is_wanted && a->globs == b->globs;
+	       a->is_part == b->is_part && a->is_wanted == b->is_wanted && a->globs == b->globs &&
+	       a->slow_ns == b->slow_ns && a->is_measured == b->is_measured &&
+	       a->is_unrecorded == b->is_unrecorded;
 }
 
 static void remember(struct function_table *table, struct function *function)

@@ -88,13 +88,9 @@ static uint32_t add_function(struct naming *naming, uint32_t index, uint32_t fam
 		.address = region->start,
 		.size = region->end - region->start,
 		.is_part = region->name_count && symbol_is_part(region->names->name),
-		.values = verdict.values,
-		.wants_stack = verdict.wants_stack,
-		.is_wanted = verdict.is_wanted,
-		.globs = verdict.globs,
-		.slow_ns = verdict.slow_ns,
 	};
 
+	verdict_apply(&verdict, &function);
 	target->is_selected = verdict_selects(&verdict);
 	target->is_named = target->is_selected && verdict.named_as;
 	target->function = function_table_add(naming->request->functions, function,

@@ -132,6 +132,7 @@ static struct module_plan *make_paused_plan(struct planner *planner, struct modu
 	AUTO(builder) builder = builder_new(planner, state->image);
 	g_autoptr(GPtrArray) standing = g_ptr_array_new_with_free_func((GDestroyNotify)survey_free);
 	struct survey_request request = { .functions = planner->functions,
+		                          .selector = planner->selector,
 		                          .module = &state->module,
 		                          .dynamic = &state->dynamic };
 

@@ -24,6 +24,7 @@ struct selection {
 	char **values;    /* --args, which must parse */
 	char **stacks;    /* --stack */
 	char **triggers;  /* --trigger, which must parse; traced whatever `functions` says */
+	char **measured;  /* for histograms in a recording: probed whatever the rest says */
 	bool no_libcalls;
 	bool hears_deaths;  /* hook the calls that tell how a child ended */
 	bool all_functions; /* though it is narrowed */
@@ -67,6 +68,8 @@ struct function {
 	struct value_request *values; /* the --args that matches it, or NULL */
 	uint64_t slow_ns;             /* the least time of the --triggers that match it, or 0 */
 	bool wants_stack;
+	bool is_measured;   /* it matches selection.measured */
+	bool is_unrecorded; /* and is selected for that alone */
 	bool is_part;   /* the compiler split it off, so a call from its family is no new call */
 	bool is_wanted; /* it matches selection.wanted */
 	uint64_t globs; /* a bit for each of the first TOLD_GLOBS in selection.functions that it

@@ -160,6 +160,7 @@ static char *remark_on_glob(struct planner *planner, const struct glob *glob)
 		                        [GLOB_WANTED] = "--under",
 		                        [GLOB_VALUES] = "--args",
 		                        [GLOB_STACK] = "--stack",
+		                        [GLOB_MEASURED] = "trace",
 		                        [GLOB_TRIGGER] = "--trigger",
 		                        [GLOB_LIBRARY] = "--lib" };
 	bool is_library = glob->role == GLOB_LIBRARY;

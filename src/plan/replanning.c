@@ -9,10 +9,11 @@ struct selection selection_copy(const struct selection *selection)
 
 	/* Spelled out, so that a change to one part cannot alter what the others mean. */
 	copy.all_functions |= !selection_is_narrowed(selection);
-	copy.events = selection->events ?: none;
+	copy.events = none; /* The table of events has them. */
 	copy.functions = g_strdupv(selection->functions);
 	copy.excluded = g_strdupv(selection->excluded);
 	copy.values = g_strdupv(selection->values);
+	copy.measured = g_strdupv(selection->measured);
 	return copy;
 }
 
@@ -21,6 +22,7 @@ void selection_free_copy(struct selection *copy)
 	g_strfreev(copy->functions);
 	g_strfreev(copy->excluded);
 	g_strfreev(copy->values);
+	g_strfreev(copy->measured);
 }
 
 const struct selection *planner_selection(const struct planner *planner)
@@ -71,6 +73,11 @@ struct planner *planner_sibling(struct planner *planner, const struct selection 
 		}
 	}
 	return sibling;
+}
+
+bool planner_has_programs(const struct planner *planner)
+{
+	return planner->plan_count;
 }
 
 bool planner_is_program(const struct module *module)

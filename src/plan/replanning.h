@@ -11,7 +11,7 @@
 /* Its lists last until the next change. */
 const struct selection *planner_selection(const struct planner *planner);
 
-/* Takes `functions`, `excluded`, `values` and the flags. Events change in planner_events(). */
+/* Takes the lists that a copy owns, and the flags. Events change in planner_events(). */
 void planner_reselect(struct planner *planner, const struct selection *selection);
 
 /* Quick, as the surveys stay. */
@@ -20,6 +20,7 @@ void planner_pause(struct planner *planner, bool is_paused);
 /* A planner for the same programs, to try a selection out. `planner` must rest while it lasts. */
 struct planner *planner_sibling(struct planner *planner, const struct selection *selection);
 
+bool planner_has_programs(const struct planner *planner);
 bool planner_is_program(const struct module *module);
 
 /* As planner_list(), for all the programs, with each function once. */
@@ -31,6 +32,6 @@ GArray *planner_list_programs(struct planner *planner);
  */
 char *planner_first_miss(struct planner *planner);
 
-/* A copy has its own `functions`, `excluded` and `values`, and shares the rest. */
+/* A copy has its own `functions`, `excluded`, `values` and `measured`, and shares the rest. */
 struct selection selection_copy(const struct selection *selection);
 void selection_free_copy(struct selection *copy);

@@ -28,13 +28,9 @@ static struct library_call *library_call_new(struct planner *planner, struct mod
 	struct function function = {
 		.module = &library->module,
 		.symbol = symbol->name,
-		.values = verdict.values,
-		.wants_stack = verdict.wants_stack,
-		.is_wanted = verdict.is_wanted,
-		.globs = verdict.globs,
-		.slow_ns = verdict.slow_ns,
 	};
 
+	verdict_apply(&verdict, &function);
 	call->function = function_table_add(planner->functions, function, 0);
 	call->is_selected = verdict_selects(&verdict);
 	return call;

@@ -19,7 +19,7 @@ static void clear_glob(void *data)
 static bool selects(const struct glob *glob)
 {
 	return (glob->role == GLOB_FUNCTION && !glob->is_negated) || glob->role == GLOB_WANTED ||
-	       glob->role == GLOB_TRIGGER || glob->adds_function;
+	       glob->role == GLOB_TRIGGER || glob->role == GLOB_MEASURED || glob->adds_function;
 }
 
 static void add_globs(struct selector *selector, char **texts, enum glob_role role)
@@ -75,6 +75,7 @@ struct selector *selector_new(const struct selection *selection)
 	add_globs(selector, selection->values, GLOB_VALUES);
 	add_globs(selector, selection->stacks, GLOB_STACK);
 	add_globs(selector, selection->triggers, GLOB_TRIGGER);
+	add_globs(selector, selection->measured, GLOB_MEASURED);
 	return selector;
 }
 
@@ -170,6 +171,8 @@ void selector_judge(struct selector *selector, const struct module *module, cons
 			keep_last(&verdict->last_function, glob, (int)i + 1);
 		else if (glob->role == GLOB_EXCLUDED)
 			keep_last(&verdict->last_excluded, glob, (int)i + 1);
+		else if (glob->role == GLOB_MEASURED)
+			verdict->is_measured = true;
 		else
 			verdict->is_implied |= selects(glob);
 		verdict->is_wanted |= glob->role == GLOB_WANTED;
@@ -184,6 +187,17 @@ void selector_judge(struct selector *selector, const struct module *module, cons
 	}
 	verdict->is_included = verdict->is_implied || verdict->last_function > 0;
 	verdict->is_excluded = selector->no_functions || verdict->last_excluded > 0;
+}
+
+void verdict_apply(const struct verdict *verdict, struct function *function)
+{
+	function->values = verdict->values;
+	function->slow_ns = verdict->slow_ns;
+	function->wants_stack = verdict->wants_stack;
+	function->is_wanted = verdict->is_wanted;
+	function->is_measured = verdict->is_measured;
+	function->is_unrecorded = verdict->is_measured && !verdict_records(verdict);
+	function->globs = verdict->globs;
 }
 
 bool selector_is_empty(const struct selector *selector)

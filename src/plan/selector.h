@@ -11,6 +11,7 @@ enum glob_role {
 	GLOB_LIBRARY,
 	GLOB_VALUES,
 	GLOB_STACK,
+	GLOB_MEASURED,
 	GLOB_TRIGGER,
 };
 
@@ -46,7 +47,7 @@ enum reach {
 /* What the globs say about a function's names, taken together. */
 struct verdict {
 	bool is_included, is_excluded, is_wanted;
-	bool wants_stack;
+	bool wants_stack, is_measured;
 	struct value_request *values;
 	uint64_t globs, slow_ns; /* as in struct function */
 	const char *named_as;    /* the name that a glob without wildcards selected, or NULL */
@@ -63,10 +64,18 @@ void selector_free(struct selector *selector);
 void selector_judge(struct selector *selector, const struct module *module, const char *symbol,
                     enum reach reach, struct verdict *verdict);
 
-static inline bool verdict_selects(const struct verdict *verdict)
+static inline bool verdict_records(const struct verdict *verdict)
 {
 	return verdict->is_included && !verdict->is_excluded;
 }
+
+static inline bool verdict_selects(const struct verdict *verdict)
+{
+	return verdict_records(verdict) || verdict->is_measured;
+}
+
+/* Fills in what `verdict` says of a function. */
+void verdict_apply(const struct verdict *verdict, struct function *function);
 
 /* Whether it can select no function at all. */
 bool selector_is_empty(const struct selector *selector);

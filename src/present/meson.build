@@ -6,6 +6,7 @@ present_sources = files(
   'deaths.c',
   'event_rows.c',
   'event_table.c',
+  'ftrace_text.c',
   'grid.c',
   'heap/classes.c',
   'heap/errors.c',

@@ -145,6 +145,8 @@ static struct site *define_site(struct catalog *catalog, uint64_t key)
 		.is_part = callee->is_part,
 		.caller_is_part = caller && caller->is_part,
 		.is_wanted = callee->is_wanted,
+		.is_unrecorded = callee->is_unrecorded,
+		.measured = callee->is_measured ? callee : NULL,
 		.awaits_result = callee->values && callee->values->filters_result,
 	};
 	g_hash_table_add(catalog->sites_by_key, keyed);
@@ -169,7 +171,7 @@ static struct site *learn_site(struct catalog *catalog, uint32_t index)
 	struct site *site = known ? &known->site : define_site(catalog, key);
 
 	catalog->sites[index] = site;
-	if (site && !site->is_part && !site->awaits_result && !site->slow_ns)
+	if (site && !site->is_part && !site->awaits_result && !site->slow_ns && !site->measured)
 		catalog->plain_codes[index] = entry_code(site->id);
 	return site;
 }

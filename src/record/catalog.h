@@ -11,12 +11,14 @@
 struct site {
 	uint64_t slow_ns; /* as in struct function */
 	const struct function *family;
+	const struct function *measured; /* the callee, if a histogram may name it; or NULL */
 	uint32_t id;
 	uint32_t function; /* the planner's id of that; 0 for one of the kernel's */
 	uint32_t caller;   /* the same, or 0 */
 	bool is_part : 1;  /* see struct function */
 	bool caller_is_part : 1;
 	bool is_wanted : 1;
+	bool is_unrecorded : 1;
 	bool awaits_result : 1; /* a filter judges its calls when they return */
 };
 

@@ -104,6 +104,16 @@ static struct round_result run_round(struct rounds *rounds, enum round_kind kind
 	return result;
 }
 
+/* Apart from the sweeps that set the pace, which count on the time between them. */
+static void flush_if_asked(struct drain *drain)
+{
+	if (drain->flushes_done == drain->flushes_asked)
+		return;
+	if (!drain->has_ended)
+		rounds_run(&drain->rounds, ROUND_SWEEP);
+	bell_ring(&drain->flushes_done, 1);
+}
+
 static void *run(void *data)
 {
 	struct drain *drain = data;
@@ -117,6 +127,7 @@ static void *run(void *data)
 
 		if (drain->must_stop)
 			return NULL;
+		flush_if_asked(drain);
 
 		bool sweeps =
 			monotonic_ns() >= pace.next_sweep || pace.new_lanes >= LANES_PER_SWEEP;
@@ -144,6 +155,8 @@ static void *run(void *data)
 	}
 	if (roster->recording->flight)
 		flight_land(roster->recording->flight);
+	drain->has_ended = true;
+	flush_if_asked(drain);
 	eventfd_write(drain->done, 1);
 	return NULL;
 }
@@ -153,6 +166,15 @@ void drain_start(struct drain *drain, struct recording *recording)
 	*drain = (struct drain){ .done = eventfd(0, EFD_CLOEXEC) };
 	rounds_init(&drain->rounds, recording);
 	drain->thread = g_thread_new("drain", run, drain);
+}
+
+void drain_flush(struct drain *drain)
+{
+	uint32_t asked = ++drain->flushes_asked;
+
+	bell_ring(&drain->rounds.roster.recording->memory.shared->drain_bell, 1);
+	while (drain->flushes_done != asked && !drain->has_ended)
+		bell_wait(&drain->flushes_done, asked - 1, 0);
 }
 
 void drain_stop(struct drain *drain, enum end_reason reason)

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include "record/calls/tallies.h"
+#include "session/commands.h"
+
 #include "record/flight/flight.h"
 
 /* The recorder's parent is the launcher, which has yet to start the program. */
@@ -27,6 +30,8 @@ bool recording_open(struct recording *recording, struct session *session,
 		.options = options,
 		.history = options->flight_size ? history_new() : NULL,
 	};
+	windows_init(&recording->windows, !options->selection.is_paused);
+	recording->now_on = switches_of(&options->selection);
 	recording->writer = recording->history ? trace_writer_into(recording->history)
 	                                       : trace_writer_new(trace, options->max_size);
 	if (recording->history && !(recording->flight = flight_open(recording, trace, error)))
@@ -45,12 +50,14 @@ bool recording_open(struct recording *recording, struct session *session,
 	if (options->clock == TRACE_CLOCK_TICK)
 		bulletin->clock = CLOCK_SOURCE_TICK;
 	bulletin->takes_snapshots = recording->flight != NULL;
+	bulletin->terms.cpu_count = g_get_num_processors();
 	bulletin->drop_when_full = options->overflow == OVERFLOW_DROP;
 
 	recording->planner = planner_new(&options->selection);
 	recording->catalog =
 		catalog_new(recording->memory.shared, recording->planner, recording->writer);
 	recording->busiest = busiest_new();
+	recording->tallies = tallies_new(session);
 	trace_write_record(recording->writer, RECORD_SESSION, "suuuv", PROBEWIRE_VERSION,
 	                   (uint64_t)options->clock, recording->timebase.now.ns,
 	                   (uint64_t)g_get_real_time() * 1000, options->command);
@@ -65,12 +72,25 @@ void recording_close(struct recording *recording)
 	g_clear_pointer(&recording->switches, switches_close);
 	if (recording->planner) {
 		busiest_free(recording->busiest);
+		tallies_free(recording->tallies);
 		catalog_free(recording->catalog);
 		planner_free(recording->planner);
 		memory_close(&recording->memory);
 	}
+	windows_clear(&recording->windows);
 	trace_writer_free(recording->writer);
 	g_clear_pointer(&recording->history, history_free);
+}
+
+uint64_t recording_losses(const struct recording *recording)
+{
+	const struct shared *shared = recording->memory.shared;
+	uint32_t lanes = shared->lane_count;
+	uint64_t lost = recording->lost + shared->lost;
+
+	for (uint32_t i = 0; i < MIN(lanes, MAX_LANES); i++)
+		lost += shared->lanes[i].ready ? shared->lanes[i].lost : 0;
+	return lost;
 }
 
 uint64_t recording_now(const struct recording *recording)

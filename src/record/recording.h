@@ -5,6 +5,7 @@
 #include "record/catalog.h"
 #include "record/options.h"
 #include "record/waits/switches.h"
+#include "record/windows.h"
 #include "session/session.h"
 #include "session/timebase.h"
 #include "trace/history.h"
@@ -17,10 +18,16 @@ struct recording {
 	struct trace_writer *writer;
 	struct catalog *catalog;
 	struct busiest *busiest;
+	struct tallies *tallies;
 	struct switches *switches;    /* NULL unless waits are recorded */
 	struct kernel_source *kernel; /* NULL without --kernel */
 	void *sources[DATA_TYPES];    /* see source.h */
 	uint64_t start_ticks, start_ns;
+
+	struct windows windows;
+	unsigned now_on; /* enum switch_bit; this and the next are the commands' */
+	bool was_switched;
+	atomic_bool has_heap; /* allocations have been traced at some time */
 
 	/* With --flight, and otherwise NULL. `writer` then writes to the history. */
 	struct flight *flight;
@@ -43,6 +50,9 @@ struct recording {
 bool recording_open(struct recording *recording, struct session *session,
                     const struct record_options *options, int trace, GError **error);
 void recording_close(struct recording *recording);
+
+/* The events lost so far, with those that no thread has told of yet. */
+uint64_t recording_losses(const struct recording *recording);
 
 /* The time that an event would get now. */
 uint64_t recording_now(const struct recording *recording);

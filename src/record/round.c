@@ -91,13 +91,18 @@ static bool read_in_order(struct rounds *rounds, struct image *image, uint64_t s
 	return stream;
 }
 
-/* Tracing counts as coming on with the first event, however long the patching took. */
+/* Unless paused at first, tracing comes on with the first event, however long the patching took. */
 static void set_deadline(struct rounds *rounds)
 {
 	struct recording *recording = rounds->roster.recording;
 	uint64_t ticks = timebase_span_ticks(&recording->timebase, recording->options->duration_ns);
+	uint64_t first_on = windows_find(&recording->windows, 0).start;
 	struct event first;
 
+	if (first_on) {
+		rounds->deadline = first_on == NEVER ? NEVER : first_on + ticks;
+		return;
+	}
 	if (recording->kernel)
 		rounds->deadline = recording->kernel->start + ticks;
 	for (size_t i = 0; i < rounds->roster.streams->len; i++)

@@ -1,5 +1,6 @@
 #include "record/stream.h"
 
+#include "record/calls/pauses.h"
 #include "record/kernel/source.h"
 #include "record/kernel/steps.h"
 
@@ -140,11 +141,16 @@ static bool read_events(struct stream *stream, uint64_t until, uint64_t deadline
 		if (!last)
 			return false;
 
+		size_t passed = pauses_pass(&stream->pairing, events, count, &last);
+		stream->offset += passed * EVENT_SIZE;
+		stream->was_active = true;
+		if (passed)
+			continue;
+
 		size_t taken = pairing_take(&stream->pairing, events, count, last);
 		if (!stream->pairing.has_data)
 			busiest_sample(recording->busiest, recording->catalog, events, taken);
 		stream->offset += taken * EVENT_SIZE;
-		stream->was_active = true;
 		unflushed += taken * EVENT_SIZE;
 		if (fills_block(stream, unflushed)) {
 			stream_flush(stream);

@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "base/units.h"
 #include "binary/demangle.h"
+#include "record/calls/tallies.h"
 #include "record/flight/status.h"
 #include "record/heap/source.h"
 #include "session/destination.h"
@@ -48,6 +49,7 @@ void summary_write_patching(const struct recording *recording, const struct time
 void summary_write(struct session *session, struct recording *recording, struct patching patching)
 {
 	session_note_outcome(session);
+	tallies_note(recording->tallies);
 	finish_switches(recording);
 	summary_write_patching(recording, &recording->timebase, patching, recording->writer);
 	catalog_write_sources(recording->catalog);
@@ -101,7 +103,7 @@ static char *describe_counts(const struct recording *recording, uint64_t calls)
 {
 	struct unit_text allocations = format_count(heap_source_allocations(recording));
 
-	if (!recording->options->selection.heap)
+	if (!recording->has_heap)
 		return g_strdup_printf("%s calls", format_count(calls).text);
 	if (!calls)
 		return g_strdup_printf("%s allocations", allocations.text);

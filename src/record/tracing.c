@@ -1,6 +1,6 @@
 #include "record/tracing.h"
 
-#include "record/drain.h"
+#include "record/commands.h"
 #include "record/flight/flight.h"
 #include "record/flight/status.h"
 #include "record/kernel/source.h"
@@ -75,6 +75,7 @@ static void add_plan(struct session *session, const struct module_plan *plan)
 
 static void offer(struct session *session, struct control *control)
 {
+	recording_offer(&tracing_of(session)->recording, &tracing_of(session)->drain, control);
 	control_offer(control, flight_commands, &tracing_of(session)->recording);
 }
 
@@ -85,6 +86,16 @@ static void hear_exit(struct session *session, pid_t pid, int status)
 	roster_tell_exit(&tracing->drain.rounds.roster, pid, status);
 	if (tracing->recording.flight)
 		flight_hear_exit(tracing->recording.flight, pid, status);
+}
+
+static void set_switches(struct session *session, unsigned switches)
+{
+	recording_set_switches(&tracing_of(session)->recording, switches);
+}
+
+static void flush(struct session *session)
+{
+	recording_flush(&tracing_of(session)->drain);
 }
 
 static void stop(struct session *session, enum end_reason reason)
@@ -135,6 +146,8 @@ const struct session_kind tracing_session = {
 	.add_program = add_program,
 	.add_plan = add_plan,
 	.hear_exit = hear_exit,
+	.set_switches = set_switches,
+	.flush = flush,
 	.stop = stop,
 	.finish = finish,
 	.report = report,

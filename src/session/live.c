@@ -21,15 +21,6 @@ struct tour {
 	GError *failure; /* the first */
 };
 
-/* In clock ticks since boot. */
-static uint64_t start_of(pid_t pid)
-{
-	const int start_field = 20;
-	g_autofree char *field = task_stat((struct task){ pid, pid }, start_field);
-
-	return field ? g_ascii_strtoull(field, NULL, 10) : 0;
-}
-
 /* The attached process, and then those that have started since our launcher did. */
 static GArray *list_candidates(const struct session *session)
 {
@@ -40,7 +31,7 @@ static GArray *list_candidates(const struct session *session)
 		g_array_append_val(candidates, session->attached);
 	for (const pid_t *pid = (const pid_t *)all->data; *pid; pid++)
 		if (*pid != getpid() && *pid != session->attached &&
-		    start_of(*pid) >= session->launcher_start)
+		    task_start_ticks((struct task){ *pid, *pid }) >= session->launcher_start)
 			g_array_append_val(candidates, *pid);
 	return candidates;
 }
@@ -48,7 +39,7 @@ static GArray *list_candidates(const struct session *session)
 void session_set_origin(struct session *session, pid_t launcher, pid_t attached)
 {
 	session->attached = attached;
-	session->launcher_start = start_of(launcher);
+	session->launcher_start = task_start_ticks((struct task){ launcher, launcher });
 	session->memory->bulletin->is_attached = attached != 0;
 }
 

@@ -3,7 +3,8 @@ session_sources = files(
   'session.c', 'supervise.c', 'taps.c', 'tasks.c', 'timebase.c', 'witness.c',
   'live.c', 'loaded.c', 'attach/call.c', 'attach/hold.c', 'attach/join.c', 'attach/link.c', 'attach/loading.c',
   'attach/sandbox.c', 'attach/sleeps.c', 'attach/tracee.c', 'attach/watch.c',
-  'commands.c', 'control/channel.c', 'control/client.c', 'control/command.c', 'control/server.c',
+  'commands.c', 'event_commands.c', 'function_commands.c',
+  'control/channel.c', 'control/client.c', 'control/command.c', 'control/server.c',
 )
 
 # Both are relative to the command's folder.

@@ -35,6 +35,7 @@ struct session {
 
 	/* Whoever holds this is the planning thread: the request thread, or a command. */
 	GMutex planning;
+	bool awaits_delay, shows_no_graph; /* the commands' own */
 
 	struct {
 		GMutex lock;
@@ -63,6 +64,12 @@ struct session_kind {
 	void (*add_plan)(struct session *session, const struct module_plan *plan);
 	bool (*add_event)(struct session *session, uint32_t id); /* false keeps it off */
 	uint32_t (*add_histogram)(struct session *session, struct bytes request);
+
+	/* From a command: the bits of enum switch_bit that are on from now. They may be the same.
+	 */
+	void (*set_switches)(struct session *session, unsigned switches);
+	/* For the commands on events: returns once all that has happened has been dealt with. */
+	void (*flush)(struct session *session);
 
 	/* May be NULL. From any thread. */
 	void (*hear_attached)(struct session *session); /* the process's sites are all in */

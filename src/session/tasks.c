@@ -182,6 +182,14 @@ uid_t task_user(struct task task)
 	return task_status(task, "Uid");
 }
 
+uint64_t task_start_ticks(struct task task)
+{
+	const int start_field = 20;
+	g_autofree char *field = task_stat(task, start_field);
+
+	return field ? g_ascii_strtoull(field, NULL, 10) : 0;
+}
+
 bool task_shares_network(struct task task)
 {
 	g_autofree char *link = task_file(task, "ns/net");

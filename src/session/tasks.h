@@ -28,6 +28,9 @@ long task_status(struct task task, const char *field);
 /* The text of its stat from that field on, counting from the one after its name; or NULL. */
 char *task_stat(struct task task, int field);
 
+/* In clock ticks since boot; 0 once it is gone. */
+uint64_t task_start_ticks(struct task task);
+
 /* The ids of a process's threads, or for 0 those of all processes. A 0 follows the last. */
 GArray *tasks_in(pid_t pid);
 

@@ -126,9 +126,11 @@ enum record_type {
 	RECORD_EXIT,        /* pid, wait status, time in ns */
 	/* Totals: sites found, patched, skipped, unreadable, unexpected, unwritable; ns taken. */
 	RECORD_PATCHING,
-	RECORD_NOTE,            /* a sentence for the user */
-	RECORD_END,             /* enum end_reason, end_ns, calls, lost events, blocks of events */
-	RECORD_ALIVE = 20,      /* process, a time in ns at which it still ran */
+	RECORD_NOTE, /* a sentence for the user */
+	RECORD_END,  /* enum end_reason, end_ns, calls, lost events, blocks of events */
+	RECORD_SWITCH =
+		56,        /* a time in ns, and the bits of enum switch_bit that are on from then */
+	RECORD_ALIVE = 20, /* process, a time in ns at which it still ran */
 	RECORD_EVENT_TYPE = 40, /* id, and the type as a string: see events/type.h */
 
 	RECORD_HEAP = 32, /* allocations were traced; 1 if the kernel's too */
@@ -144,6 +146,11 @@ enum record_type {
 
 	/* When it starts: earlier events only lead up to that; 1 if some allocators went unseen. */
 	RECORD_SNAPSHOT = 64,
+};
+
+enum switch_bit {
+	SWITCH_TRACING = 1,
+	SWITCH_HEAP = 2,
 };
 
 enum odd_place {

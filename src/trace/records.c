@@ -171,6 +171,18 @@ static void read_snapshot(struct record *record, struct trace *trace)
 	trace->misses_allocator = take_number(record);
 }
 
+static void read_switch(struct record *record, struct trace *trace)
+{
+	GArray *earlier = trace->switches;
+	struct trace_switch next = { .ns = take_below(record, TRACE_MAX_NS) };
+
+	next.on = take_number(record);
+	record->is_flawed |=
+		earlier->len &&
+		next.ns < g_array_index(earlier, struct trace_switch, earlier->len - 1).ns;
+	define(record, earlier, &next);
+}
+
 static void read_end(struct record *record, struct trace *trace)
 {
 	trace->end.reason = take_number(record);
@@ -196,6 +208,7 @@ static void (*const readers[])(struct record *, struct trace *) = {
 	[RECORD_ALIVE] = read_alive,
 	[RECORD_PATCHING] = read_patching,
 	[RECORD_NOTE] = read_note,
+	[RECORD_SWITCH] = read_switch,
 	[RECORD_END] = read_end,
 	[RECORD_HEAP] = read_heap,
 	[RECORD_PLACE] = read_place,

@@ -31,6 +31,7 @@ static struct trace *trace_new(const char *path)
 		.blocks = g_array_new(false, false, sizeof(struct block_place)),
 		.event_types = g_ptr_array_new_with_free_func((GDestroyNotify)event_type_free),
 		.heap = trace_heap_new(),
+		.switches = g_array_new(false, false, sizeof(struct trace_switch)),
 		.notes = g_ptr_array_new(),
 		.problems = g_ptr_array_new_with_free_func(g_free),
 		.strings = g_string_chunk_new(64 << 10),
@@ -51,6 +52,7 @@ void trace_free(struct trace *trace)
 	g_array_unref(trace->blocks);
 	g_ptr_array_unref(trace->event_types);
 	trace_heap_clear(&trace->heap);
+	g_array_unref(trace->switches);
 	g_ptr_array_unref(trace->notes);
 	g_ptr_array_unref(trace->problems);
 	g_string_chunk_free(trace->strings);

@@ -69,6 +69,11 @@ struct trace_patching {
 	uint64_t found, patched, skipped, unreadable, unexpected, unwritable, ns;
 };
 
+struct trace_switch {
+	uint64_t ns;
+	uint64_t on; /* enum switch_bit */
+};
+
 struct trace_end {
 	bool is_known;
 	uint64_t reason, ns, calls, lost, blocks;
@@ -98,6 +103,7 @@ struct trace {
 	GArray *blocks;         /* of struct block_place, by start_ns */
 	GPtrArray *event_types; /* of struct event_type */
 	struct trace_heap heap;
+	GArray *switches; /* in order of time; none if all was on throughout */
 	GPtrArray *notes;
 	GPtrArray *problems; /* the first few, as phrases */
 

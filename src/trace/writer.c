@@ -276,6 +276,13 @@ void trace_write_events(struct trace_writer *writer, struct block_header header,
 	g_async_queue_push_front(writer->spare_packers, packer);
 }
 
+char *trace_writer_path(const struct trace_writer *writer)
+{
+	g_autofree char *link = g_strdup_printf("/proc/%d/fd/%d", getpid(), writer->fd);
+
+	return g_file_test(link, G_FILE_TEST_IS_REGULAR) ? g_file_read_link(link, NULL) : NULL;
+}
+
 void trace_writer_flush(struct trace_writer *writer)
 {
 	LOCKED(&writer->lock);

@@ -43,6 +43,9 @@ struct block_counts {
 void trace_write_events(struct trace_writer *writer, struct block_header header,
                         const struct bytes columns[COLUMN_COUNT], struct block_counts counts);
 
+/* NULL unless it writes to a regular file. */
+char *trace_writer_path(const struct trace_writer *writer);
+
 void trace_writer_flush(struct trace_writer *writer);
 
 struct trace_totals {

@@ -139,4 +139,6 @@ void ledger_open_processes(struct ledger *ledger);
 void ledger_take_news(struct ledger *ledger, const struct heap_item *item);
 void ledger_leave(struct ledger *ledger, const struct heap_entry *entry, enum heap_fate fate);
 void ledger_end_process(struct ledger *ledger, struct heap_process *process, enum heap_fate fate);
+/* For a time without tracing: what is live may be freed unseen, and what is freed was not seen. */
+void ledger_lose_sight(struct ledger *ledger);
 void ledger_end_resizing(struct ledger *ledger, struct heap_thread *thread);

@@ -18,10 +18,19 @@ static void find_execs(struct ledger *ledger)
 	}
 }
 
+static uint64_t last_switch_off_ns(const struct trace *trace)
+{
+	for (guint i = trace->switches->len; i-- > 0;)
+		if (!(g_array_index(trace->switches, struct trace_switch, i).on & SWITCH_HEAP))
+			return g_array_index(trace->switches, struct trace_switch, i).ns;
+	return 0;
+}
+
 void ledger_open_processes(struct ledger *ledger)
 {
 	const struct trace *trace = ledger->trace;
 	bool saw_all_ends = trace->end.is_known && trace->end.reason == END_FINISHED;
+	uint64_t switched_off_ns = last_switch_off_ns(trace);
 
 	ledger->processes = g_new0(struct heap_process, trace->processes->len);
 	ledger->threads = g_new0(struct heap_thread, trace->threads->len);
@@ -30,6 +39,8 @@ void ledger_open_processes(struct ledger *ledger)
 		bool was_followed =
 			saw_all_ends || (process->has_exited && trace_is_complete(trace));
 
+		/* It may have lived on until tracing went off, and freed all after that. */
+		was_followed &= process->has_exited || process->alive_ns >= switched_off_ns;
 		ledger->processes[id].is_blind = trace->since_ns && trace->misses_allocator;
 		ledger->processes[id].fate = was_followed ? LEFT_LEAKED : LEFT_LIVE;
 		ledger->processes[id].end_ns =
@@ -91,7 +102,7 @@ void ledger_end_resizing(struct ledger *ledger, struct heap_thread *thread)
 	thread->resizing.is_live = false;
 }
 
-void ledger_end_process(struct ledger *ledger, struct heap_process *process, enum heap_fate fate)
+static void leave_all(struct ledger *ledger, struct heap_process *process, enum heap_fate fate)
 {
 	for (size_t i = 0; i < process->blocks.size; i++)
 		ledger_leave(ledger, &process->blocks.entries[i], fate);
@@ -100,5 +111,21 @@ void ledger_end_process(struct ledger *ledger, struct heap_process *process, enu
 		ledger_leave(ledger, g_tree_node_value(node), fate);
 	block_table_clear(&process->blocks);
 	g_clear_pointer(&process->mappings, g_tree_unref);
+}
+
+void ledger_end_process(struct ledger *ledger, struct heap_process *process, enum heap_fate fate)
+{
+	leave_all(ledger, process, fate);
 	process->has_ended = true;
+}
+
+void ledger_lose_sight(struct ledger *ledger)
+{
+	for (guint id = 0; id < ledger->trace->threads->len; id++)
+		ledger_end_resizing(ledger, &ledger->threads[id]);
+	for (guint id = 0; id < ledger->trace->processes->len; id++) {
+		leave_all(ledger, &ledger->processes[id], LEFT_LIVE);
+		ledger->processes[id].is_whole = false;
+	}
+	ledger->summary->misses_errors = true;
 }

@@ -17,6 +17,8 @@ struct pass {
 	uint64_t since_ns, until_ns;
 	bool has_reached_since;
 	struct turns endings; /* of the processes that have no events left */
+	guint next_switch;
+	bool is_switched_off;
 };
 
 static void open_pass(struct pass *pass, struct trace *trace, const struct heap_query *query)
@@ -89,9 +91,29 @@ static uint64_t next_period_ns(const struct pass *pass)
 	return next < pass->ledger.summary->periods + HEAP_PERIODS ? next->start_ns : UINT64_MAX;
 }
 
+static uint64_t next_switch_ns(const struct pass *pass)
+{
+	const GArray *switches = pass->ledger.trace->switches;
+
+	return pass->next_switch < switches->len
+	               ? g_array_index(switches, struct trace_switch, pass->next_switch).ns
+	               : UINT64_MAX;
+}
+
+static void take_switch(struct pass *pass)
+{
+	const GArray *switches = pass->ledger.trace->switches;
+	uint64_t on = g_array_index(switches, struct trace_switch, pass->next_switch++).on;
+
+	if (pass->is_switched_off || !(on & SWITCH_HEAP))
+		ledger_lose_sight(&pass->ledger);
+	pass->is_switched_off = !(on & SWITCH_HEAP);
+}
+
 static uint64_t next_due_ns(const struct pass *pass)
 {
-	return MIN(next_period_ns(pass), turns_first_key(&pass->endings));
+	return MIN(MIN(next_period_ns(pass), next_switch_ns(pass)),
+	           turns_first_key(&pass->endings));
 }
 
 static void catch_up(struct pass *pass, uint64_t ns)
@@ -99,7 +121,9 @@ static void catch_up(struct pass *pass, uint64_t ns)
 	struct ledger *ledger = &pass->ledger;
 
 	for (uint64_t due; (due = next_due_ns(pass)) <= ns;) {
-		if (due != next_period_ns(pass)) {
+		if (due == next_switch_ns(pass)) {
+			take_switch(pass);
+		} else if (due != next_period_ns(pass)) {
 			struct heap_process *process = turns_take(&pass->endings).owner;
 
 			ledger_end_process(ledger, process, process->fate);
@@ -127,6 +151,11 @@ static bool take_items(struct pass *pass, const struct heap_item *item, const st
 		catch_up(pass, item->time_ns);
 		if (item->event.op == HEAP_THREAD_DONE) {
 			end_thread(pass, item++->thread);
+			continue;
+		}
+		/* The allocator's hooks go off and on one by one. */
+		if (pass->is_switched_off) {
+			ledger_take_news(&pass->ledger, item++);
 			continue;
 		}
 

@@ -2,6 +2,7 @@
 
 #include "protocol/heap.h"
 #include "record/calls/notices.h"
+#include "record/calls/pauses.h"
 #include "record/calls/plain.h"
 #include "record/calls/shortcut.h"
 #include "record/calls/stacks.h"
@@ -54,7 +55,9 @@ static bool take_entry(struct pairing *pairing, struct event event, const struct
 		park_above(pairing, depth_outside(pairing, position));
 
 		struct parked *parked =
-			in_order ? parking_take_for_entry(pairing->parking, event) : NULL;
+			in_order ? unless_stale(pairing,
+		                                parking_take_for_entry(pairing->parking, event))
+				 : NULL;
 		if (parked)
 			resume_parked(pairing, parked, event.time);
 	}
@@ -189,7 +192,7 @@ bool pairing_give_up(struct pairing *pairing, struct event exit)
 
 void pairing_finish(struct pairing *pairing, uint64_t time)
 {
-	close_above(pairing, 0, OP_LEFT_OPEN, MAX(time, pairing->time));
+	close_above(pairing, 0, OP_LEFT_OPEN, pauses_last_seen(pairing, time));
 	scribe_clear(&pairing->scribe);
 	event_sources_free_own(pairing->own);
 }

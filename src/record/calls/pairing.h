@@ -12,6 +12,7 @@ struct pairing {
 	struct parking *parking;
 	struct stack_bounds own_stack; /* any other is told only by the distance between calls */
 	uint64_t time;                 /* of the last event */
+	uint64_t on_since;             /* when tracing last came on before that */
 	void *own[DATA_TYPES];         /* see source.h */
 	bool has_data;                 /* so not all that it has taken are events */
 };

@@ -1,6 +1,7 @@
 #include "record/calls/scribe.h"
 
 #include "record/call_notes.h"
+#include "record/calls/tallies.h"
 #include "record/flight/watch.h"
 
 enum {
@@ -26,6 +27,7 @@ void scribe_clear(struct scribe *scribe)
 	scribe_flush(scribe);
 	g_free(scribe->stack.frames);
 	g_free(scribe->notes);
+	tallies_lose_track(scribe);
 	g_clear_pointer(&scribe->waits, thread_waits_free);
 }
 
@@ -238,9 +240,17 @@ static bool is_filtered_out(const struct scribe *scribe, const struct site *site
 {
 	const struct record_options *options = scribe->recording->options;
 
-	return (options->depth && scribe->kept >= options->depth) ||
+	return site->is_unrecorded || (options->depth && scribe->kept >= options->depth) ||
 	       (options->selection.wanted && !scribe->wanted && !site->is_wanted) ||
 	       (scribe->on_trial && !site->awaits_result);
+}
+
+static void begin_measured(struct scribe *scribe, struct frame *frame)
+{
+	frame->flags |= FRAME_MEASURED;
+	frame->before = scribe->overhead;
+	watch_begin(scribe, frame);
+	tallies_enter(scribe, false);
 }
 
 void scribe_enter(struct scribe *scribe, struct event event, const struct site *site,
@@ -254,10 +264,11 @@ void scribe_enter(struct scribe *scribe, struct event event, const struct site *
 	frame->word = event.word;
 	frame->notes = NULL;
 	frame->time = event.time;
-	if (is_hidden) {
-		scribe->overhead.filtered_probes++;
+	scribe->overhead.filtered_probes += is_hidden;
+	if (G_UNLIKELY(site && site->measured) && !(flags & FRAME_HIDDEN))
+		begin_measured(scribe, frame);
+	if (is_hidden)
 		return;
-	}
 	frame->before = scribe->overhead;
 	if (G_UNLIKELY(site->slow_ns))
 		watch_begin(scribe, frame);
@@ -292,6 +303,8 @@ const struct frame *scribe_close(struct scribe *scribe, enum op how, uint64_t ti
 {
 	struct frame *frame = scribe->stack.top;
 
+	if (G_UNLIKELY(frame->flags & FRAME_MEASURED))
+		tallies_close(scribe, how, time);
 	if (frame->flags & FRAME_PENDING && is_worth_keeping(scribe, frame, how, time))
 		put_pending(scribe);
 	if (is_written(frame)) {
@@ -329,6 +342,8 @@ void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended
 
 	*pushed = frame;
 	watch_begin(scribe, pushed);
+	if (pushed->flags & FRAME_MEASURED)
+		tallies_enter(scribe, true);
 	if (is_written(pushed))
 		put_resume(scribe, pushed, suspended, time);
 }
@@ -354,6 +369,7 @@ void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time)
 
 void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time)
 {
+	tallies_lose_track(scribe);
 	put_with(scribe, OP_LOST, time, count);
 	scribe->encoder->lost += count;
 	scribe->recording->lost += count;

@@ -25,6 +25,8 @@ struct scribe {
 	uint64_t kept, wanted;
 	uint64_t on_trial; /* the frames with FRAME_ON_TRIAL */
 
+	GHashTable *marks; /* see tallies.h; or NULL */
+
 	struct call_note *notes; /* see call_notes.h */
 	unsigned fresh_notes;    /* a bit for each that came since the last entry or return */
 

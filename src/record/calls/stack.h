@@ -7,11 +7,12 @@
 #include "protocol/event.h"
 
 enum frame_flag {
-	FRAME_UNTIMED = 1,  /* no event will tell of its return */
-	FRAME_HIDDEN = 2,   /* it is not part of the trace */
-	FRAME_PENDING = 4,  /* it is not written yet, and may prove too short to keep */
-	FRAME_ON_TRIAL = 8, /* a filter waits for its result */
-	FRAME_KERNEL = 16,  /* these lie on top, and only between two of the thread's own events */
+	FRAME_UNTIMED = 1,   /* no event will tell of its return */
+	FRAME_HIDDEN = 2,    /* it is not part of the trace */
+	FRAME_PENDING = 4,   /* it is not written yet, and may prove too short to keep */
+	FRAME_ON_TRIAL = 8,  /* a filter waits for its result */
+	FRAME_KERNEL = 16,   /* these lie on top, and only between two of the thread's own events */
+	FRAME_MEASURED = 32, /* see tallies.h */
 };
 
 /* What the tracer has cost a thread so far, beyond the probes whose events are in the trace. */
@@ -22,9 +23,9 @@ struct overhead {
 struct frame {
 	uint64_t word, time; /* of its entry event */
 	uint64_t flags;
-	struct overhead before; /* if pending */
+	struct overhead before; /* if pending or measured */
 	GSList *notes;          /* the same; see call_notes.h */
-	uint64_t probes_before; /* if --trigger names it; see flight/watch.h */
+	uint64_t probes_before; /* if --trigger names it, or it is measured; see flight/watch.h */
 };
 
 /* frames[0] is no call: it has position 0 and keeps the fast path off an empty stack. */

@@ -60,6 +60,13 @@ size_t find_word(const struct pairing *pairing, uint64_t word)
 	return 0;
 }
 
+struct parked *unless_stale(const struct pairing *pairing, struct parked *parked)
+{
+	if (parked && parked->time < pairing->on_since)
+		g_clear_pointer(&parked, g_free);
+	return parked;
+}
+
 void resume_parked(struct pairing *pairing, struct parked *parked, uint64_t time)
 {
 	/* Whatever has taken its place on its old parent is another stack, and no longer runs. */
@@ -130,7 +137,9 @@ bool end_call(struct pairing *pairing, struct event event, bool in_order)
 
 	if (!depth) {
 		struct parked *parked =
-			in_order ? parking_take_for_exit(pairing->parking, event) : NULL;
+			in_order ? unless_stale(pairing,
+		                                parking_take_for_exit(pairing->parking, event))
+				 : NULL;
 
 		if (!parked)
 			return false;

@@ -55,6 +55,9 @@ size_t find_returning(const struct pairing *pairing, uint64_t exit, size_t floor
 /* Calls that are left behind unannounced may be a coroutine's, so they are kept for later. */
 void park_above(struct pairing *pairing, size_t floor);
 
+/* Frees a stack that has been parked since before tracing came on: its calls may have ended. */
+struct parked *unless_stale(const struct pairing *pairing, struct parked *parked);
+
 void resume_parked(struct pairing *pairing, struct parked *parked, uint64_t time);
 
 /* An untimed call is known to be running only while it makes calls itself. */

@@ -13,6 +13,15 @@ void watch_begin(const struct scribe *scribe, struct frame *frame)
 	frame->probes_before = probes_so_far(scribe);
 }
 
+uint64_t watch_duration_ns(const struct scribe *scribe, uint64_t time)
+{
+	const struct frame *frame = scribe->stack.top;
+	uint64_t probes = probes_so_far(scribe) - frame->probes_before;
+	uint64_t start = frame->time + scribe_own_ticks(scribe, frame, probes - MIN(probes, 1));
+
+	return MAX(timebase_span_ns(&scribe->recording->timebase, time - MIN(start, time)), 1);
+}
+
 /* It goes by the duration that a report will show, so the tracer's own time triggers nothing. */
 void watch_end(const struct scribe *scribe, const struct site *site, enum op how, uint64_t time)
 {
@@ -23,9 +32,7 @@ void watch_end(const struct scribe *scribe, const struct site *site, enum op how
 	if (how == OP_VANISH || how == OP_SUSPEND)
 		return;
 
-	uint64_t probes = probes_so_far(scribe) - frame->probes_before;
-	uint64_t start = frame->time + scribe_own_ticks(scribe, frame, probes - MIN(probes, 1));
-	uint64_t ns = MAX(timebase_span_ns(timebase, time - MIN(start, time)), 1);
+	uint64_t ns = watch_duration_ns(scribe, time);
 
 	flight_hear_duration(recording->flight, ns);
 	if (ns >= site->slow_ns)

@@ -47,22 +47,24 @@ static void write_numa_nodes(struct trace_writer *writer)
 	globfree(&found);
 }
 
+void heap_source_take_allocations(struct recording *recording)
+{
+	if (atomic_exchange(&recording->has_heap, true))
+		return;
+	trace_write_record(recording->writer, RECORD_HEAP, "u",
+	                   (uint64_t)recording->options->selection.kernel);
+	write_numa_nodes(recording->writer);
+}
+
 static void *open_source(struct recording *recording)
 {
-	const struct selection *selection = &recording->options->selection;
-
-	if (!selection->heap && !selection->stacks)
-		return NULL;
-
 	struct heap_source *source = g_new0(struct heap_source, 1);
 
 	source->recording = recording;
 	source->places = places_new(recording);
 	source->pools = name_table_new(recording->writer, RECORD_POOL, "(further pools)");
-	if (!selection->heap)
-		return source;
-	trace_write_record(recording->writer, RECORD_HEAP, "u", (uint64_t)selection->kernel);
-	write_numa_nodes(recording->writer);
+	if (recording->options->selection.heap)
+		heap_source_take_allocations(recording);
 	return source;
 }
 
@@ -142,8 +144,6 @@ static bool take(void *source, void **own, struct scribe *scribe, struct event r
 	struct heap_thread *thread = *own;
 
 	if (G_UNLIKELY(!thread)) {
-		if (!source)
-			return false;
 		*own = thread = g_new0(struct heap_thread, 1);
 		thread->source = source;
 	}
@@ -152,7 +152,7 @@ static bool take(void *source, void **own, struct scribe *scribe, struct event r
 	if (word.op == HEAP_MARK)
 		call_notes_take_stack(scribe, take_uint(&payload, sizeof(uint64_t)),
 		                      thread->stacks[word.slot]);
-	if (word.op == HEAP_MARK || !scribe->recording->options->selection.heap)
+	if (word.op == HEAP_MARK || !scribe->recording->has_heap)
 		return true;
 
 	struct heap_event event = { word.op, word.family, word.cpu,
@@ -177,18 +177,13 @@ static void free_thread(void *own)
 
 static void finish(void *state)
 {
-	struct heap_source *source = state;
-
-	if (source)
-		places_write_lines(source->places);
+	places_write_lines(((struct heap_source *)state)->places);
 }
 
 static void free_source(void *state)
 {
 	struct heap_source *source = state;
 
-	if (!source)
-		return;
 	places_free(source->places);
 	name_table_clear(&source->pools);
 	g_free(source);
@@ -200,7 +195,7 @@ uint64_t heap_source_allocations(const struct recording *recording)
 {
 	const struct heap_source *source = recording->sources[DATA_HEAP];
 
-	return source ? source->allocations : 0;
+	return source->allocations;
 }
 
 struct places *heap_source_places(const struct recording *recording)

@@ -13,3 +13,6 @@ uint64_t heap_source_allocations(const struct recording *recording);
 /* For the kernel's events, which go into the same tables and columns. */
 struct places *heap_source_places(const struct recording *recording);
 void heap_source_write(struct scribe *scribe, const struct heap_event *event, uint64_t time);
+
+/* Before the first allocation comes, which need not be at the start. */
+void heap_source_take_allocations(struct recording *recording);

@@ -25,6 +25,9 @@ struct control_address {
 	uint64_t salt; /* random, so that nobody can take the name first */
 };
 
+/* After the verdict on this one, the connection stays open until the session ends. */
+#define WATCH_COMMAND "watch"
+
 /* A verdict is 32 bits: one of these, or an errno. */
 enum {
 	VERDICT_DONE = 0,

@@ -1,8 +1,17 @@
 #include "session/control/client.h"
 
+#include <time.h>
+
 #include "base/error.h"
 #include "base/fd.h"
 #include "session/tasks.h"
+
+#define EXEC_NS UINT64_C(1000000000)
+#define START_NS UINT64_C(10000000000)
+
+enum {
+	RETRY_US = 10 * 1000
+};
 
 static int connect_to(const struct control_address *address)
 {
@@ -42,12 +51,10 @@ static bool is_tied(const struct control_scope *scope, pid_t pid, enum tie tie)
 	return task_descends_from(pid, scope->owner);
 }
 
-bool control_find(pid_t pid, struct control_address *address, GError **error)
+static bool look_for(pid_t pid, struct control_address *address)
 {
 	g_autoptr(GArray) addresses = control_addresses();
 
-	if (!task_exists((struct task){ pid, pid }))
-		return refuse(error, ESRCH, "there is no process %d", pid);
 	for (enum tie tie = 0; tie < TIE_COUNT; tie++) {
 		for (guint i = 0; i < addresses->len; i++) {
 			*address = g_array_index(addresses, struct control_address, i);
@@ -55,13 +62,41 @@ bool control_find(pid_t pid, struct control_address *address, GError **error)
 				return true;
 		}
 	}
+	return false;
+}
+
+/* After `probewire record ... &`, $! may be any way along towards its session. */
+static bool may_be_starting(struct task task)
+{
+	g_autofree char *name = task_name(task),
+			*own_name = task_name((struct task){ getpid(), getpid() });
+	uint64_t start_ns = task_start_ticks(task) * (UINT64_C(1000000000) / sysconf(_SC_CLK_TCK));
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+
+	uint64_t age_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec - start_ns;
+	return task_runs(task) && age_ns < (g_strcmp0(name, own_name) == 0 ? START_NS : EXEC_NS);
+}
+
+bool control_find(pid_t pid, struct control_address *address, GError **error)
+{
+	struct task task = { pid, pid };
+
+	for (bool may_come = true; may_come; g_usleep(may_come * RETRY_US)) {
+		may_come = may_be_starting(task);
+		if (look_for(pid, address))
+			return true;
+	}
+	if (!task_exists(task))
+		return refuse(error, ESRCH, "there is no process %d", pid);
 	return refuse(error, ESRCH,
 	              "process %d is not being traced; start with 'probewire record -p %d' or "
 	              "'probewire hist -p %d'",
 	              pid, pid, pid);
 }
 
-static bool exchange(int channel, const char *const *words, GString *reply, int32_t *verdict)
+static bool exchange(int channel, const char *const *words, int32_t *verdict)
 {
 	g_autoptr(GString) request = g_string_new(NULL);
 
@@ -69,27 +104,48 @@ static bool exchange(int channel, const char *const *words, GString *reply, int3
 		g_string_append_len(request, *words, strlen(*words) + 1);
 	return channel_send(channel, request->str, request->len) &&
 	       shutdown(channel, SHUT_WR) == 0 &&
-	       recv(channel, verdict, sizeof(*verdict), MSG_WAITALL) == sizeof(*verdict) &&
-	       channel_receive(channel, reply, SIZE_MAX);
+	       recv(channel, verdict, sizeof(*verdict), MSG_WAITALL) == sizeof(*verdict);
 }
 
-GString *control_ask(const struct control_address *address, const char *const *words,
-                     GError **error)
+static bool refuse_ended(GError **error)
+{
+	return refuse(error, ESRCH, "the tracing has ended");
+}
+
+/* Returns the connection, from which the reply is to be read; or -1. */
+static int command(const struct control_address *address, const char *const *words, GError **error)
 {
 	AUTO_FD int channel = connect_to(address);
-	g_autoptr(GString) reply = g_string_new(NULL);
+	g_autoptr(GString) message = g_string_new(NULL);
 	int32_t verdict;
 
 	if (channel >= 0 && geteuid() != 0 && geteuid() != channel_peer(channel).uid)
 		refuse(error, EACCES,
 		       "only the user who started this tracing, and root, may control it");
-	else if (channel < 0 || !exchange(channel, words, reply, &verdict))
-		refuse(error, ESRCH, "the tracing has ended");
+	else if (channel < 0 || !exchange(channel, words, &verdict) ||
+	         (verdict != VERDICT_DONE && !channel_receive(channel, message, SIZE_MAX)))
+		refuse_ended(error);
 	else if (verdict == VERDICT_USAGE)
-		fail(error, ERROR_USAGE, "%s", reply->str);
+		fail(error, ERROR_USAGE, "%s", message->str);
 	else if (verdict != VERDICT_DONE)
-		refuse(error, verdict, "%s", reply->str);
+		refuse(error, verdict, "%s", message->str);
 	else
-		return g_steal_pointer(&reply);
-	return NULL;
+		return g_steal_fd(&channel);
+	return -1;
+}
+
+GString *control_ask(const struct control_address *address, const char *const *words,
+                     GError **error)
+{
+	AUTO_FD int channel = command(address, words, error);
+	g_autoptr(GString) reply = g_string_new(NULL);
+
+	if (channel < 0 || !(channel_receive(channel, reply, SIZE_MAX) || refuse_ended(error)))
+		return NULL;
+	return g_steal_pointer(&reply);
+}
+
+int control_watch(const struct control_address *address, GError **error)
+{
+	return command(address, (const char *[]){ WATCH_COMMAND, NULL }, error);
 }

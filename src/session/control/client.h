@@ -10,3 +10,6 @@ bool control_find(pid_t pid, struct control_address *address, GError **error);
 /* The reply to a command, or NULL. Any thread may call it. */
 GString *control_ask(const struct control_address *address, const char *const *words,
                      GError **error);
+
+/* A descriptor that becomes readable when the session ends; or -1. */
+int control_watch(const struct control_address *address, GError **error);

@@ -1,9 +1,12 @@
 #include "session/control/server.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/random.h>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "session/timebase.h"
 
 enum {
 	MAX_REQUEST_SIZE = 16 << 20,
@@ -16,10 +19,19 @@ struct offer {
 	void *context;
 };
 
+struct chore {
+	control_chore *run; /* NULL once it has run */
+	void *context;
+};
+
 struct control {
 	int listener;
 	GArray *offers;
 	GThread *thread;
+	int caller;       /* whose command is running */
+	GArray *watchers; /* connections that stay open until the end */
+	struct chore first, scheduled;
+	uint64_t scheduled_ns;
 };
 
 static bool print_help(void *context, char **operands, GString *reply, GError **error)
@@ -38,8 +50,24 @@ static bool print_help(void *context, char **operands, GString *reply, GError **
 	return true;
 }
 
+static bool keep_watcher(void *context, G_GNUC_UNUSED char **operands, G_GNUC_UNUSED GString *reply,
+                         GError **error)
+{
+	struct control *control = context;
+	int watcher = fcntl(control->caller, F_DUPFD_CLOEXEC, 0);
+
+	if (watcher < 0)
+		return fail_errno(error, "cannot keep the connection");
+	for (guint i = control->watchers->len; i-- > 0;)
+		if (poll(&(struct pollfd){ .fd = g_array_index(control->watchers, int, i) }, 1, 0))
+			g_array_remove_index_fast(control->watchers, i);
+	g_array_append_val(control->watchers, watcher);
+	return true;
+}
+
 static const struct control_command own_commands[] = {
 	{ "help", "", "List the commands of this session", 0, 0, print_help },
+	{ WATCH_COMMAND, "", NULL, 0, 0, keep_watcher },
 	{ 0 },
 };
 
@@ -59,6 +87,8 @@ struct control *control_open(struct control_scope scope, GError **error)
 	struct control *control = g_new0(struct control, 1);
 	control->listener = g_steal_fd(&listener);
 	control->offers = g_array_new(false, false, sizeof(struct offer));
+	control->watchers = g_array_new(false, false, sizeof(int));
+	g_array_set_clear_func(control->watchers, (GDestroyNotify)fd_clear);
 	control_offer(control, own_commands, control);
 	return control;
 }
@@ -107,7 +137,14 @@ static bool hear(const struct control *control, int caller, GString *reply, GErr
 	return run_command(control, (char **)words->pdata, reply, error);
 }
 
-static void answer(const struct control *control, int caller)
+static void do_chore(struct chore *chore)
+{
+	if (chore->run)
+		chore->run(chore->context);
+	chore->run = NULL;
+}
+
+static void answer(struct control *control, int caller)
 {
 	const struct timeval patience = { .tv_sec = PATIENCE_S };
 	g_autoptr(GString) reply = g_string_new(NULL);
@@ -117,6 +154,8 @@ static void answer(const struct control *control, int caller)
 
 	if (user != 0 && user != geteuid())
 		return;
+	do_chore(&control->first);
+	control->caller = caller;
 	setsockopt(caller, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(caller, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	if (!hear(control, caller, reply, &error)) {
@@ -129,11 +168,36 @@ static void answer(const struct control *control, int caller)
 		channel_send(caller, reply->str, reply->len);
 }
 
+void control_prepare(struct control *control, control_chore *run, void *context)
+{
+	control->first = (struct chore){ run, context };
+}
+
+void control_schedule(struct control *control, uint64_t delay_ns, control_chore *run, void *context)
+{
+	control->scheduled = (struct chore){ run, context };
+	control->scheduled_ns = monotonic_ns() + MIN(delay_ns, INT64_MAX / 2);
+}
+
+/* Returns when somebody calls, if that is sooner. */
+static void run_scheduled(struct control *control)
+{
+	uint64_t now = monotonic_ns(), left = MAX(control->scheduled_ns, now) - now;
+	struct timespec timeout = { left / 1000000000, left % 1000000000 };
+
+	if (!left ||
+	    ppoll(&(struct pollfd){ control->listener, POLLIN, 0 }, 1, &timeout, NULL) == 0)
+		do_chore(&control->scheduled);
+}
+
 static void *run(void *data)
 {
-	const struct control *control = data;
+	struct control *control = data;
 
 	for (;;) {
+		if (control->scheduled.run)
+			run_scheduled(control);
+
 		AUTO_FD int caller = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC);
 
 		if (caller >= 0)
@@ -156,6 +220,7 @@ void control_close(struct control *control)
 	if (control->thread)
 		g_thread_join(control->thread);
 	close(control->listener);
+	g_array_unref(control->watchers);
 	g_array_unref(control->offers);
 	g_free(control);
 }
