@@ -9,6 +9,12 @@ _probewire_describe() {
 	esac
 }
 
+# Sessions differ in the commands that they take, so the one on the line is asked.
+_probewire_verbs() {
+	[[ ${COMP_WORDS[*]} =~ \ (-p|--pid)[\ =]*([0-9]+) ]] &&
+		"${COMP_WORDS[0]}" ctl -p "${BASH_REMATCH[2]}" help 2>/dev/null | cut -d ' ' -f 1
+}
+
 _probewire_offer() {
 	local what=$1 word=$2 found
 	case $what in
@@ -19,6 +25,7 @@ _probewire_offer() {
 	folder) found=$(compgen -d -- "$word") ;;
 	program) found=$(compgen -c -- "$word") ;;
 	pid) found=$(cd /proc && compgen -G "${word:-[0-9]}*" -X '*[!0-9]*') ;;
+	verb) found=$(compgen -W "$(_probewire_verbs)" -- "$word") ;;
 	*) found=$(compgen -W "${what//|/ }" -- "$word") ;;
 	esac
 	[[ -z $found ]] || mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY <<<"$found"
@@ -50,6 +57,8 @@ _probewire() {
 			done
 		elif [[ $operands == program ]]; then
 			operands=file has_ended=true
+		elif [[ $operands == verb ]]; then
+			operands=
 		fi
 	done
 

@@ -1,4 +1,4 @@
-/* Stands in for a server: it handles a request of random size each millisecond, until it is ended. */
+/* Stands for a server: each millisecond it handles a request of random size, until it is ended. */
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -11,9 +11,9 @@ from commands import Command, Option, read_commands
 
 # What a word in a usage line stands for, and how zsh completes that.
 KINDS = {"PROGRAM": "program", "FILE": "file", "OUT": "file", "OLD": "file", "DIR": "folder",
-         "PID": "pid"}
+         "PID": "pid", "COMMAND": "verb"}
 ZSH_ACTIONS = {"program": "_command_names -e", "file": "_files", "folder": "_files -/",
-               "pid": "_pids", "": " "}
+               "pid": "_pids", "verb": "_probewire_verbs", "": " "}
 
 
 def value_kind(option: Option) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import PROBEWIRE, ROOT, TIME_LIMIT_S, probewire, run, started
+from live import recording
 
 COMPLETIONS = PROBEWIRE.parent / "completions"
 
@@ -92,3 +93,11 @@ def complete_in_zsh(line):
 def test_completion(shell, line, word):
     Path("one.trace").touch()
     assert shell(f"probewire {line}") == {word}
+
+
+@pytest.mark.parametrize("shell", [complete_in_bash, complete_in_zsh])
+def test_ctl_completes_the_commands_of_that_session(shell, monkeypatch):
+    monkeypatch.setenv("PATH", str(PROBEWIRE.parent), prepend=":")
+    with recording() as stepper:
+        assert shell(f"probewire ctl -p {stepper.pid} stat") == {"status"}
+        stepper.finish()
