@@ -40,7 +40,7 @@ bool kernel_object_want(struct kernel_object *object, const char *program, const
 bool kernel_object_load(struct kernel_object *object, GError **error);
 
 /* The values of a ".data.NAME" or of an array with BPF_F_MMAPABLE, until the object is freed. */
-void *kernel_object_memory(struct kernel_object *object, const char *map, GError **error);
+void *kernel_object_memory(struct kernel_object *object, const char *name, GError **error);
 
 /* Attaches a program to what its section names, until the object is freed. */
 bool kernel_object_attach(struct kernel_object *object, const char *program, GError **error);

@@ -109,7 +109,8 @@ struct kernel_meters *kernel_meters_open(struct session *session, struct board *
 
 	*meters = (struct kernel_meters){
 		.panel = { session, board,
-		           kernel_object_open(KERNEL_IMAGE(meters), options->scope, error) },
+		           .object = kernel_object_open(KERNEL_IMAGE(meters), options->scope,
+		                                        error) },
 		.scope = options->scope.kind,
 		.excluded = options->selection.excluded,
 		.gauges = g_ptr_array_new_with_free_func((GDestroyNotify)gauge_free),

@@ -12,7 +12,7 @@ void kernel_heap_prepare(struct kernel_object *object);
 struct kernel_heap *kernel_heap_open(struct kernel_source *source, GError **error);
 void kernel_heap_free(struct kernel_heap *heap);
 
-/* A kernel_record_taker, in front of kernel_threads_take(). It turns heap records into steps. */
-void kernel_heap_take(const struct kernel_record *record, unsigned cpu, void *heap);
+/* The heap's kernel_record_taker. It turns its records into steps for kernel_threads_take(). */
+void kernel_heap_take(const struct kernel_record *record, unsigned cpu, void *data);
 
 void kernel_heap_write_step(struct scribe *scribe, const struct kernel_record *step);
