@@ -100,7 +100,8 @@ static void set_rules(struct rulebook *book, uint32_t source, uint64_t offset)
 	book->session->memory->bulletin->terms.revision++;
 }
 
-void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules)
+void rulebook_post(struct rulebook *book, uint32_t source, const struct rule_list *head,
+                   GArray *rules)
 {
 	struct memory *memory = book->session->memory;
 	size_t size = rules->len * sizeof(struct rule);
@@ -111,7 +112,7 @@ void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head
 		return;
 
 	uint64_t offset =
-		source < MAX_SOURCES ? memory_reserve_post(memory, sizeof(head) + size) : 0;
+		source < MAX_SOURCES ? memory_reserve_post(memory, sizeof(*head) + size) : 0;
 	if (!offset) {
 		session_note(book->session, "there are too many functions to time; select fewer");
 		return;
@@ -119,7 +120,7 @@ void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head
 
 	struct rule_list *list = memory_post(memory, offset);
 	g_array_sort(rules, compare_kinds);
-	*list = head;
+	*list = *head;
 	list->count = rules->len;
 	memcpy(list->rules, rules->data, size);
 	set_rules(book, source, offset);
@@ -197,7 +198,7 @@ void rulebook_add_plan(struct rulebook *book, const struct plan *plan)
 			apply_order(book, order, probe, function, rules);
 		}
 		rulebook_post(book, source,
-		              (struct rule_list){ 0, function->family, function->is_part }, rules);
+		              &(struct rule_list){ 0, function->family, function->is_part }, rules);
 	}
 }
 

@@ -46,7 +46,8 @@ static inline struct rule rule_for(const struct order *order, struct series_pair
 bool rulebook_has(const struct rulebook *book, uint32_t source);
 
 /* Takes `rules` in any order. */
-void rulebook_post(struct rulebook *book, uint32_t source, struct rule_list head, GArray *rules);
+void rulebook_post(struct rulebook *book, uint32_t source, const struct rule_list *head,
+                   GArray *rules);
 
 /* Whether nothing that the specs or the programs asked for came up. */
 bool rulebook_was_in_vain(const struct rulebook *book);

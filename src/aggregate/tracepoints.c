@@ -68,7 +68,7 @@ void rulebook_add_events(struct rulebook *book)
 		FOR_EACH_ORDER(order, book) {
 			apply_order(book, order, entry->type, rules);
 		}
-		rulebook_post(book, FIRST_TRACEPOINT_SOURCE + entry->id, (struct rule_list){ 0 },
+		rulebook_post(book, FIRST_TRACEPOINT_SOURCE + entry->id, &(struct rule_list){ 0 },
 		              rules);
 	}
 }

@@ -108,7 +108,8 @@ def is_mounted(folder):
 def wake_ups(pids):
     """How often each thread of these processes and their descendants has left a CPU."""
     return {task: [line for line in (task / "status").read_text().splitlines() if "ctxt" in line]
-            for root in pids for pid in family(root) for task in Path(f"/proc/{pid}/task").iterdir()}
+            for root in pids for pid in family(root)
+            for task in Path(f"/proc/{pid}/task").iterdir()}
 
 
 def wait_for_sleep(*pids, seconds=1.5):

@@ -116,7 +116,7 @@ def test_trace_pipe_waits_and_gives_each_event_once():
             assert lines_of(folder / "trace") == []
             cat.send_signal(signal.SIGINT)
             finish(cat, 128 + signal.SIGINT)
-        with open("lines", "w") as lines, started("cat", folder / "trace_pipe", stdout=lines) as cat:
+        with open("lines", "w") as out, started("cat", folder / "trace_pipe", stdout=out) as cat:
             running.step(1)
             wait_until(lambda: os.path.getsize("lines"))
             running.step(150_000)
