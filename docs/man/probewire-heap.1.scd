@@ -6,6 +6,8 @@ probewire-heap(1)
 
 Reads a trace that *probewire record --heap* wrote. A block has leaked if it was
 not freed when its process ended; what libc keeps for itself is shown apart.
+After *--kernel* the trace holds the kernel's allocations too.
+
 Errors are double, unknown and mismatched frees, each with its stacks.
 
 @options

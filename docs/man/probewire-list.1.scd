@@ -6,7 +6,7 @@ probewire-list(1)
 
 Lists the functions and events that *record* would trace with the same options.
 Each function has the method by which it is patched, or the reason why it cannot
-be. The program is not run.
+be. The program is not run, and with *-p* the process is not touched.
 
 @options
 
@@ -19,4 +19,4 @@ a program starts:
 
 # SEE ALSO
 
-*probewire*(1), *probewire-record*(1), _sites.md_
+*probewire*(1), *probewire-record*(1), _sites.md_, _kernel.md_

@@ -4,7 +4,9 @@ probewire-top(1)
 
 # DESCRIPTION
 
-Times every function that *record* would trace, or those that *-f* selects.
+Times every function that *record* would trace, or those that *-f* selects: in a
+program that it starts, in a running one with *-p*, or with *--kernel* in the
+kernel.
 
 The keys *r*, *c*, *t*, *s*, *p* and *n* sort by rate, calls, total, self, p99
 and name. The arrows select a function, and Enter opens its histogram. *z* starts

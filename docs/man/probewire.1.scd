@@ -7,7 +7,8 @@ probewire(1)
 # DESCRIPTION
 
 probewire shows what a program ran, why one call was slow and who allocated
-what. It works on ordinary optimised binaries, with no rebuild and no root.
+what. It works on ordinary optimised binaries, with no rebuild and no root. It
+can also attach to a running process, and as root trace the kernel.
 
 The first form does what *probewire-record*(1) does, and then prints a short
 report on standard error. Command names win: *probewire -- top* traces a program
@@ -41,7 +42,8 @@ command's page has its own figures. These are the main ones:
 
 A command that runs a program exits with the program's status, which is 128+N
 after signal N. It exits 125 if probewire failed or was used wrongly, 126 if the
-program cannot run, and 127 if it was not found.
+program cannot run, and 127 if it was not found. With *-p* it exits 0 after a
+clean detach.
 
 Other commands exit 0, 1 on failure, and 2 on wrong usage.
 
@@ -55,6 +57,9 @@ Other commands exit 0, 1 on failure, and 2 on wrong usage.
 
 *PAGER*
 	Shows long output on a terminal (*less*). An empty one turns that off.
+
+*PROBEWIRE_NO_WAITS*
+	As *--no-waits*.
 
 *TMPDIR*
 	Holds a copy of a trace that comes through a pipe.
