@@ -145,10 +145,27 @@ GArray *kernel_functions_select(const struct kernel_symbols *symbols, struct pla
 	return functions;
 }
 
-/* Its lines read "NAME" or "NAME [MODULE]". */
-static GHashTable *parse_offered(const struct kernel_symbols *symbols, char *text)
+static const struct kernel_symbol *first_of_module(const struct kernel_symbols *symbols,
+                                                   const struct module *module)
 {
-	GHashTable *offered = g_hash_table_new_full(hash_symbol, are_namesakes, g_free, NULL);
+	const struct kernel_symbol *first = kernel_symbol_at(symbols, kernel_module_start(module));
+
+	while (first > (const struct kernel_symbol *)symbols->list->data &&
+	       first[-1].address == first->address)
+		first--;
+	return first;
+}
+
+/*
+ * Its lines read "NAME" or "NAME [MODULE]", each module's in order of address. Only that order
+ * tells which of several namesakes is meant. Returns a flag for each symbol.
+ */
+static bool *parse_offered(const struct kernel_symbols *symbols, char *text)
+{
+	const struct kernel_symbol *all = (const struct kernel_symbol *)symbols->list->data;
+	const struct kernel_symbol *end_of_all = all + symbols->list->len, *next = NULL;
+	const struct module *current = NULL;
+	bool *offered = g_new0(bool, symbols->list->len);
 
 	for (char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
 		char *space = memchr(line, ' ', end - line);
@@ -157,13 +174,23 @@ static GHashTable *parse_offered(const struct kernel_symbols *symbols, char *tex
 		if (space)
 			*space = end[-1] = '\0';
 
-		struct kernel_symbol symbol = {
-			.name = line,
-			.module = g_hash_table_lookup(symbols->modules,
-			                              space ? space + 2 : KERNEL_MODULE),
-		};
+		const struct module *module =
+			g_hash_table_lookup(symbols->modules, space ? space + 2 : KERNEL_MODULE);
 
-		g_hash_table_add(offered, g_memdup2(&symbol, sizeof(symbol)));
+		if (!module || g_str_has_prefix(line, "__ftrace_invalid_address"))
+			continue;
+
+		const struct kernel_symbol *found =
+			module == current ? next : first_of_module(symbols, module);
+
+		while (found < end_of_all &&
+		       (found->module != module || !g_str_equal(found->name, line)))
+			found++;
+		if (found == end_of_all)
+			continue;
+		offered[found - all] = true;
+		current = module;
+		next = found + 1;
 	}
 	return offered;
 }
@@ -171,12 +198,13 @@ static GHashTable *parse_offered(const struct kernel_symbols *symbols, char *tex
 bool kernel_functions_check(const struct kernel_symbols *symbols, GArray *functions, GError **error)
 {
 	g_autofree char *text = tracefs_read("available_filter_functions", error);
-	g_autoptr(GHashTable) offered = text ? parse_offered(symbols, text) : NULL;
+	g_autofree bool *offered = text ? parse_offered(symbols, text) : NULL;
 
 	for (size_t i = 0; offered && i < functions->len; i++) {
 		struct kernel_function *it = kernel_function_at(functions, i);
+		size_t first = it->names - (const struct kernel_symbol *)symbols->list->data;
 
-		if (!it->method && !g_hash_table_contains(offered, it->names))
+		if (!it->method && !memchr(offered + first, true, it->name_count))
 			it->reason = "the kernel was built without a probe site in it";
 	}
 	return offered;
