@@ -87,6 +87,8 @@ struct desk_top {
 	_Atomic uint32_t control_tid; /* 0 for none. In a forked child, its parent's */
 	uint32_t place_count;
 	uint8_t is_in_session;
+	/* In ERRAND_RESTORE the recorder sets this at each getppid(), to show that it lives. */
+	_Atomic uint8_t is_held;
 	uint8_t is_aside; /* the control thread has gone, but will be back */
 	uint64_t session; /* bulletin.id, of the last one */
 };

@@ -63,7 +63,7 @@ class Server:
 
     def assert_untouched(self):
         assert self.changed_modules() == []
-        assert "probewire" not in self.thread_names()
+        wait_until(lambda: "probewire" not in self.thread_names())
 
     def thread_names(self):
         names = []
@@ -91,6 +91,10 @@ def serving(*command, find_pid=None, **popen):
 @dataclasses.dataclass
 class Attachment(Trace):
     command: subprocess.Popen = None
+
+    def recorder(self):
+        _, recorder = family(self.command.pid)
+        return recorder
 
     def wait(self, status=0):
         self.result = finish(self.command, status)

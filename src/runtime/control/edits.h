@@ -40,8 +40,9 @@ bool edits_run_live(struct edits *edits);
 bool edits_survey(const struct edits *edits);
 
 /*
- * Carries out those that no place is in the way of, as long as `holding` is held or NULL.
- * Returns whether that was all.
+ * Carries out those that no place is in the way of, as long as the recorder lives to hold
+ * the threads. That shows in `holding`, or if it is NULL, in desk_top.is_held. Returns whether that
+ * was all.
  */
 bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding);
 

@@ -2,6 +2,7 @@
 #include "runtime/control/edits.h"
 #include "runtime/session.h"
 #include "runtime/signals.h"
+#include "runtime/sys.h"
 
 struct span {
 	struct held_place *first, *end;
@@ -78,9 +79,16 @@ static bool is_in_use(const struct edits *edits, size_t index)
 	return span.first < span.end;
 }
 
+static bool is_recorder_watching(void)
+{
+	pwire_desk_1.top.is_held = false;
+	SYS(SYS_getppid);
+	return pwire_desk_1.top.is_held;
+}
+
 bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding)
 {
-	bool was_written = true, were_all = true;
+	bool was_written = true, were_all = true, is_watched = !holding && is_recorder_watching();
 
 	for (size_t i = 0; i < edits->count; i++) {
 		struct patch_edit *edit = &edits->list[i];
@@ -89,7 +97,7 @@ bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding)
 		if (is_new && edits->causes[i].patch->needs_previous && !was_written)
 			continue;
 		was_written = false;
-		if (is_in_use(edits, i) || (holding && !mutex_is_held(holding))) {
+		if (is_in_use(edits, i) || !(holding ? mutex_is_held(holding) : is_watched)) {
 			session_count(MISHAP_IN_USE, is_new);
 			were_all = false;
 			continue;

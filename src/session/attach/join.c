@@ -92,8 +92,26 @@ static bool await_turn(struct tracee *tracee, GError **error)
 	return true;
 }
 
+/* After `./server &`, a script has its pid before it has run exec and loaded its libraries. */
+static void await_start(pid_t pid)
+{
+	const int64_t infancy_us = 40000;
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+
+	int64_t age_us =
+		now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000 -
+		task_start_ticks((struct task){ pid, pid }) * G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
+
+	if (age_us < infancy_us)
+		g_usleep(infancy_us - MAX(age_us, 0));
+}
+
 bool join_check(pid_t pid, GError **error)
 {
+	await_start(pid);
+
 	AUTO(tracee) tracee = tracee_open(pid, error);
 
 	if (!tracee || !tracee_loader_state(tracee, error) || !await_turn(tracee, error))

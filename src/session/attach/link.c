@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <sys/syscall.h>
 
 #include "base/error.h"
 #include "binary/dynamic.h"
@@ -9,6 +10,8 @@
 #include "session/timebase.h"
 
 #define PATIENCE_NS UINT64_C(5000000000)
+/* An early Ctrl-C lets an attach finish, unless that takes longer than this. */
+#define CANCEL_GRACE_NS UINT64_C(2000000000)
 
 enum {
 	RETRY_US = 500,
@@ -56,7 +59,7 @@ bool link_open(struct link *link, struct tracee *tracee, const struct runtime_fi
 			tracee->title);
 	tracee->transfer = runtime->start + file->transfer;
 	*link = (struct link){ tracee, runtime->start + file->entry, runtime->start + file->desk,
-		               .cancel = -1 };
+		               .cancel = -1, .opened_ns = monotonic_ns() };
 	return link_refresh(link, error) && call_prepare(tracee, error);
 }
 
@@ -84,7 +87,8 @@ pid_t link_control_thread(const struct link *link)
 
 static bool is_cancelled(const struct link *link, GError **error)
 {
-	return poll(&(struct pollfd){ link->cancel, POLLIN, 0 }, 1, 0) == 1 &&
+	return monotonic_ns() > link->opened_ns + CANCEL_GRACE_NS &&
+	       poll(&(struct pollfd){ link->cancel, POLLIN, 0 }, 1, 0) == 1 &&
 	       !fail(error, ERROR_FAILED, "interrupted before %s was traced", link->tracee->title);
 }
 
@@ -243,10 +247,24 @@ bool link_resync(struct link *link, struct memory *memory, GError **error)
 	return true;
 }
 
+struct restoring {
+	struct call call; /* first */
+	const struct link *link;
+};
+
+static void show_life(struct call *call, pid_t tid, const struct __ptrace_syscall_info *syscall)
+{
+	const uint8_t yes = true;
+
+	(void)tid;
+	if (syscall->op == PTRACE_SYSCALL_INFO_ENTRY && syscall->entry.nr == SYS_getppid)
+		PUT_ON_DESK(((struct restoring *)call)->link, top.is_held, yes);
+}
+
 static bool restore_held(struct link *link, int attempt, bool *was_made, GError **error)
 {
 	struct errand errand = { .kind = ERRAND_RESTORE };
-	struct call call = { .data = &errand };
+	struct restoring restoring = { { .data = &errand, .watch = show_life }, link };
 	AUTO_HOLD hold = hold_new(link->tracee);
 
 	if (!hold_all(&hold, 0, error))
@@ -254,7 +272,8 @@ static bool restore_held(struct link *link, int attempt, bool *was_made, GError 
 
 	g_autoptr(GArray) places = hold_places(&hold, attempt > MAX_HOLDS / 2);
 
-	return put_places(link, places, error) && call_entry(link, &hold, &call, was_made, error);
+	return put_places(link, places, error) &&
+	       call_entry(link, &hold, &restoring.call, was_made, error);
 }
 
 bool link_restore(struct link *link, bool settles, GError **error)

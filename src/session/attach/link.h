@@ -17,6 +17,7 @@ struct link {
 	uint64_t entry, desk;
 	struct desk_top top; /* as it was last read */
 	int cancel;          /* or -1: waiting for the process ends when this is readable */
+	uint64_t opened_ns;
 };
 
 /* Fails if the process has no runtime, or another than ours. */

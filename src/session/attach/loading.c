@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/error.h"
@@ -90,13 +91,30 @@ static void make_memory_file(const struct loading *loading, pid_t tid)
 	thread_write_registers(tid, &registers);
 }
 
+/* Another thread could have put any file there that it can read, and we may have more rights. */
+static int open_memory_file(struct task task, int descriptor)
+{
+	g_autofree char *theirs = task_path(task, descriptor, "");
+	AUTO_FD int handle = open(theirs, O_PATH | O_CLOEXEC);
+	g_autofree char *ours = g_strdup_printf("/proc/self/fd/%d", handle);
+	g_autofree char *name = g_file_read_link(ours, NULL);
+	struct stat file;
+
+	if (handle < 0 || fstat(handle, &file))
+		return -1;
+	errno = EBADF;
+	return !g_strcmp0(name, "/memfd:" RUNTIME_LIBRARY_NAME " (deleted)") &&
+	                       S_ISREG(file.st_mode) && !file.st_nlink && !file.st_size
+	               ? open(ours, O_WRONLY | O_CLOEXEC)
+	               : -1;
+}
+
 /* The start goes in last, so the loader takes a file that we leave half written for no library. */
 static void fill_memory_file(struct loading *loading, pid_t tid, int descriptor)
 {
-	g_autofree char *path =
-		task_path((struct task){ loading->tracee->task.pid, tid }, descriptor, "");
 	const char *contents = g_mapped_file_get_contents(loading->library);
-	AUTO_FD int file = open(path, O_WRONLY | O_CLOEXEC);
+	AUTO_FD int file =
+		open_memory_file((struct task){ loading->tracee->task.pid, tid }, descriptor);
 
 	if (file < 0 || lseek(file, SELFMAG, SEEK_SET) < 0 ||
 	    !write_fully(file, contents + SELFMAG,

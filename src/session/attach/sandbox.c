@@ -58,11 +58,15 @@ static int find_forbidden(const struct sock_fprog *filter, enum errand_kind erra
 	return -1;
 }
 
-/* One that it has in common with us, as in a container, has let us come this far. */
+/* As in a container: the filters that all of it runs under have let us come this far. */
 static bool has_only_ours(struct task task)
 {
-	return task_status(task, "Seccomp_filters") ==
-	       task_status((struct task){ getpid(), gettid() }, "Seccomp_filters");
+	struct task self = { getpid(), gettid() };
+	g_autofree char *theirs = task_read(task, "cgroup", NULL);
+	g_autofree char *ours = task_read(self, "cgroup", NULL);
+
+	return !g_strcmp0(theirs, ours) &&
+	       task_status(task, "Seccomp_filters") == task_status(self, "Seccomp_filters");
 }
 
 static bool check_filters(struct tracee *tracee, pid_t tid, enum errand_kind errand, bool *may_peek,

@@ -81,7 +81,7 @@ static uint64_t time_asleep(struct task task)
 	struct timespec unused;
 	cpu_set_t own;
 
-	if (since < 0 || sched_getaffinity(0, sizeof(own), &own) || !move_to_cpu_of(task))
+	if (since <= 0 || sched_getaffinity(0, sizeof(own), &own) || !move_to_cpu_of(task))
 		return 0;
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &unused); /* brings our own figure up to date */
 
@@ -107,8 +107,8 @@ struct sleep sleep_observe(const struct tracee *tracee, pid_t tid)
 	long switches = sleeps_of(task);
 	uint64_t timeout = timeout_of(tracee, task), asleep = time_asleep(task);
 
-	return (struct sleep){ timeout ? monotonic_ns() + timeout - MIN(asleep, timeout) : 0,
-		               switches };
+	/* It cannot have slept for longer, so that figure would be by the clock of another CPU. */
+	return (struct sleep){ asleep < timeout ? monotonic_ns() + timeout - asleep : 0, switches };
 }
 
 bool sleep_restart(struct arch_registers *registers)
