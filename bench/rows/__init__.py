@@ -14,6 +14,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "args": arguments.cost,
     "filters": calls.filters,
     "sled": calls.sled,
+    "paused": calls.paused,
     "bytes": calls.size,
     "real": calls.real_programs,
     "report": views.report,

@@ -72,6 +72,13 @@ def sled() -> Iterator[Row]:
                       added_ns / workload.calls, 0.2, "ns")
 
 
+def paused() -> Iterator[Row]:
+    workload = calls_workload(300)
+    command = EXACT.record_with(["--paused"], workload.command())
+    added_ns = wall_ns(command, before=clear_output) - wall_ns(workload.command())
+    yield at_most("a call while tracing is off", added_ns / workload.calls, 0.2, "ns")
+
+
 def size() -> Iterator[Row]:
     workload = mixed_workload(MILLIONS)
     beside = ", ".join(f"{peer.name} {figure(peer.cost(workload).bytes, 'B')}" for peer in PEERS)

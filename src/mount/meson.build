@@ -3,6 +3,7 @@ mount_sources = files(
   'files.c',
   'follower.c',
   'ftrace_files.c',
+  'handle.c',
   'kstats_files.c',
   'mount.c',
   'operations.c',

@@ -3,27 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define SPACES " \t\r\n"
-
-enum {
-	LONGEST_WORD = 1 << 16
-};
-
-struct handle {
-	struct node node;
-	GString *text; /* as of the last read from its start; for a folder, the kernel's entries */
-	GString *word; /* what a write ended in, which the next may go on with */
-	bool replaces; /* it was opened with ">", and no write has succeeded yet */
-	bool has_failed;
-};
-
-static void handle_free(void *data)
-{
-	g_autofree struct handle *handle = data;
-
-	g_string_free(handle->text, true);
-	g_string_free(handle->word, true);
-}
+#include "mount/handle.h"
 
 static fuse_ino_t inode_of(struct filesystem *filesystem, struct node node)
 {
@@ -44,7 +24,7 @@ void filesystem_init(struct filesystem *filesystem, const struct control_address
 		.nodes = g_array_new(false, false, sizeof(struct node)),
 		.inodes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 		                                (GDestroyNotify)g_bytes_unref, NULL),
-		.handles = g_hash_table_new_full(NULL, NULL, handle_free, NULL),
+		.handles = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)handle_free, NULL),
 		.mounted = time(NULL),
 	};
 	pipe_init(&filesystem->pipe, filesystem->remote.follower);
@@ -146,11 +126,9 @@ static void set_attributes(fuse_req_t request, fuse_ino_t inode,
 
 static void open_node(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
 {
-	struct handle *handle = g_new(struct handle, 1);
 	struct node node = node_of(request, inode);
+	struct handle *handle = handle_new(node, info->flags & O_TRUNC);
 
-	*handle = (struct handle){ node, g_string_new(NULL), g_string_new(NULL),
-		                   .replaces = node.file->write_words && info->flags & O_TRUNC };
 	g_hash_table_add(filesystem_of(request)->handles, handle);
 	filesystem_of(request)->pipe.readers += node.file->is_pipe;
 	info->fh = (uintptr_t)handle;
@@ -205,41 +183,6 @@ static void read_node(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, size_t
 		fuse_reply_buf(request, text->str + start, MIN(size, text->len - start));
 }
 
-static bool write_lines(struct remote *remote, struct node node, const char *text, GError **error)
-{
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-
-	if (!node.file->write_line || !text[strspn(text, SPACES)])
-		return refuse(error, EINVAL,
-		              node.file->write_line ? "it needs a value" : "it is read-only");
-	for (char **line = lines; *line; line++)
-		if (*g_strstrip(*line) &&
-		    !node.file->write_line(remote, node.subject, *line, error))
-			return false;
-	return true;
-}
-
-/* Uses up the first `size` bytes of what has been written. */
-static bool write_words(struct remote *remote, struct handle *handle, size_t size, GError **error)
-{
-	g_autofree char *text = g_strndup(handle->word->str, size);
-	g_autoptr(GPtrArray) words = g_ptr_array_new();
-
-	g_string_erase(handle->word, 0, size);
-	for (char *rest = text, *word; (word = strsep(&rest, SPACES));)
-		if (*word)
-			g_ptr_array_add(words, word);
-	if (!words->len && !handle->replaces)
-		return true;
-	g_ptr_array_add(words, NULL);
-	handle->has_failed = !handle->node.file->write_words(remote, (char **)words->pdata,
-	                                                     handle->replaces, error);
-	handle->replaces &= handle->has_failed;
-	if (handle->has_failed)
-		g_string_truncate(handle->word, 0);
-	return !handle->has_failed;
-}
-
 static void write_file(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, const char *data,
                        size_t size, G_GNUC_UNUSED off_t offset, struct fuse_file_info *info)
 {
@@ -247,46 +190,32 @@ static void write_file(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode, const
 	g_autofree char *text = g_strndup(data, size);
 	g_autoptr(GError) error = NULL;
 
-	if (handle->node.file->write_words) {
-		size_t whole = g_string_append(handle->word, text)->len;
-
-		while (whole > 0 && !g_ascii_isspace(handle->word->str[whole - 1]))
-			whole--;
-		if (whole || handle->word->len > LONGEST_WORD)
-			write_words(remote_of(request), handle, whole ?: handle->word->len, &error);
-	} else {
-		write_lines(remote_of(request), handle->node, text, &error);
-	}
+	handle_write(handle, remote_of(request), text, &error);
 	if (error)
 		reply_with(request, handle->node, error);
 	else
 		fuse_reply_write(request, size);
 }
 
-/* At each close, and a shell closes a copy before it writes. */
 static void flush_file(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode,
                        struct fuse_file_info *info)
 {
 	struct handle *handle = handle_of(info);
 	g_autoptr(GError) error = NULL;
 
-	if (handle->word->len)
-		write_words(remote_of(request), handle, handle->word->len, &error);
+	handle_flush(handle, remote_of(request), &error);
 	reply_with(request, handle->node, error);
 }
 
-/* A list is not emptied for a write that failed: that would trace every function. */
 static void release_node(fuse_req_t request, G_GNUC_UNUSED fuse_ino_t inode,
                          struct fuse_file_info *info)
 {
+	struct filesystem *filesystem = filesystem_of(request);
 	struct handle *handle = handle_of(info);
 	g_autoptr(GError) error = NULL;
 
-	if (handle->replaces && !handle->has_failed)
-		write_words(remote_of(request), handle, 0, &error);
-	filesystem_of(request)->pipe.readers -= handle->node.file->is_pipe;
-
-	struct filesystem *filesystem = filesystem_of(request);
+	handle_release(handle, &filesystem->remote, &error);
+	filesystem->pipe.readers -= handle->node.file->is_pipe;
 	reply_with(request, handle->node, error);
 	g_hash_table_remove(filesystem->handles, handle);
 }

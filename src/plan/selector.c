@@ -6,6 +6,10 @@
 #include "binary/demangle.h"
 #include "plan/trigger.h"
 
+enum {
+	FEW_GLOBS = 32
+};
+
 static void clear_glob(void *data)
 {
 	struct glob *glob = data;
@@ -56,6 +60,25 @@ static void add_globs(struct selector *selector, char **texts, enum glob_role ro
 	}
 }
 
+static void index_globs(struct selector *selector)
+{
+	selector->tried = g_array_new(FALSE, FALSE, sizeof(guint));
+	if (selector->globs->len > FEW_GLOBS)
+		selector->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+		                                          (GDestroyNotify)g_array_unref);
+	for (guint i = 0; i < selector->globs->len; i++) {
+		const struct glob *glob = &g_array_index(selector->globs, struct glob, i);
+		bool is_looked_up = selector->by_name && glob->is_identifier && !glob->values;
+		GArray *list = is_looked_up ? g_hash_table_lookup(selector->by_name, glob->name)
+		                            : selector->tried;
+
+		if (!list)
+			g_hash_table_insert(selector->by_name, glob->name,
+			                    list = g_array_new(FALSE, FALSE, sizeof(guint)));
+		g_array_append_val(list, i);
+	}
+}
+
 struct selector *selector_new(const struct selection *selection)
 {
 	struct selector *selector = g_new0(struct selector, 1);
@@ -76,11 +99,14 @@ struct selector *selector_new(const struct selection *selection)
 	add_globs(selector, selection->stacks, GLOB_STACK);
 	add_globs(selector, selection->triggers, GLOB_TRIGGER);
 	add_globs(selector, selection->measured, GLOB_MEASURED);
+	index_globs(selector);
 	return selector;
 }
 
 void selector_free(struct selector *selector)
 {
+	g_clear_pointer(&selector->by_name, g_hash_table_unref);
+	g_array_unref(selector->tried);
 	g_array_unref(selector->globs);
 	g_free(selector);
 }
@@ -155,13 +181,14 @@ static void keep_last(int *last, const struct glob *glob, int rank)
 		*last = glob->is_negated ? -rank : rank;
 }
 
-void selector_judge(struct selector *selector, const struct module *module, const char *symbol,
-                    enum reach reach, struct verdict *verdict)
+/* `indexes` may be NULL. To try a glob twice does no harm. */
+static void try_globs(struct selector *selector, const GArray *indexes, const struct module *module,
+                      const char *symbol, enum reach reach, struct verdict *verdict)
 {
 	g_autofree char *plain = NULL;
 
-	verdict->is_implied |= selector->selects_all && reach == REACH_ALL;
-	for (guint i = 0; i < selector->globs->len; i++) {
+	for (guint n = 0; indexes && n < indexes->len; n++) {
+		guint i = g_array_index(indexes, guint, n);
 		struct glob *glob = &g_array_index(selector->globs, struct glob, i);
 
 		if (!reaches(glob, module, reach) || !matches_name(glob, symbol, &plain))
@@ -184,6 +211,22 @@ void selector_judge(struct selector *selector, const struct module *module, cons
 			verdict->globs |= UINT64_C(1) << i;
 		if (selects(glob) && glob->is_literal && !verdict->named_as)
 			verdict->named_as = symbol;
+	}
+}
+
+void selector_judge(struct selector *selector, const struct module *module, const char *symbol,
+                    enum reach reach, struct verdict *verdict)
+{
+	verdict->is_implied |= selector->selects_all && reach == REACH_ALL;
+	try_globs(selector, selector->tried, module, symbol, reach, verdict);
+	if (selector->by_name) {
+		g_autofree char *plain = demangle(symbol, NAME_SHORT);
+
+		drop_abi_tags(plain);
+		try_globs(selector, g_hash_table_lookup(selector->by_name, symbol), module, symbol,
+		          reach, verdict);
+		try_globs(selector, g_hash_table_lookup(selector->by_name, plain), module, symbol,
+		          reach, verdict);
 	}
 	verdict->is_included = verdict->is_implied || verdict->last_function > 0;
 	verdict->is_excluded = selector->no_functions || verdict->last_excluded > 0;

@@ -31,6 +31,10 @@ struct glob {
 
 struct selector {
 	GArray *globs;
+	/* Their indexes. Where many are plain names, those are looked up, and only the rest tried.
+	 */
+	GArray *tried;
+	GHashTable *by_name; /* of GArray; or NULL */
 	bool selects_all;
 	bool has_literals; /* among the globs that select */
 	bool no_libcalls, no_functions, hears_deaths;

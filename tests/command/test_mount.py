@@ -66,6 +66,17 @@ def test_lists_of_functions():
             assert (folder / "set_ftrace_filter").read_text() == ALL
 
 
+def test_the_list_of_all_functions_can_be_written_back():
+    with files_of("record", "-f", "hold", "--lib", "libc.so*") as (running, folder):
+        chosen = sorted({*names(folder / "available_filter_functions")} - {"serve"})
+        assert len(chosen) > 1000
+        (folder / "set_ftrace_filter").write_text("\n".join(chosen) + "\n")
+        assert sorted({*names(folder / "enabled_functions")}) == chosen
+        running.step(3)
+        calls = running.finish().calls("obedient")
+        assert (calls["step"], calls["serve"]) == (3, 0)
+
+
 def test_bad_writes_fail_as_in_the_kernel_and_change_nothing():
     with files_of("record", "-f", "step") as (running, folder):
         for name, text in [
