@@ -1,4 +1,5 @@
 base_sources = files(
+  'draft.c',
   'error.c',
   'escape.c',
   'histogram.c',

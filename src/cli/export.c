@@ -1,13 +1,13 @@
-#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "cli/export_file.h"
 #include "cli/view.h"
 #include "export/export.h"
 #include "present/progress.h"
-#include "session/destination.h"
 
 enum format_trait {
 	IS_TIMELINE = 1,
@@ -65,21 +65,15 @@ static bool is_same_file(const char *path, int fd)
 /* Returns -1 on failure. */
 static int open_output(const struct export *job, const struct format *format, GError **error)
 {
-	int flags = destination_is_regular(job->path) ? O_CREAT | O_TRUNC : O_APPEND;
-
 	if (is_same_file(job->path, job->trace->fd)) {
 		fail(error, ERROR_USAGE, "%s is the trace itself; name another file with -o",
 		     job->path);
 		return -1;
 	}
 
-	int fd = g_str_equal(job->path, "-")
-	                 ? dup(STDOUT_FILENO)
-	                 : open(job->path, flags | O_WRONLY | O_CLOEXEC | O_NOCTTY, 0666);
+	int fd = export_file_open(job->path, error);
 
-	if (fd < 0) {
-		fail_errno(error, "cannot write %s; name another file with -o", job->path);
-	} else if (format->traits & IS_BINARY && isatty(fd)) {
+	if (format->traits & IS_BINARY && isatty(fd)) {
 		fail(error, ERROR_USAGE,
 		     "this format is not text, so it cannot go to a terminal; name a file with -o");
 		fd_clear(&fd);
@@ -95,19 +89,19 @@ static bool write_export(struct view *view, struct export *job, const struct for
 
 	if (fd < 0 && !is_folder)
 		return false;
+	signal(SIGXFSZ, SIG_IGN);
 	*view->out = (struct output){ .text = view->out->text, .fd = fd };
 	job->out = view->out;
 	job->selection = scope_options(&view->scope, view->trace);
 	job->selection.on_progress = isatty(fd) ? NULL : show_progress;
 
-	bool is_written = format->write(job, error) && view_finish(view, job->lost_events, error);
+	bool is_written = format->write(job, error) && view_finish(view, job->lost_events, error) &&
+	                  export_file_keep(job->path, error);
 
 	scope_options_clear(&job->selection);
 	if (is_written)
 		view_say_notes(view);
-	/* Half an export would pass for a whole one. */
-	if (!is_written && destination_is_regular(job->path) && is_same_file(job->path, fd))
-		unlink(job->path);
+	export_file_discard();
 	return is_written;
 }
 

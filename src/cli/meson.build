@@ -4,6 +4,7 @@ cli_sources = files(
   'ctl.c',
   'diff.c',
   'export.c',
+  'export_file.c',
   'flight_options.c',
   'heap.c',
   'help.c',

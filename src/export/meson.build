@@ -1,6 +1,7 @@
 export_sources = files(
   'chrome.c',
   'csv.c',
+  'ctf/folder.c',
   'ctf/metadata.c',
   'ctf/streams.c',
   'fit.c',

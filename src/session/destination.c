@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/draft.h"
 #include "base/error.h"
 #include "base/fd.h"
 
@@ -22,47 +22,55 @@ bool destination_is_regular(const char *path)
 	return !names_descriptor(path) && (stat(path, &file) || S_ISREG(file.st_mode));
 }
 
-static bool open_in_place(struct destination *file, const char *path, GError **error)
+int destination_open_stream(const char *path)
 {
-	file->fd = g_str_equal(path, "-") ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-	                                  : open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
-	if (file->fd < 0)
-		return fail_errno(error, "cannot write to %s; name another file with -o", path);
-	return true;
+	return g_str_equal(path, "-") ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+	                              : open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+}
+
+static bool move_aside(struct destination *file, const char *path)
+{
+	file->old_path = g_strconcat(path, ".old", NULL);
+	file->older_path = g_strconcat(file->old_path, ".probewire", NULL);
+	if (!g_file_test(file->old_path, G_FILE_TEST_IS_REGULAR) ||
+	    rename(file->old_path, file->older_path))
+		g_clear_pointer(&file->older_path, g_free);
+	return rename(path, file->old_path) == 0;
 }
 
 bool destination_open(struct destination *file, const char *path, GError **error)
 {
-	bool exists = access(path, F_OK) == 0;
-
 	*file = (struct destination){ .fd = -1 };
-	if (!destination_is_regular(path))
-		return open_in_place(file, path, error);
+	if (!destination_is_regular(path)) {
+		file->fd = destination_open_stream(path);
+		return file->fd >= 0 ||
+		       fail_errno(error, "cannot write to %s; name another file with -o", path);
+	}
 
 	/* A symbolic link stays, and leads to the new trace. */
-	g_autofree char *target = exists ? realpath(path, NULL) : g_strdup(path);
-	if (exists) {
-		g_autofree char *old_path = g_strconcat(target ?: path, ".old", NULL);
+	g_autofree char *target = link_target(path);
+	bool exists = access(target, F_OK) == 0;
 
-		if (!target || rename(target, old_path))
-			return fail_errno(error, "cannot keep %s as %s; name another file with -o",
-			                  path, old_path);
-		file->old_path = g_steal_pointer(&old_path);
-	}
+	if (exists && !move_aside(file, target))
+		return fail_errno(error, "cannot keep %s as %s.old; name another file with -o",
+		                  path, target);
 	file->fd = open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file->fd < 0)
 		fail_errno(error, "cannot create %s; name another file with -o", path);
-	if (file->fd >= 0 || file->old_path)
+	if (file->fd >= 0 || exists)
 		file->path = g_steal_pointer(&target);
 	return file->fd >= 0;
 }
 
 void destination_undo(struct destination *file)
 {
-	if (file->old_path)
+	if (file->path && file->old_path)
 		rename(file->old_path, file->path);
 	else if (file->path)
 		unlink(file->path);
+	if (file->older_path)
+		rename(file->older_path, file->old_path);
+	g_clear_pointer(&file->older_path, g_free);
 }
 
 void destination_clear(struct destination *file)
@@ -70,4 +78,5 @@ void destination_clear(struct destination *file)
 	fd_clear(&file->fd);
 	g_free(file->path);
 	g_free(file->old_path);
+	draft_discard(&file->older_path);
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from exports import HOSTILE, eventful_trace, export, folded, hostile_trace, page_data
-from harness import build, probewire, record
+from harness import PROBEWIRE, build, probewire, record, run
 from library import build_with_library, events
 from synthetic import PID, START_NS, Thread, pieces, save, write
 
@@ -206,3 +206,36 @@ def test_ctf_replaces_an_earlier_export_but_no_other_file():
     Path("run.ctf/notes").touch()
     assert "holds other files" in probewire(*command, status=1).stderr
     assert len(os.listdir("run.ctf")) == 3
+
+
+def contents():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+@pytest.mark.parametrize("to", [*STREAMS, "ctf"])
+def test_an_export_that_fails_changes_no_file(to):
+    probewire("export", write(Thread().call("main", 7)).path, "--to", to, "-o", "earlier")
+    trace = eventful_trace()
+    before = contents()
+    for name in ["earlier", "new"]:
+        result = run("prlimit", "--fsize=16", PROBEWIRE, "export", trace.path, "--to", to,
+                     "-o", name, status=1)
+        assert "too large" in result.stderr and contents() == before
+
+
+def test_an_export_that_is_refused_changes_no_file():
+    trace = write(Thread().call("main", 7))
+    Path("a.folded").write_text("earlier")
+    before = contents()
+    probewire("export", trace.path, "-o", "a.folded", "--measure", "leaks", status=1)
+    assert contents() == before
+
+
+def test_a_replaced_file_keeps_its_link_and_its_permissions():
+    command = ["export", write(Thread().call("main", 7)).path, "-o", "link.folded"]
+    Path("link.folded").symlink_to("target")
+    probewire(*command)
+    Path("target").chmod(0o640)
+    probewire(*command)
+    assert Path("link.folded").is_symlink() and Path("target").read_text() == "main 7\n"
+    assert Path("target").stat().st_mode & 0o777 == 0o640

@@ -185,3 +185,13 @@ def test_programs_of_one_process_stand_in_the_order_of_their_execs():
     processes = trace.info()["processes"]
     assert [Path(process["path"]).name for process in processes] == ["env", "nice", "calls"]
     assert [process["exit_status"] for process in processes] == [None, None, 0]
+
+
+@pytest.mark.parametrize("command", [["record"], ["hist", "--trace", "main"]], ids=str)
+def test_a_program_that_cannot_start_costs_no_earlier_file(command):
+    files = {"out": "last", "out.old": "before", "script": "#!/no/such/shell\n"}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    Path("script").chmod(0o755)
+    assert probewire(*command, "-o", "out", "./script", status=None).status != 0
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files

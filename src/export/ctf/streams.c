@@ -2,20 +2,16 @@
  * streams.c: the Common Trace Format 1.8: a folder with a stream for each thread, and the metadata,
  * which is written last. Only one packet is in memory, and a stream is open only to take one.
  */
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <errno.h>
 
-#include "base/error.h"
 #include "base/escape.h"
-#include "base/fd.h"
-#include "base/io.h"
 #include "events/text.h"
+#include "export/ctf/folder.h"
 #include "export/ctf/metadata.h"
 #include "export/timeline.h"
 #include "present/call_fields.h"
 #include "present/names.h"
 
-#define STREAM_PREFIX "thread-"
 #define PACKET_MAGIC UINT32_C(0xc1fc1fc1)
 
 enum {
@@ -30,7 +26,7 @@ struct __attribute__((packed)) packet_head {
 
 struct ctf {
 	struct timeline timeline;
-	int folder;
+	const struct ctf_folder *folder;
 	struct names *names;
 	GString *packet, *metadata;
 	GHashTable *classes; /* ids, by type */
@@ -40,10 +36,7 @@ struct ctf {
 
 static void append_to_file(struct ctf *ctf, const char *name, const GString *bytes)
 {
-	AUTO_FD int fd = openat(ctf->folder, name,
-	                        O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666);
-
-	if (fd >= 0 && write_fully(fd, bytes->str, bytes->len))
+	if (ctf_folder_append(ctf->folder, name, bytes))
 		return;
 	ctf->timeline.job->out->error = errno;
 	timeline_flush(&ctf->timeline);
@@ -175,40 +168,11 @@ static void put_firing(void *format, const struct trace_thread *thread,
 	put_fields(ctf->packet, firing->type, firing->values);
 }
 
-static bool is_ours(const char *name)
-{
-	return g_str_equal(name, "metadata") ||
-	       g_regex_match_simple("^" STREAM_PREFIX "[0-9]+$", name, 0, 0);
-}
-
-/* An earlier export is replaced, but a folder that holds anything else is left alone. */
-static bool empty_folder(const char *path, int folder, GError **error)
-{
-	g_autoptr(GDir) listing = g_dir_open(path, 0, error);
-	const char *name;
-
-	if (!listing)
-		return false;
-	while ((name = g_dir_read_name(listing)))
-		if (!is_ours(name))
-			return fail(error, ERROR_FAILED,
-			            "%s holds other files, such as %s; name a new folder with -o",
-			            path, name);
-	for (g_dir_rewind(listing); (name = g_dir_read_name(listing));)
-		if (unlinkat(folder, name, 0))
-			return fail_errno(error, "cannot replace %s/%s", path, name);
-	return true;
-}
-
 bool export_ctf(struct export *job, GError **error)
 {
-	bool exists = mkdir(job->path, 0777) == 0 || errno == EEXIST;
-	AUTO_FD int folder = exists ? open(job->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+	__attribute__((cleanup(ctf_folder_close))) struct ctf_folder folder = { .fd = -1 };
 
-	if (folder < 0)
-		return fail_errno(error, "cannot make the folder %s; name another with -o",
-		                  job->path);
-	if (!empty_folder(job->path, folder, error))
+	if (!ctf_folder_open(&folder, job->path, error))
 		return false;
 
 	g_autofree struct names *names = names_new(job->trace, append_printable);
@@ -217,7 +181,7 @@ bool export_ctf(struct export *job, GError **error)
 	g_autoptr(GHashTable) classes = g_hash_table_new(NULL, NULL);
 	struct ctf ctf = {
 		.timeline = { job, put_entry, put_end, put_firing, true, NULL },
-		.folder = folder,
+		.folder = &folder,
 		.names = names,
 		.packet = packet,
 		.metadata = metadata,
@@ -229,5 +193,5 @@ bool export_ctf(struct export *job, GError **error)
 		return false;
 	end_packet(&ctf);
 	append_to_file(&ctf, "metadata", metadata);
-	return true;
+	return job->out->error || ctf_folder_keep(&folder, error);
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/draft.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "session/destination.h"
@@ -25,12 +26,6 @@ void shelf_close(struct shelf *shelf)
 	fd_clear(&shelf->stream);
 }
 
-/* A symbolic link stays, and leads to the first snapshot. */
-static char *first_path(const struct shelf *shelf)
-{
-	return realpath(shelf->path, NULL) ?: g_strdup(shelf->path);
-}
-
 int shelf_begin(struct shelf *shelf, GError **error)
 {
 	if (!shelf->is_regular) {
@@ -41,15 +36,12 @@ int shelf_begin(struct shelf *shelf, GError **error)
 		return g_steal_fd(&shelf->stream);
 	}
 
-	g_autofree char *path = shelf->number ? g_strdup(shelf->path) : first_path(shelf);
-	g_autofree char *folder = g_path_get_dirname(path);
-	g_autofree char *draft = g_build_filename(folder, ".probewire-XXXXXX", NULL);
-	int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
+	/* A symbolic link stays, and leads to the first snapshot. */
+	g_autofree char *path = shelf->number ? g_strdup(shelf->path) : link_target(shelf->path);
+	int fd = draft_create(path, 0600, &shelf->draft);
 
 	if (fd < 0)
 		fail_errno(error, "cannot create %s; name another file with -o", shelf->path);
-	else
-		shelf->draft = g_steal_pointer(&draft);
 	return fd;
 }
 
@@ -63,7 +55,7 @@ static bool rename_to_free_name(const char *from, const char *to)
 /* As for any trace, the previous one is kept as .old. */
 static bool take_first_name(const struct shelf *shelf)
 {
-	g_autofree char *path = first_path(shelf), *old = g_strconcat(path, ".old", NULL);
+	g_autofree char *path = link_target(shelf->path), *old = g_strconcat(path, ".old", NULL);
 
 	return (rename(path, old) == 0 || errno == ENOENT) &&
 	       rename_to_free_name(shelf->draft, path);
@@ -94,7 +86,5 @@ char *shelf_keep(struct shelf *shelf, GError **error)
 
 void shelf_discard(struct shelf *shelf)
 {
-	if (shelf->draft)
-		unlink(shelf->draft);
-	g_clear_pointer(&shelf->draft, g_free);
+	draft_discard(&shelf->draft);
 }
