@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/units.h"
 #include "trace/cursor.h"
 
 struct tally {
@@ -37,7 +38,8 @@ struct census *take_census(struct trace *trace, void (*on_progress)(double share
 	/* A snapshot's end counts the calls that lead up to its start, too. */
 	if (trace_is_complete(trace) && (trace->since_ns ? census->calls > trace->end.calls
 	                                                 : census->calls != trace->end.calls))
-		trace_add_problem(trace, "it has %" PRIu64 " calls, not %" PRIu64, census->calls,
-		                  trace->end.calls);
+		trace_add_problem(trace, "it has %s, not %s",
+		                  format_counted(census->calls, "call").text,
+		                  format_count(trace->end.calls).text);
 	return g_steal_pointer(&census);
 }

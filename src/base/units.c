@@ -209,3 +209,12 @@ struct unit_text format_count(uint64_t count)
 	result.text[result.length] = '\0';
 	return result;
 }
+
+struct counted_text format_counted(uint64_t count, const char *noun)
+{
+	struct counted_text result;
+
+	g_snprintf(result.text, sizeof(result.text), "%s %s%s", format_count(count).text, noun,
+	           count == 1 ? "" : "s");
+	return result;
+}

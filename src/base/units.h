@@ -28,6 +28,13 @@ struct unit_text format_time(uint64_t ns);     /* 250 ns, 1.500 ms */
 struct unit_text format_size(uint64_t bytes);  /* 512 B, 1.5 MiB */
 struct unit_text format_count(uint64_t count); /* 1,234,567 */
 
+struct counted_text {
+	char text[64];
+};
+
+/* 1 call, 1,234 calls. `noun` is short, and takes an s. */
+struct counted_text format_counted(uint64_t count, const char *noun);
+
 enum {
 	DECIMAL_MAX = 20,
 	HEX_MAX = 18,

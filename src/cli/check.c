@@ -11,12 +11,12 @@ static void print_verdict(struct output *out, const struct trace *trace,
                           const struct census *census, uint64_t heap_errors)
 {
 	append_printable(out->text, trace->path);
-	g_string_append_printf(out->text, " is %s: %s calls, %s events lost\n",
+	g_string_append_printf(out->text, " is %s: %s, %s lost\n",
 	                       !trace_is_complete(trace) ? "incomplete"
 	                       : heap_errors             ? "whole but inconsistent"
 	                                                 : "whole and consistent",
-	                       format_count(census->calls).text,
-	                       format_count(census->lost_events).text);
+	                       format_counted(census->calls, "call").text,
+	                       format_counted(census->lost_events, "event").text);
 	if (heap_errors)
 		g_string_append_printf(
 			out->text, "  heap errors: %s; 'probewire heap --by error' shows them\n",

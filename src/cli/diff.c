@@ -188,8 +188,8 @@ static bool print_diff(struct diff *diff, GError **error)
 	if (functions->len + sites->len == 0)
 		return fail(error, ERROR_FAILED, "there are no calls or allocations to compare");
 	if (diff->regressions)
-		return fail(error, ERROR_FAILED, "%s regression%s of over %g%%",
-		            format_count(diff->regressions).text, diff->regressions == 1 ? "" : "s",
+		return fail(error, ERROR_FAILED, "%s of over %g%%",
+		            format_counted(diff->regressions, "regression").text,
 		            diff->threshold / 1e4);
 	if (diff->threshold != UINT64_MAX && (!is_complete || lost_events))
 		return fail(error, ERROR_FAILED,

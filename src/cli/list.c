@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/message.h"
+#include "base/units.h"
 #include "binary/demangle.h"
 #include "binary/dynamic.h"
 #include "binary/program.h"
@@ -34,8 +35,8 @@ static void print_function(struct document *document, struct planner *planner,
 	g_autofree char *name = demangle(function->symbol, NAME_SHORT);
 	g_autofree char *base = source.file ? g_path_get_basename(source.file) : NULL;
 	g_autofree char *place = base ? g_strdup_printf("%s:%u", base, source.line) : NULL;
-	g_autofree char *inlined = g_strdup_printf("also inlined at %u place%s", source.inlined,
-	                                           source.inlined == 1 ? "" : "s");
+	g_autofree char *inlined =
+		g_strdup_printf("also inlined at %s", format_counted(source.inlined, "place").text);
 	const char *remark = listed->reason ?: source.inlined ? inlined : NULL;
 	g_autofree char *label = remark ? g_strdup_printf("%s  (%s)", name, remark) : NULL;
 

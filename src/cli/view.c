@@ -107,9 +107,9 @@ bool view_finish(struct view *view, uint64_t lost_events, GError **error)
 		return false;
 	mention_damage(view->trace);
 	if (lost_events)
-		say("%s events were lost in recording, so counts are too low; record with a larger "
+		say("the recording lost %s, so counts are too low; record with a larger "
 		    "--buffer or with --overflow wait",
-		    format_count(lost_events).text);
+		    format_counted(lost_events, "event").text);
 	return true;
 }
 

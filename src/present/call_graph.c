@@ -204,7 +204,7 @@ static void print_loss(void *view, const struct trace_thread *thread, struct cal
 	margin_start_line(&graph->margins, (struct margin){ thread, time_ns, top->depth },
 	                  NO_DURATION);
 	output_style(out, STYLE_ALERT);
-	g_string_append_printf(out->text, "/* %s events lost */", format_count(events).text);
+	g_string_append_printf(out->text, "/* %s lost */", format_counted(events, "event").text);
 	output_style(out, STYLE_PLAIN);
 	output_end_line(out);
 }

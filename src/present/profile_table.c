@@ -1,6 +1,7 @@
 #include "present/profile_table.h"
 
 #include "base/compare.h"
+#include "base/units.h"
 #include "present/waits.h"
 
 struct ranked_row {
@@ -75,8 +76,8 @@ static char *describe(struct trace *trace, uint32_t id)
 		g_string_append_printf(text, "  (%s", trace_module_name(trace, id));
 	}
 	if (function->inlined)
-		g_string_append_printf(text, ", also inlined at %u place%s", function->inlined,
-		                       function->inlined == 1 ? "" : "s");
+		g_string_append_printf(text, ", also inlined at %s",
+		                       format_counted(function->inlined, "place").text);
 	return g_string_free(g_string_append_c(text, ')'), false);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/compare.h"
 #include "base/error.h"
+#include "base/units.h"
 #include "trace/block.h"
 #include "trace/records.h"
 
@@ -156,10 +157,12 @@ static void check_end(const struct indexer *indexer, uint64_t offset)
 	if (why_cut(&trace->end))
 		trace_add_problem(trace, "%s", why_cut(&trace->end));
 	if (offset < trace->size)
-		trace_add_problem(trace, "%" PRIu64 " bytes follow its end", trace->size - offset);
+		trace_add_problem(trace, "its end is followed by %s",
+		                  format_counted(trace->size - offset, "byte").text);
 	if (trace->end.is_known && trace->end.blocks != indexer->event_blocks)
-		trace_add_problem(trace, "it has %" PRIu64 " blocks of events, not %" PRIu64,
-		                  indexer->event_blocks, trace->end.blocks);
+		trace_add_problem(trace, "it has %s of events, not %s",
+		                  format_counted(indexer->event_blocks, "block").text,
+		                  format_count(trace->end.blocks).text);
 }
 
 static void start_at_snapshot(struct trace *trace)

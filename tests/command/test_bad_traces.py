@@ -97,7 +97,7 @@ def test_reading_goes_on_at_the_next_block_with_a_stack(damage, problem, stack_e
 def test_repeated_block_counts_once_and_a_second_trace_is_not_read():
     parts = ten_blocks()
     assert marked_report(save(*parts[:5], *parts[4:]), "out of order")["leaf"]["calls"] == 49
-    assert marked_report(save(*parts, *parts), "follow its end")["leaf"]["calls"] == 49
+    assert marked_report(save(*parts, *parts), "its end is followed by")["leaf"]["calls"] == 49
 
 
 @pytest.mark.parametrize("reason, problem", [(2, "size limit"), (3, "disk"), (99, "not know")])

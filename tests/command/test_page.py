@@ -49,7 +49,7 @@ def test_the_flame_graph_zooms_and_is_searched(page):
 
 def test_a_row_opens_its_histogram_and_a_slow_call_its_tree_and_its_place(page):
     page.open(export(eventful_trace(), "html"))
-    assert page.texts(".alert") == ["7 events were lost, so counts are too low"]
+    assert page.texts(".alert") == ["7 events lost, so counts are too low"]
     page.click("#functions .name", "leaf")
     assert page.texts("#functions .detail text") == ["20 ns", "1.28 µs"]
     page.search("thrower")

@@ -195,3 +195,8 @@ def test_a_program_that_cannot_start_costs_no_earlier_file(command):
     Path("script").chmod(0o755)
     assert probewire(*command, "-o", "out", "./script", status=None).status != 0
     assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+
+def test_one_call_is_singular():
+    trace = record(build("calls"), 1, options=["-f", "main"])
+    assert " 1 call, " in probewire("check", trace.path).stdout

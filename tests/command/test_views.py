@@ -171,7 +171,7 @@ def test_lost_events_are_counted_and_shown():
     assert write(thread).report()["lost_events"] == 7
     assert write(thread, lost=9).report()["lost_events"] == 9
     assert graph(write(thread)) == ["f() {", "  /* 7 events lost */", "} /* f */"]
-    assert "7 events were lost" in probewire("report", write(thread).path).stderr
+    assert "lost 7 events" in probewire("report", write(thread).path).stderr
 
 
 @pytest.mark.parametrize("view", ["report", "replay"])

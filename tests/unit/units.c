@@ -56,6 +56,9 @@ START_TEST(quantities_print_in_the_nearest_unit)
 	ASSERT_READS(format_size(1023), "1023 B");
 	ASSERT_READS(format_size(3 << 19), "1.5 MiB");
 	ASSERT_READS(format_count(1002003), "1,002,003");
+	ASSERT_READS(format_counted(0, "call"), "0 calls");
+	ASSERT_READS(format_counted(1, "call"), "1 call");
+	ASSERT_READS(format_counted(1001, "call"), "1,001 calls");
 	ASSERT_READS(format_count(UINT64_MAX), "18,446,744,073,709,551,615");
 }
 END_TEST

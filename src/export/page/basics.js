@@ -1,5 +1,5 @@
 // The data, units, the search, and the only way that elements are made: text is never markup.
-/* exported data, element, figures, section, formatTime, formatCount, formatSize, formatShare,
+/* exported data, element, figures, section, formatTime, formatCount, formatCounted, formatSize, formatShare,
    colourOf, search, onTip, onResize, roundStep */
 'use strict';
 
@@ -46,6 +46,7 @@ function scaled(value, base, units) {
 const formatTime = (ns) => scaled(ns, 1000, ['ns', 'µs', 'ms', 's']);
 const formatSize = (bytes) => scaled(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
 const formatCount = (count) => count.toLocaleString('en-US');
+const formatCounted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 const formatShare = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 
 // The least of 1, 2, 5, 10, 20... that is `least` or more.

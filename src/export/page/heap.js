@@ -1,5 +1,5 @@
 // The sections about allocations.
-/* global data, element, section, formatTime, formatCount, formatSize, formatShare, onTip, roundStep,
+/* global data, element, section, formatTime, formatCount, formatCounted, formatSize, formatShare, onTip, roundStep,
    sortableTable, nameColumn, numberColumn, shareColumn, flameGraph */
 /* exported heapHeadlines, showHeap */
 
@@ -41,7 +41,7 @@ function useChart() {
     chart.append(element('svg:rect.use', { x, y, width: `${0.9 * width}%`, height: top + height - y }),
       onTip(element('svg:rect.target', { x, width: `${width}%`, y: top, height }), () => [
         `From ${formatTime(period.start_ns)}`,
-        `at most ${formatSize(period.most_bytes)} live; ${formatCount(period.allocations)} allocations`,
+        `at most ${formatSize(period.most_bytes)} live; ${formatCounted(period.allocations, 'allocation')}`,
       ]));
     if (i % 10 === 0) chart.append(element('svg:text', { x, y: top + height + 15 }, formatTime(period.start_ns)));
   });
@@ -96,7 +96,7 @@ function showSizes() {
 function showLeaks() {
   const [heap] = data.heap;
   const remark = [
-    `${formatSize(heap.leaked_bytes)} in ${formatCount(heap.leaked_blocks)} blocks were not freed at exit`,
+    `${formatSize(heap.leaked_bytes)} in ${formatCounted(heap.leaked_blocks, 'block')} not freed at exit`,
     heap.live_bytes && `${formatSize(heap.live_bytes)} was live where the trace ends`,
     data.leaks.length && 'Click one of the largest for its stack',
   ];

@@ -1,5 +1,5 @@
 // Histograms of durations, on a logarithmic axis. A slot is [least, bound, count].
-/* global element, formatTime, formatCount, formatShare, onTip */
+/* global element, formatTime, formatCounted, formatShare, onTip */
 /* exported latencyAxis, latencySketch, latencyChart */
 
 // From ns to a place between 0 and 1, for all of these histograms.
@@ -38,7 +38,7 @@ function latencyChart(slots) {
     chart.append(element('svg:rect', { x, width, y: height - heightOf(count), height: heightOf(count) }),
       onTip(element('svg:rect.target', { x, width, height }), () => [
         `${formatTime(least)} to ${formatTime(bound)}`,
-        `${formatCount(count)} calls (${formatShare(count, total)})`,
+        `${formatCounted(count, 'call')} (${formatShare(count, total)})`,
       ]));
     if (axis(least) - labelled > 0.07 && axis(least) < 0.96) {
       chart.append(element('svg:text', { x, y: height + 15 }, formatTime(least)));

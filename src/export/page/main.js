@@ -1,5 +1,5 @@
 // The summary, and then each part that the trace has.
-/* global data, element, figures, search, formatTime, formatCount, formatShare, showCalls, showEvents,
+/* global data, element, figures, search, formatTime, formatCount, formatCounted, formatShare, showCalls, showEvents,
    heapHeadlines, showHeap */
 
 function headlines() {
@@ -27,7 +27,7 @@ function showSummary() {
   ];
   const alerts = [
     ...data.problems.map((problem) => `The trace is incomplete: ${problem}`),
-    ...(data.lost_events ? [`${formatCount(data.lost_events)} events were lost, so counts are too low`] : []),
+    ...(data.lost_events ? [`${formatCounted(data.lost_events, 'event')} lost, so counts are too low`] : []),
     ...data.deaths.slice(0, 5),
   ];
   document.title = `${command} · probewire`;

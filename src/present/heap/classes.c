@@ -85,7 +85,7 @@ static void print_named(const struct heap_report *report, const char *key, struc
 		document_row(report->document,
 		             (struct cell[]){ CLASS_CELLS(&row->class), TEXT_CELL(row->name) });
 	}
-	heap_mention_more(report, rows->len - shown, "rows");
+	heap_mention_more(report, rows->len - shown, "more row");
 }
 
 void print_heap_caches(const struct heap_report *report)

@@ -30,17 +30,20 @@ static void print_error(const struct heap_report *report, const struct heap_erro
 	const struct heap_block *block = &error->event.block;
 	GString *text = report->out->text;
 	g_autofree char *title =
-		g_strdup_printf("%s, %s time%s, first at %s on thread %u", kinds[error->kind].title,
-	                        format_count(error->count).text, error->count == 1 ? "" : "s",
+		g_strdup_printf("%s, %s, first at %s on thread %u", kinds[error->kind].title,
+	                        format_counted(error->count, "time").text,
 	                        format_time(error->time_ns - report->trace->start_ns).text,
 	                        trace_thread(report->trace, error->thread)->tid);
 
 	document_paragraph(report->document, title);
 	append_heap_event(g_string_append(text, "  "), report->trace, &error->event);
 	if (error->kind == HEAP_WRONG_SIZE || error->kind == HEAP_SHORT_BLOCK)
-		g_string_append_printf(text, ", with %" PRIu64 " bytes",
-		                       error->kind == HEAP_WRONG_SIZE ? block->requested
-		                                                      : block->allocated);
+		g_string_append_printf(text, ", with %s",
+		                       format_counted(error->kind == HEAP_WRONG_SIZE
+		                                              ? block->requested
+		                                              : block->allocated,
+		                                      "byte")
+		                               .text);
 	output_end_line(report->out);
 	print_frames(report->out, report->trace, error->stack);
 	print_related(report, "the block was already freed at", error->freed_at);
@@ -49,7 +52,7 @@ static void print_error(const struct heap_report *report, const struct heap_erro
 
 	g_autoptr(GString) label = g_string_new(NULL);
 
-	g_string_printf(label, "its %" PRIu64 " bytes came from %s", error->requested,
+	g_string_printf(label, "its %s came from %s", format_counted(error->requested, "byte").text,
 	                error->origin->is_pool    ? "the pool "
 	                : error->origin->is_cache ? "the cache "
 	                                          : "");
@@ -113,5 +116,5 @@ void print_heap_errors(const struct heap_report *report)
 	}
 	for (guint i = 0; i < shown; i++)
 		print_error(report, errors->pdata[i]);
-	heap_mention_more(report, errors->len - shown, "errors");
+	heap_mention_more(report, errors->len - shown, "more error");
 }

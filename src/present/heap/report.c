@@ -16,9 +16,8 @@ static void print_left(const struct heap_report *report, enum heap_fate fate, co
 	struct amount left = report->summary->total.left[fate];
 	g_autofree char *blocks_key = g_strconcat(key, "_blocks", NULL);
 	g_autofree char *bytes_key = g_strconcat(key, "_bytes", NULL);
-	g_autofree char *text =
-		g_strdup_printf("%s in %s block%s", format_size(left.bytes).text,
-	                        format_count(left.blocks).text, left.blocks == 1 ? "" : "s");
+	g_autofree char *text = g_strdup_printf("%s in %s", format_size(left.bytes).text,
+	                                        format_counted(left.blocks, "block").text);
 
 	document_fact(report->document, blocks_key, NULL, COUNT_CELL(left.blocks));
 	document_fact(report->document, bytes_key, NULL, SIZE_CELL(left.bytes));

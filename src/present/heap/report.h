@@ -46,7 +46,7 @@ void print_heap_sizes(const struct heap_report *report);
 void print_heap_caches(const struct heap_report *report);
 void print_heap_gfps(const struct heap_report *report);
 void print_heap_errors(const struct heap_report *report);
-void heap_mention_more(const struct heap_report *report, uint64_t count, const char *things);
+void heap_mention_more(const struct heap_report *report, uint64_t count, const char *noun);
 
 static inline bool is_for_people(const struct heap_report *report)
 {

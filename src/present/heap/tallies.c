@@ -88,13 +88,12 @@ static void print_row(const struct heap_report *report, const struct heap_tally 
 	document_row(report->document, cells);
 }
 
-void heap_mention_more(const struct heap_report *report, uint64_t count, const char *things)
+void heap_mention_more(const struct heap_report *report, uint64_t count, const char *noun)
 {
 	if (!count)
 		return;
 	document_end_table(report->document);
-	g_string_append_printf(report->out->text, "and %s more %s", format_count(count).text,
-	                       things);
+	g_string_append_printf(report->out->text, "and %s", format_counted(count, noun).text);
 	output_end_line(report->out);
 }
 
@@ -123,7 +122,7 @@ void print_heap_sites(const struct heap_report *report)
 
 		print_row(report, &site->tally, cells, G_N_ELEMENTS(cells));
 	}
-	heap_mention_more(report, sites->len - shown, "sites");
+	heap_mention_more(report, sites->len - shown, "more site");
 }
 
 static void print_stack_rows(const struct heap_report *report, const GPtrArray *stacks)
@@ -147,9 +146,8 @@ static void print_stack_rows(const struct heap_report *report, const GPtrArray *
 static void append_amount(GString *out, const char *label, struct amount amount)
 {
 	if (amount.blocks)
-		g_string_append_printf(
-			out, "; %s %s in %s block%s", label, format_size(amount.bytes).text,
-			format_count(amount.blocks).text, amount.blocks == 1 ? "" : "s");
+		g_string_append_printf(out, "; %s %s in %s", label, format_size(amount.bytes).text,
+		                       format_counted(amount.blocks, "block").text);
 }
 
 static void print_stack(const struct heap_report *report, const struct heap_stack *row)
@@ -158,9 +156,8 @@ static void print_stack(const struct heap_report *report, const struct heap_stac
 	GString *text = report->out->text;
 	struct cell growth = growth_cell(tally);
 
-	g_string_append_printf(text, "  %s allocation%s, %s requested, %s allocated",
-	                       format_count(tally->flow.allocations).text,
-	                       tally->flow.allocations == 1 ? "" : "s",
+	g_string_append_printf(text, "  %s, %s requested, %s allocated",
+	                       format_counted(tally->flow.allocations, "allocation").text,
 	                       format_size(tally->flow.requested_bytes).text,
 	                       format_size(tally->flow.allocated_bytes).text);
 	if (tally->flow.temporary)
@@ -194,7 +191,7 @@ void print_heap_stacks(const struct heap_report *report, enum heap_measure measu
 		document_paragraph(report->document, i == 0 ? title : NULL);
 		print_stack(report, stacks->pdata[i]);
 	}
-	heap_mention_more(report, count - heap_row_limit(report, count), "stacks");
+	heap_mention_more(report, count - heap_row_limit(report, count), "more stack");
 }
 
 static int compare_waste(const void *left, const void *right)

@@ -82,12 +82,12 @@ bool flight_print_summary(const struct recording *recording, const char *counts)
 	g_autoptr(GString) line = g_string_new(counts);
 
 	if (tally.passed_over)
-		say("%s more causes for a snapshot came after the limit; raise --snapshots%s",
-		    format_count(tally.passed_over).text,
+		say("%s for a snapshot came after the limit; raise --snapshots%s",
+		    format_counted(tally.passed_over, "more cause").text,
 		    tally.longest_ns ? ", or the time in --trigger" : "");
 	if (tally.saved || tally.failed)
-		g_string_append_printf(line, "; %s snapshot%s saved",
-		                       format_count(tally.saved).text, tally.saved == 1 ? "" : "s");
+		g_string_append_printf(line, "; %s saved",
+		                       format_counted(tally.saved, "snapshot").text);
 	else
 		g_string_append(line, "; nothing called for a snapshot, so no file was written");
 	if (tally.longest_ns)
