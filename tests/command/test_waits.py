@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -152,7 +153,7 @@ def test_a_wait_before_an_event_counts():
 
 
 @pytest.mark.parametrize("starter", [[], ["env"]], ids=["directly", "after an exec"])
-def test_by_default_waits_begin_once_the_kernel_is_ready(default_waits, starter):
+def test_by_default_waits_begin_once_the_kernel_is_ready(starter):
     with recording("--no-libcalls", program=[*starter, build("waiter"), "obey"]) as program:
         wait_until(lambda: "lost_switches" in program.trace.info())
         wait_until(lambda: process_state(program.pid) == "S")
@@ -165,29 +166,46 @@ def test_by_default_waits_begin_once_the_kernel_is_ready(default_waits, starter)
     assert waited(rows["main"]) + rows["main"]["unwatched_ns"] <= rows["main"]["total_ns"]
 
 
-def test_by_default_no_sleep_passes_for_running(default_waits):
+def test_by_default_no_sleep_passes_for_running():
     nap = record(build("waiter"), "family", options=["--no-libcalls"]).functions()["nap"]
     assert "blocked_ns" not in nap or waited(nap) + nap["unwatched_ns"] >= 3 * NAP
 
 
 @pytest.mark.parametrize("options", [["--no-waits"], ["--clock", "tick"]], ids=str)
-def test_waits_can_be_left_out(default_waits, options):
+def test_waits_can_be_left_out(options):
     trace = record(build("waiter"), "compete", options=options)
     assert "blocked_ns" not in trace.functions()["nap"]
 
 
 @pytest.mark.parametrize("name", ["thread_churn", "proc_many_children", "proc_exec_chain",
                                   "proc_no_stray_children", "proc_self_inspection"])
-def test_following_a_running_program_leaves_it_unchanged(default_waits, name):
+def test_following_a_running_program_leaves_it_unchanged(name):
     assert_declared_calls(record_unchanged(build(name)), name)
 
 
-def test_by_default_a_refusal_is_silent(default_waits):
+def test_by_default_a_refusal_is_silent():
     waiter = build("waiter")
     assert "perf" not in run(waiter, "confine", PROBEWIRE, "record", waiter, "nap").stderr
     trace = Trace(Path("probewire.trace"))
     assert "blocked_ns" not in trace.functions()["nap"]
     assert "unwatched" not in probewire("replay", trace.path).stdout
+
+
+@pytest.mark.parametrize("limit", ["--nofile=32", "--memlock=0"])
+def test_a_limit_may_cost_the_waits_but_not_the_recording(ordinary_user, limit):
+    """Three recordings at once are more than a user may lock without asking."""
+    shutil.copy(build("waiter"), "waiter")
+    run("prlimit", limit, "sh", "-c",
+        "for i in 1 2 3; do ./probewire record -o $i.trace ./waiter family & done; wait",
+        **ordinary_user)
+    assert [Trace(Path(f"{i}.trace")).calls()["nap"] for i in (1, 2, 3)] == [3, 3, 3]
+
+
+def test_nothing_is_left_to_a_containers_first_process():
+    script = ("import subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+              "print(open('/proc/1/task/1/children').read(), end='')")
+    assert run("unshare", "-Urpf", "--mount-proc", sys.executable, "-c", script,
+               PROBEWIRE, "record", "true").stdout == ""
 
 
 def test_the_program_sees_no_descriptor():

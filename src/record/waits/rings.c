@@ -70,12 +70,34 @@ static struct perf_event_attr attributes(bool follows)
 	};
 }
 
+static bool allow_more_descriptors(struct rlimit limit)
+{
+	return limit.rlim_cur < limit.rlim_max &&
+	       setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }) == 0;
+}
+
+/* The upper half of the descriptors is left for what a recording cannot do without. */
+static bool can_spare(int fd)
+{
+	struct rlimit limit;
+
+	while (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd >= limit.rlim_cur / 2)
+		if (!allow_more_descriptors(limit))
+			return false;
+	return true;
+}
+
 /* A `tid` of 0 makes an event that only holds a ring. */
 static int open_event(pid_t tid, int cpu)
 {
 	struct perf_event_attr wanted = attributes(tid);
+	int fd = syscall(SYS_perf_event_open, &wanted, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
-	return syscall(SYS_perf_event_open, &wanted, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0 || can_spare(fd))
+		return fd;
+	close(fd);
+	errno = EMFILE;
+	return -1;
 }
 
 static bool open_ring(struct ring *ring, int cpu, GError **error)
@@ -130,24 +152,11 @@ struct rings *rings_open(GError **error)
 	return rings;
 }
 
-/* It takes a descriptor for each thread and CPU. */
-static bool allow_more_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
-		return false;
-	limit.rlim_cur = limit.rlim_max;
-	return setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
 bool rings_follow(struct rings *rings, pid_t tid, GError **error)
 {
 	for (size_t cpu = 0; cpu < rings->count; cpu++) {
 		int fd = open_event(tid, cpu);
 
-		if (fd < 0 && errno == EMFILE && allow_more_descriptors())
-			fd = open_event(tid, cpu);
 		if (fd < 0 && (errno == ESRCH || (errno == EACCES && cpu == 0)))
 			return false;
 		if (fd >= 0)

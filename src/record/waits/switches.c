@@ -3,6 +3,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/lock.h"
 #include "record/waits/lives.h"
 #include "record/waits/warm_up.h"
@@ -139,6 +140,14 @@ static void *keep_rings_empty(void *data)
 struct switches *switches_open(pid_t root, enum switches_start start, enum clock_source clock,
                                struct trace_writer *writer, GError **error)
 {
+	int stop = eventfd(0, EFD_CLOEXEC);
+
+	if (stop < 0) {
+		if (start == SWITCHES_NOW)
+			fail_errno(error, "it has no descriptor; raise 'ulimit -n'");
+		return NULL;
+	}
+
 	struct switches *switches = g_new(struct switches, 1);
 
 	*switches = (struct switches){
@@ -146,7 +155,7 @@ struct switches *switches_open(pid_t root, enum switches_start start, enum clock
 		.writer = writer,
 		.is_late = start == SWITCHES_SOON,
 		.batch = g_array_new(false, false, sizeof(struct context_switch)),
-		.stop = eventfd(0, EFD_CLOEXEC),
+		.stop = stop,
 	};
 	lives_init(&switches->lives);
 	timebase_init(&switches->timebase, clock);
@@ -230,7 +239,7 @@ static void update(struct thread_waits *waits, bool is_last)
 	catch_up(switches);
 	if (is_last)
 		lives_withdraw_assumption(&switches->lives, waits->life, UINT64_MAX);
-	switches->lives.dropped += schedule_take(&waits->schedule, &waits->life->news);
+	lives_hand_over(&switches->lives, waits->life, &waits->schedule);
 }
 
 void thread_waits_update(struct thread_waits *waits)

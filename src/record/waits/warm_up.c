@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -12,6 +13,17 @@
 enum {
 	SHORT_RUN_MS = 4 /* one that ends by then is spared even the process */
 };
+
+#define FIRST_PID_NAMESPACE 0xeffffffc /* its inode, which the kernel fixes */
+
+/* A container's first process is often no init, and would keep an orphan as a zombie for good. */
+static bool orphans_are_reaped(void)
+{
+	struct stat namespace;
+
+	return stat("/proc/self/ns/pid", &namespace) == 0 &&
+	       namespace.st_ino == FIRST_PID_NAMESPACE;
+}
 
 /* It shares our memory, which makes it cheap to start, so it must keep out of libc. */
 __attribute__((no_sanitize("address", "undefined"))) static int open_any_event(void *attributes)
@@ -45,5 +57,9 @@ bool warm_up_kernel(int stop)
 		return false;
 	polls[1].fd = ended;
 	TEMP_FAILURE_RETRY(poll(polls, 2, -1));
-	return waitpid(pid, &status, __WCLONE | WNOHANG) == pid && status == 0 && !polls[0].revents;
+
+	int patience = polls[1].revents || !orphans_are_reaped() ? 0 : WNOHANG;
+
+	return TEMP_FAILURE_RETRY(waitpid(pid, &status, __WCLONE | patience)) == pid &&
+	       status == 0 && !polls[0].revents;
 }

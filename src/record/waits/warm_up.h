@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 /*
- * Has a process of its own do the waiting, which holds no descriptor and may outlive this one.
- * False if the kernel refuses, or if `stop` became readable first. Call it once.
+ * Has a process of its own do the waiting, which holds no descriptor. Outside a container it
+ * may outlive this one. False if the kernel refuses, or if `stop` became readable first. Call it
+ * once.
  */
 bool warm_up_kernel(int stop);
