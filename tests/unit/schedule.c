@@ -1,4 +1,5 @@
 #include "record/waits/schedule.h"
+#include "record/waits/lives.h"
 #include "runner.h"
 
 enum {
@@ -60,8 +61,38 @@ START_TEST(past_the_limit_old_phases_become_unknown_and_are_counted)
 }
 END_TEST
 
+START_TEST(an_exec_from_before_the_records_costs_no_waits)
+{
+	struct life *before = NULL, *after = NULL;
+	struct schedule first, second;
+	struct lives lives;
+	uint64_t end;
+
+	lives_init(&lives);
+	schedule_init(&first);
+	schedule_init(&second);
+	lives_begin(&lives, 100);
+	lives_meet(&lives, 7, 0);
+	lives_take_switch(&lives, 7, SWITCH_BLOCKED, 120);
+	lives_take_switch(&lives, 7, SWITCH_IN, 150);
+	lives_claim(&lives, 7, 50, &before);
+	lives_hand_over(&lives, before, &first);
+	lives_claim(&lives, 7, 110, &after);
+	ck_assert(after && !before);
+	lives_hand_over(&lives, after, &second);
+	ck_assert_int_eq(schedule_at(&second, 130, &end), STATE_BLOCKED);
+	ck_assert_uint_eq(end, 150);
+	lives_claim(&lives, 7, 60, &before);
+	ck_assert(after && !before);
+	schedule_clear(&first);
+	schedule_clear(&second);
+	lives_clear(&lives);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, an_exec_from_before_the_records_costs_no_waits);
 	tcase_add_loop_test(tests, it_agrees_with_a_state_for_each_tick, 0, 20);
 	tcase_add_test(tests, past_the_limit_old_phases_become_unknown_and_are_counted);
 }

@@ -1,5 +1,9 @@
 #include "record/waits/lives.h"
 
+enum {
+	MAX_KEPT_PHASES = 1024 /* of an early life, for the holder that may come next */
+};
+
 static void life_free(void *life)
 {
 	schedule_clear(&((struct life *)life)->news);
@@ -22,7 +26,11 @@ void lives_clear(struct lives *lives)
 
 static void add_phase(struct lives *lives, struct life *life, uint64_t start, enum run_state state)
 {
-	lives->dropped += schedule_add(&life->news, (struct phase){ start, state });
+	size_t dropped = schedule_add(&life->news, (struct phase){ start, state });
+
+	lives->dropped += dropped;
+	if (dropped)
+		life->handed_over = 0;
 }
 
 static void assume_running(struct lives *lives, struct life *life, uint64_t asleep_at)
@@ -73,7 +81,10 @@ void lives_begin(struct lives *lives, uint64_t time)
 
 void lives_meet(struct lives *lives, pid_t tid, uint64_t asleep_at)
 {
-	assume_running(lives, find_living(lives, tid) ?: add_life(lives, tid), asleep_at);
+	struct life *life = find_living(lives, tid) ?: add_life(lives, tid);
+
+	life->is_early = true;
+	assume_running(lives, life, asleep_at);
 }
 
 void lives_drop_unmet(struct lives *lives)
@@ -129,6 +140,15 @@ void lives_take_gap(struct lives *lives, uint64_t start, uint64_t end)
 	}
 }
 
+/* A second claim means an exec that went unseen: an early one, or one whose record was lost. */
+static bool may_claim(const struct lives *lives, const struct life *life, uint64_t time)
+{
+	bool is_early_exec = life->claimed_at <= lives->start && life->claimed_at < time &&
+	                     (time <= lives->start || lives->gap_end == lives->start);
+
+	return !life->claimed_at || is_early_exec;
+}
+
 void lives_claim(struct lives *lives, pid_t tid, uint64_t time, struct life **holder)
 {
 	GPtrArray *all = g_hash_table_lookup(lives->by_tid, GINT_TO_POINTER(tid));
@@ -139,15 +159,22 @@ void lives_claim(struct lives *lives, pid_t tid, uint64_t time, struct life **ho
 			life = all->pdata[i];
 	if (!life && lives->start == UINT64_MAX)
 		life = add_life(lives, tid);
-	/* It was claimed already if an exec went unseen: one whose record was lost, or an early
-	 * one. */
-	if (!life || (life->was_claimed && time > lives->start))
+	if (!life || !may_claim(lives, life, time))
 		return;
 	if (life->holder)
 		*life->holder = NULL;
-	life->was_claimed = true;
+	life->claimed_at = time;
+	life->handed_over = 0;
 	life->holder = holder;
 	*holder = life;
+}
+
+void lives_hand_over(struct lives *lives, struct life *life, struct schedule *schedule)
+{
+	lives->dropped += schedule_copy(schedule, &life->news, life->handed_over);
+	if (!life->is_early || schedule_added(&life->news) > MAX_KEPT_PHASES)
+		schedule_reset(&life->news);
+	life->handed_over = schedule_added(&life->news);
 }
 
 static gboolean forget_ended(G_GNUC_UNUSED void *tid, void *value, void *time)

@@ -11,10 +11,12 @@
 struct life {
 	uint64_t end;
 	struct schedule news;
+	size_t handed_over; /* of its phases */
 	/* After a gap it counts as running, as it must be if it writes an event before a record. */
 	bool is_assumed;
 	uint64_t asleep_at; /* when it was seen blocked after that gap, or 0 */
-	bool was_claimed;
+	bool is_early; /* older than the records, so it may have had an exec that none tells of */
+	uint64_t claimed_at;  /* or 0 */
 	struct life **holder; /* who points to it, or NULL */
 };
 
@@ -39,9 +41,11 @@ void lives_take_switch(struct lives *lives, pid_t tid, enum switch_kind kind, ui
 /* Records are missing, which may be any thread's. */
 void lives_take_gap(struct lives *lives, uint64_t start, uint64_t end);
 
-/* Points `*holder` to the thread that had the number `tid` when it ran at `time`, if it is known.
- */
+/* Points `*holder` to the thread, if known, that had the number `tid` when it ran at `time`. */
 void lives_claim(struct lives *lives, pid_t tid, uint64_t time, struct life **holder);
+
+/* Adds to its holder's schedule what that lacks. */
+void lives_hand_over(struct lives *lives, struct life *life, struct schedule *schedule);
 
 /* No event has shown that it ran after the last gap, and none will. */
 void lives_withdraw_assumption(struct lives *lives, struct life *life, uint64_t now);

@@ -38,14 +38,23 @@ size_t schedule_add(struct schedule *schedule, struct phase phase)
 	return MAX_PHASES / 2;
 }
 
-size_t schedule_take(struct schedule *schedule, struct schedule *news)
+size_t schedule_copy(struct schedule *schedule, const struct schedule *news, size_t skipped)
 {
 	size_t forgotten = 0;
 
-	for (size_t i = 1; i < news->phases->len; i++)
+	for (size_t i = 1 + skipped; i < news->phases->len; i++)
 		forgotten += schedule_add(schedule, *phase_at(news, i));
-	g_array_set_size(news->phases, 1);
 	return forgotten;
+}
+
+size_t schedule_added(const struct schedule *news)
+{
+	return news->phases->len - 1;
+}
+
+void schedule_reset(struct schedule *news)
+{
+	g_array_set_size(news->phases, 1);
 }
 
 /* The index of the phase that `time` lies in. */

@@ -22,8 +22,12 @@ void schedule_clear(struct schedule *schedule);
 
 /* These two return how many older phases they made unknown, to stay within bounds. */
 size_t schedule_add(struct schedule *schedule, struct phase phase);
-/* Takes over all that was added to `news` since the last time. */
-size_t schedule_take(struct schedule *schedule, struct schedule *news);
+/* Adds all that was added to `news`, but for the first `skipped`. */
+size_t schedule_copy(struct schedule *schedule, const struct schedule *news, size_t skipped);
+
+/* These two are for one that is only added to. */
+size_t schedule_added(const struct schedule *news);
+void schedule_reset(struct schedule *news);
 
 /* The thread counts as running between these times. */
 void schedule_excuse(struct schedule *schedule, uint64_t start, uint64_t end);
