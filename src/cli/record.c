@@ -67,7 +67,6 @@ static bool parse(struct options *options, char **words, struct record_options *
                   GError **error)
 {
 	record->depth = record->duration_ns = record->buffer_size = record->max_size = ABSENT;
-	record->skips_waits = g_getenv("PROBEWIRE_NO_WAITS");
 	record->overflow = OVERFLOW_UNSAID;
 	options_add_selection(options, &record->selection);
 	options_add(options,

@@ -25,16 +25,9 @@ def pytest_configure():
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
-    """Each test starts in an empty folder, and asks no server for debug information. Waits
-    depend on the scheduler, so only a test that asks for them gets them."""
+    """Each test starts in an empty folder, and asks no server for debug information."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
-    monkeypatch.setenv("PROBEWIRE_NO_WAITS", "1")
-
-
-@pytest.fixture
-def default_waits(own_folder, monkeypatch):
-    monkeypatch.delenv("PROBEWIRE_NO_WAITS")
 
 
 @pytest.fixture(params=COMPILERS)

@@ -12,6 +12,8 @@ PIECE = re.compile(r"^<!-- \$ (?P<hidden>.*?) -->$"
                    r"|^(?P<varies><!-- varies -->\n)?```console\n(?P<block>.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ ((?:.*(?:\\|\||&&)\n)*.*)\n", re.M)
 FIGURE = re.compile(r"\b0x[0-9a-f]+|\b\d[\d,.]*(?: ?(?:[num]?s|[kKMGT]?i?B|bytes?)\b)?")
+# Whether a run has waits depends on its length, and on the scheduler.
+WAITS = re.compile(r"\b(?:blocked|preempted|unwatched)\b", re.I)
 MARK = "@@ status"
 
 
@@ -46,8 +48,8 @@ def script(page):
 
 
 def words(line):
-    """What stays the same from run to run: no figure, unit, bar or spacing."""
-    return re.findall(r"[A-Za-z_]\w*", FIGURE.sub(" ", line))
+    """What stays the same from run to run: no figure, unit, bar, wait or spacing."""
+    return re.findall(r"[A-Za-z_]\w*", WAITS.sub(" ", FIGURE.sub(" ", line)))
 
 
 def check(page, transcript):

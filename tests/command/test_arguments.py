@@ -69,7 +69,8 @@ def test_objects(compiler, level):
 
 
 def test_text():
-    text = probewire("replay", record(build("arguments"), options=ALL).path).stdout
+    trace = record(build("arguments"), options=[*ALL, "--no-waits"])
+    text = probewire("replay", trace.path).stdout
     assert "reals(x=1.5, n=2, y=0.25) = 3.25;" in text
     assert "f.high=-9) = {id=-3, weight=5, size=7};" in text
     assert "text(s=0x10) = 0x10;" in text
@@ -81,7 +82,7 @@ REALS = {"x": 1.5, "n": 2, "y": 0.25}
 
 
 def reals_trace():
-    return record(build("arguments"), options=["-f", "reals", *ALL, "--stack", "reals"])
+    return record(build("arguments"), options=["-f", "reals", *ALL, "--stack", "reals", "--no-waits"])
 
 
 def test_exports():
@@ -122,7 +123,8 @@ def test_other_readers_find_values_and_stacks():
 
 
 def test_written_bytes_are_shown_whole_and_quoted():
-    trace = record("cat", input='a\0"b\\\n\U000e0041', options=["-f", "write", "--args", "write"])
+    trace = record("cat", input='a\0"b\\\n\U000e0041',
+                   options=["-f", "write", "--args", "write", "--no-waits"])
     assert call(trace.replay(), "write")["buffer"] == 'a\0"b\\\n\U000e0041'
     assert r'buffer="a\x00\"b\\\n\xf3\xa0\x81\x81", size=10) = 10' in \
         probewire("replay", trace.path).stdout

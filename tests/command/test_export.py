@@ -37,7 +37,7 @@ def weights(data, tree):
 
 
 def test_a_real_program_has_the_counts_of_its_report_in_every_format():
-    trace = record(build("mixed"), 10, 2)
+    trace = record(build("mixed"), 10, 2, options=["--no-waits"])
     calls = trace.calls()
     assert collections.Counter(e["name"] for e in chrome(trace) if e["ph"] == "B") == calls
     assert collections.Counter(row["name"] for row in rows(trace)) == calls
@@ -58,7 +58,7 @@ def test_chrome_gives_each_event_its_time_and_says_how_calls_ended():
 
 
 def test_events_have_the_fields_of_the_replay():
-    trace = record(build_with_library("typed_events"), options=["-e", "*"])
+    trace = record(build_with_library("typed_events"), options=["-e", "*", "--no-waits"])
     assert [(event["name"], event["args"]) for event in chrome(trace)] == events(trace)
     assert [(row["name"], json.loads(row["fields"])) for row in rows(trace)] == events(trace)
     assert page_data(trace)["events"] == trace.report()["events"]

@@ -128,7 +128,7 @@ def test_heaptrack_finds_the_totals_and_the_sites(name):
 @pytest.mark.heavy
 @pytest.mark.parametrize("to", ["perfetto", "chrome"])
 def test_perfetto_finds_the_size_of_the_heap_beside_the_calls(to):
-    assert perfetto(export(hoarder(options=["-f", "hoard"]), to), """
+    assert perfetto(export(hoarder(options=["-f", "hoard", "--no-waits"]), to), """
         select cast(value as int), (select name from slice where counter.ts between ts and ts + dur)
         from counter join counter_track on track_id = counter_track.id
         where name glob 'heap size*'

@@ -17,7 +17,7 @@ FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 
 @pytest.fixture
 def mixed():
-    return record(build("mixed"), 10, 2)
+    return record(build("mixed"), 10, 2, options=["--no-waits"])
 
 
 @pytest.fixture(params=["perfetto", "chrome"])
@@ -26,7 +26,7 @@ def timeline(request):
 
 
 def test_perfetto_finds_the_calls_and_times_of_a_real_program(timeline, clock):
-    trace = record(build("mixed"), 10, 2, options=["--clock", clock])
+    trace = record(build("mixed"), 10, 2, options=["--clock", clock, "--no-waits"])
     found = perfetto(export(trace, timeline),
                      "select name, depth, count(*), sum(dur) from slice group by 1, 2")
     entries = collections.Counter((event["name"], event["depth"]) for event in trace.replay()
@@ -52,7 +52,7 @@ def test_perfetto_finds_threads_and_odd_ends(timeline):
 
 @pytest.mark.parametrize("program", ["proc_exec_chain", "proc_fork_both_sides", "jump_ucontext"])
 def test_perfetto_follows_processes_and_coroutines(timeline, program):
-    trace = record(build(program))
+    trace = record(build(program), options=["--no-waits"])
     found = perfetto(export(trace, timeline), """
         select tid, count(*) from slice join thread_track on track_id = thread_track.id
         join thread using (utid) group by 1""")
@@ -81,7 +81,7 @@ def test_perfetto_finds_fields_spans_and_counters(timeline):
 
 
 def test_babeltrace_finds_typed_fields():
-    trace = record(build_with_library("typed_events"), options=["-e", "*"])
+    trace = record(build_with_library("typed_events"), options=["-e", "*", "--no-waits"])
     found = {name: rest.split("}, ", 1)[-1] for _, name, rest in babeltrace(export(trace, "ctf"))}
     assert found["net:send"] == "{ fd = 1, bytes = 4000 }" and "file:scan_end" in found
     assert found["net:retry"] == '{ message = "attempt 2 on db1", arg0 = 2, arg1 = "db1" }'
@@ -114,7 +114,7 @@ def test_duckdb_finds_the_rows_of_the_report(mixed):
 
 
 def test_babeltrace_finds_each_event_of_the_replay():
-    trace = record(build("mixed"), 60, 2)
+    trace = record(build("mixed"), 60, 2, options=["--no-waits"])
     found = [(time, kind, *re.search(r'tid = (\d+).* name = "(.*?)"', rest).groups())
              for time, kind, rest in babeltrace(export(trace, "ctf"))]
     assert sorted(found) == sorted((e["time_ns"], f"func_{e['kind']}", str(e["tid"]), e["name"])

@@ -112,7 +112,7 @@ def test_tiny_functions_that_flood_the_trace_are_named():
 
 
 def test_without_a_command_the_report_follows_on_standard_error():
-    result = probewire(build("layers"))
+    result = probewire("-f", "middle", build("layers"))
     assert result.stdout == "layers done\n"
     assert re.search(r"\b6\b.*\bmiddle\b|\bmiddle\b.*\b6\b", result.stderr)
 
