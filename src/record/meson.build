@@ -8,7 +8,7 @@ record_sources = files(
   'heap/names.c', 'heap/places.c', 'heap/source.c',
   'kernel/heap/claims.c', 'kernel/heap/source.c', 'kernel/heap/stacks.c',
   'waits/rings.c', 'waits/schedule.c', 'waits/switches.c', 'waits/warm_up.c',
-  'waits/lives.c',
+  'waits/family.c', 'waits/lives.c',
   'kernel/source.c', 'kernel/steps.c', 'kernel/thread.c', 'kernel/threads.c', 'kernel/writing.c',
 )
 record = declare_dependency(

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "record/waits/family.h"
 #include "record/waits/lives.h"
 #include "record/waits/warm_up.h"
 #include "session/tasks.h"
@@ -12,7 +13,6 @@
 
 enum {
 	SHORTEST_WAIT_NS = 1000, /* less than two context switches take */
-	MAX_LISTINGS = 4,
 };
 
 struct switches {
@@ -61,33 +61,6 @@ static void catch_up(struct switches *switches)
 		take_switch(switches, records[next++]);
 }
 
-/*
- * Adds those that it follows to `followed`. A thread that starts meanwhile may inherit only some
- * CPUs' events, so this goes on until it finds no new one.
- */
-static bool follow_family(struct rings *rings, pid_t root, GArray *followed, GError **error)
-{
-	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-	GError *failure = NULL;
-
-	for (guint listings = 0, known = -1;
-	     listings < MAX_LISTINGS && known != g_hash_table_size(tried); listings++) {
-		g_autoptr(GArray) family = tasks_of_family(root);
-
-		known = g_hash_table_size(tried);
-		for (guint i = 0; i < family->len && !failure; i++) {
-			struct task task = g_array_index(family, struct task, i);
-
-			if (g_hash_table_add(tried, GINT_TO_POINTER(task.tid)) &&
-			    rings_follow(rings, task.tid, &failure))
-				g_array_append_val(followed, task);
-		}
-	}
-	if (failure)
-		g_propagate_error(error, failure);
-	return !failure;
-}
-
 static void write_waits(struct switches *switches, uint64_t lost)
 {
 	trace_write_record(switches->writer, RECORD_WAITS, "u", lost);
@@ -98,7 +71,7 @@ static bool begin(struct switches *switches, GError **error)
 	struct rings *rings = rings_open(error);
 	g_autoptr(GArray) followed = g_array_new(false, false, sizeof(struct task));
 
-	if (!rings || !follow_family(rings, switches->root, followed, error)) {
+	if (!rings || !follow_family(rings, switches->root, switches->stop, followed, error)) {
 		g_clear_pointer(&rings, rings_close);
 		return false;
 	}
