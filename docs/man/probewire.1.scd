@@ -58,9 +58,6 @@ Other commands exit 0, 1 on failure, and 2 on wrong usage.
 *PAGER*
 	Shows long output on a terminal (*less*). An empty one turns that off.
 
-*PROBEWIRE_NO_WAITS*
-	As *--no-waits*.
-
 *TMPDIR*
 	Holds a copy of a trace that comes through a pipe.
 

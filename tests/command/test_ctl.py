@@ -80,8 +80,7 @@ def test_the_user_and_root_are_obeyed(ordinary_user):
 
 
 @pytest.mark.heavy
-def test_nothing_wakes_up_while_the_program_is_idle(monkeypatch):
-    monkeypatch.delenv("PROBEWIRE_NO_WAITS", raising=False)
+def test_nothing_wakes_up_while_the_program_is_idle():
     with session("record") as trace, session("hist", "--trace", "step", "-o", "hist") as hist:
         for running in trace, hist:
             running.ctl("off")
