@@ -26,6 +26,7 @@ from pathlib import Path
 from . import image
 
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("PROBEWIRE", ROOT / "build/probewire")).resolve().parent
 KEPT = ROOT / f"build-guest/{image.PACKAGE}"
 TIME_LIMIT_S = 600
 
@@ -54,9 +55,8 @@ def prelude() -> str:
 
 def shares() -> dict[str, Path]:
     folders = [Path("/usr"), Path("/etc/alternatives"), ROOT]
-    build = Path(os.environ.get("PROBEWIRE", ROOT / "build/probewire")).resolve().parent
-    if not build.is_relative_to(ROOT):
-        folders.append(build)
+    if not BUILD.is_relative_to(ROOT):
+        folders.append(BUILD)
     return {f"share{number}": folder for number, folder in enumerate(folders)}
 
 
@@ -129,8 +129,9 @@ class Guest:
                 if match := re.fullmatch(pattern, line.strip()):
                     return match
         self.stop()
-        console = (self.folder / "console").read_text(errors="replace")
-        raise GuestError(f"the guest died or hangs. Its console:\n{console[-8000:]}")
+        said = "".join((self.folder / name).read_text(errors="replace")
+                       for name in ["console", "log"])
+        raise GuestError(f"the guest died or hangs. It and QEMU said:\n{said[-8000:]}")
 
     def sh(self, script: str, status: int | None = 0, input: str = "",
            files: Iterable[str | Path] = (), timeout: int = TIME_LIMIT_S) -> Result:
