@@ -40,13 +40,15 @@ static void choice_clear(struct choice_of_readings *choice)
 static bool choose(struct choice_of_readings *choice, struct board *board, char **names,
                    GError **error)
 {
+	choice->readings = g_ptr_array_new();
 	choice->snapshot = board_read_all(board);
 	if (!choice->snapshot)
 		return fail(error, ERROR_FAILED, "the program wrote over probewire's histograms");
 
 	GPtrArray *all = choice->snapshot->readings;
 
-	choice->readings = *names ? g_ptr_array_new() : g_ptr_array_ref(all);
+	if (!*names)
+		g_ptr_array_extend(choice->readings, all, NULL, NULL);
 	for (; *names; names++)
 		if (!add_named(choice->readings, all, *names, false) &&
 		    !add_named(choice->readings, all, *names, true))
