@@ -41,8 +41,9 @@ static bool check_kernel(const struct record_options *record, GError **error)
 		return fail(error, ERROR_USAGE,
 		            "--clock tick is too coarse to nest the kernel's calls; leave out that "
 		            "or --kernel");
-	if (record->selection.is_paused)
-		return fail(error, ERROR_USAGE, "a recording of the kernel cannot be paused");
+	if (record->selection.is_paused && !record_can_pause(record))
+		return fail(error, ERROR_USAGE,
+		            "a recording of the kernel's allocations cannot be paused");
 	if (record_is_system_wide(record) && !selection_is_narrowed(&record->selection))
 		return fail(error, ERROR_USAGE,
 		            "say what to trace in the kernel, as in \"probewire record --kernel -f "

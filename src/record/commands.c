@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "record/calls/tallies.h"
 #include "record/heap/source.h"
+#include "record/kernel/source.h"
 #include "session/commands.h"
 
 enum {
@@ -40,8 +41,14 @@ void recording_set_switches(struct recording *recording, unsigned switches)
 	trace_write_record(recording->writer, RECORD_SWITCH, "uu", monotonic_ns(),
 	                   (uint64_t)switches);
 	if (changes & SWITCH_TRACING) {
-		windows_switch(&recording->windows, switches & SWITCH_TRACING,
-		               read_ticks(recording->timebase.clock));
+		bool is_on = switches & SWITCH_TRACING;
+
+		/* The kernel's probes are on for all of a window. */
+		if (recording->kernel && is_on)
+			kernel_object_switch(recording->kernel->object, true);
+		windows_switch(&recording->windows, is_on, read_ticks(recording->timebase.clock));
+		if (recording->kernel && !is_on)
+			kernel_object_switch(recording->kernel->object, false);
 		let_clock_pass(recording);
 		/* --duration may start now. */
 		bell_ring(&recording->memory.shared->drain_bell, 1);
@@ -148,9 +155,10 @@ void recording_offer(struct recording *recording, struct drain *drain, struct co
 	};
 
 	control_offer(control, reports, drain);
+	if (record_can_pause(recording->options))
+		control_offer(control, switch_commands, recording->session);
 	if (recording->options->selection.kernel)
 		return;
-	control_offer(control, switch_commands, recording->session);
 	control_offer(control, function_commands, recording->session);
 	control_offer(control, event_commands, recording->session);
 	control_offer(control, changes, drain);

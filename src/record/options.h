@@ -47,3 +47,9 @@ static inline const char *record_stream_path(const struct record_options *option
 	return options->flight_size && destination_is_regular(options->output) ? "/dev/null"
 	                                                                       : options->output;
 }
+
+/* The kernel's allocations could not be told from mistakes afterwards. */
+static inline bool record_can_pause(const struct record_options *options)
+{
+	return !(options->selection.kernel && options->selection.heap);
+}

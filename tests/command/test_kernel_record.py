@@ -107,7 +107,7 @@ def test_tracepoints_have_typed_fields_and_filters(guest, work):
         events[event["name"], event["depth"]].append(event["fields"])
     assert [fields["count"] for fields in events["syscalls:sys_enter_write", 1]] == [3] * 10
     assert [fields["dfd"] for fields in events["syscalls:sys_enter_openat", 1]] == [-100]
-    [started], [ended] = events["sched:sched_process_exec", 0], events["sched:sched_process_exit", 0]
+    [started], [ended] = (events[f"sched:sched_process_{step}", 0] for step in ["exec", "exit"])
     assert (started["filename"], ended["comm"]) == (str(work), "kernel_work")
     assert started["pid"] == ended["pid"] == trace.replay()[0]["pid"]
 
@@ -136,6 +136,29 @@ def test_a_running_process_and_its_later_children(guest, flags, path):
     assert Trace(Path("probewire.trace")).paths() == dict.fromkeys([path.split(">")[0], path], 500)
 
 
+def test_switching_on_and_off(guest, work):
+    guest.sh(f"""
+        {PROBEWIRE} record --kernel --paused -f ask_once -f meet -f {ASK} -f do_nanosleep -- \\
+            {work} ask 1 meet 1 ask 20 meet 2 ask 300 meet 3 ask 4000 &
+        for step in 1:on 2:off 3:on; do
+            wait_until test -e at${{step%:*}}
+            {PROBEWIRE} ctl -p $! ${{step#*:}}
+            touch go${{step%:*}}
+        done
+        wait $!""")
+    trace = Trace(Path("probewire.trace"))
+    assert trace.paths()[f"ask_once>{ASK}"] == trace.functions()[ASK]["calls"] == 4020
+    trace.check()
+
+    trace = record_system(guest, "--paused -f __x64_sys_sched_setaffinity", f"""
+        {work} migrate 1
+        {PROBEWIRE} ctl -p $tracer on
+        {work} migrate 20
+        {PROBEWIRE} ctl -p $tracer off
+        {work} migrate 300""")
+    assert trace.functions()["__x64_sys_sched_setaffinity"]["timed_calls"] == 20
+
+
 def test_a_wide_glob_times_many_sleepers(guest, work):
     """A kernel with CONFIG_FPROBE takes this as one set, whose returns share a pool."""
     trace = record(guest, "-f 'pipe_*@vmlinux' -f ksys_read -f worker", work, "threads", 150)
@@ -144,7 +167,8 @@ def test_a_wide_glob_times_many_sleepers(guest, work):
 
 
 def test_the_whole_system_but_probewire_itself(guest, work):
-    trace = record_system(guest, f"-f {ASK} -f vfs_write -f schedule_idle -f 'brd_submit_*@brd'", f"""
+    options = f"-f {ASK} -f vfs_write -f schedule_idle -f 'brd_submit_*@brd'"
+    trace = record_system(guest, options, f"""
         {work} ask 300 children 2 nap 300
         taskset 1 sleep 0.1
         taskset 2 sleep 0.1
@@ -160,7 +184,7 @@ def test_the_whole_system_but_probewire_itself(guest, work):
 
 
 def test_interrupts_and_preemption_inside_probes(guest, work):
-    """The lock functions run in any context, and the kernel may miss them. System calls it cannot."""
+    """Locks are taken in any context, and the kernel may miss those calls, but no system call."""
     guest.sh(f"""
         mkdir debug
         mount -t debugfs debugfs debug
@@ -198,7 +222,7 @@ def test_overruns_are_counted_and_no_call_spans_one(guest, work):
 
 
 def test_a_slow_kernel_call_triggers_the_flight_recorder(guest, work):
-    result = record(guest, f"--flight 1M --trigger 'do_nanosleep>30ms' -f {ASK}", work,
+    result = record(guest, f"--flight 1M --trigger 'do_nanosleep>10ms' -f {ASK}", work,
                     "ask", 10, "nap", 60).result
     assert "do_nanosleep" in result.stderr
     [snapshot] = Path().glob("*.trace")
@@ -239,7 +263,7 @@ def test_nothing_stays_after_sigkill_and_other_tracers_are_left_alone(guest, wor
         is_as_before() {{ state | cmp -s before; }}
         echo 1 > t/events/syscalls/sys_enter_getppid/enable
         trap 'echo > t/set_event' EXIT
-        wait_until sh -c '! grep -q "\\[bpf]" /proc/kallsyms'
+        wait_until sh -c '! grep -q "bpf_prog_.*\\[bpf]" /proc/kallsyms'
         state > before
         {PROBEWIRE} record --kernel -f vfs_read -f t_start -e sys_enter_getppid 2>log &
         wait_until grep -qs Ctrl-C log

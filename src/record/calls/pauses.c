@@ -24,11 +24,8 @@ static bool outlasts_pause(uint64_t word)
 	return op == HEAP_FRAMES || op == HEAP_BLIND || op == HEAP_BORROW;
 }
 
-size_t pauses_pass(struct pairing *pairing, const struct event *events, size_t count,
-                   uint64_t *last)
+struct on_window pauses_advance(struct pairing *pairing, uint64_t time)
 {
-	struct event event = event_read_once(events);
-	uint64_t time = MAX(event.time, pairing->time);
 	struct on_window window = windows_find(&pairing->scribe.recording->windows, time);
 
 	if (window.start > pairing->on_since) {
@@ -36,8 +33,19 @@ size_t pauses_pass(struct pairing *pairing, const struct event *events, size_t c
 		pairing->scribe.fresh_notes = 0;
 		tallies_lose_track(&pairing->scribe);
 	}
-	if (time >= window.start) {
+	if (time >= window.start)
 		pairing->on_since = window.start;
+	return window;
+}
+
+size_t pauses_pass(struct pairing *pairing, const struct event *events, size_t count,
+                   uint64_t *last)
+{
+	struct event event = event_read_once(events);
+	uint64_t time = MAX(event.time, pairing->time);
+	struct on_window window = pauses_advance(pairing, time);
+
+	if (time >= window.start) {
 		*last = MIN(*last, window.end);
 		return 0;
 	}

@@ -6,6 +6,9 @@
 
 #include "record/calls/pairing.h"
 
+/* Ends the open calls if tracing has been off since the last event. Returns windows_find(). */
+struct on_window pauses_advance(struct pairing *pairing, uint64_t time);
+
 /*
  * Returns how many of the `count` places at `events` it has passed over. If none, pairing may go on
  * up to `*last`, which this lowers to the time when tracing next went off.

@@ -211,7 +211,7 @@ struct kernel_source *kernel_source_open(struct recording *recording, GError **e
 	if (clock_needs_system_call())
 		recording->memory.bulletin->vdso_clock_gettime = 0;
 	source->start = monotonic_ns();
-	kernel_object_switch(source->object, true);
+	kernel_object_switch(source->object, !recording->options->selection.is_paused);
 	return source;
 }
 
@@ -221,14 +221,17 @@ bool kernel_source_read(struct kernel_source *source, uint64_t *until, bool is_l
 
 	if (is_last)
 		kernel_object_switch(source->object, false);
+	kernel_threads_advance(&source->threads, 0);
 	for (int tries = is_last ? LAST_TRIES : 1;; g_usleep(BUSY_POLL_NS / 1000)) {
 		*until = source->heap ? kernel_rings_take(source->rings, wanted, kernel_heap_take,
 		                                          source->heap)
 		                      : kernel_rings_take(source->rings, wanted,
 		                                          kernel_threads_take, &source->threads);
 		if (*until == wanted || --tries == 0)
-			return *until == wanted || is_last;
+			break;
 	}
+	kernel_threads_advance(&source->threads, *until);
+	return *until == wanted || is_last;
 }
 
 uint64_t kernel_source_patience(const struct kernel_source *source)

@@ -21,7 +21,7 @@ struct kernel_source {
 	uint64_t start; /* when it was switched on */
 };
 
-/* It is on when this returns. For the planning thread. */
+/* It is on when this returns, unless paused. For the planning thread. */
 struct kernel_source *kernel_source_open(struct recording *recording, GError **error);
 
 /* After the planner is freed, which points into its symbols. */

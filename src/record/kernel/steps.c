@@ -1,5 +1,6 @@
 #include "record/kernel/steps.h"
 
+#include "record/calls/pauses.h"
 #include "record/calls/stacks.h"
 #include "record/fields.h"
 #include "record/kernel/heap/source.h"
@@ -41,6 +42,8 @@ static void write_tracepoint(struct kernel_thread *thread, const struct kernel_r
 static void write_step(struct kernel_thread *thread, const struct kernel_record *step)
 {
 	if (thread->pairing) {
+		if (step->type == STEP_WINDOW)
+			pauses_advance(thread->pairing, step->time);
 		if (top_of(thread->pairing)->flags & FRAME_UNTIMED)
 			close_untimed_but(thread->pairing, 0);
 		thread->pairing->time = MAX(thread->pairing->time, step->time);

@@ -111,3 +111,9 @@ void kernel_thread_lose(struct kernel_thread *thread, uint32_t count)
 	if (count)
 		add_step(thread, STEP_LOST, count, thread->last_time);
 }
+
+void kernel_thread_enter_window(struct kernel_thread *thread, uint64_t start, uint64_t time)
+{
+	thread->on_since = start;
+	add_step(thread, STEP_WINDOW, 0, time);
+}

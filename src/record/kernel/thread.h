@@ -11,8 +11,9 @@
 /* A step is a record, of these types if it is about a call. Calls in steps nest perfectly. */
 enum {
 	STEP_ENTER = KERNEL_ENTRY,
-	STEP_CLOSE = KERNEL_RETURN, /* its id is an enum op */
-	STEP_LOST = UINT16_MAX,     /* its id is a count */
+	STEP_CLOSE = KERNEL_RETURN,   /* its id is an enum op */
+	STEP_WINDOW = UINT16_MAX - 1, /* tracing has come on since the last step */
+	STEP_LOST = UINT16_MAX,       /* its id is a count */
 };
 
 struct kernel_process {
@@ -36,7 +37,7 @@ struct kernel_thread {
 
 	struct kernel_call *calls; /* open ones */
 	size_t depth, room;
-	uint64_t last_time;
+	uint64_t last_time, on_since;
 	GString *steps;
 	size_t steps_written; /* in bytes */
 
@@ -52,6 +53,8 @@ size_t kernel_thread_close_all(struct kernel_thread *thread, enum op how, uint64
 
 /* Its open calls end there, since a later return may be that of a call whose entry was lost. */
 void kernel_thread_lose(struct kernel_thread *thread, uint32_t count);
+
+void kernel_thread_enter_window(struct kernel_thread *thread, uint64_t start, uint64_t time);
 
 static inline size_t kernel_thread_backlog(const struct kernel_thread *thread)
 {

@@ -193,6 +193,24 @@ static void take_losses(struct kernel_threads *threads, struct kernel_thread *th
 	thread->losses = losses;
 }
 
+void kernel_threads_advance(struct kernel_threads *threads, uint64_t time)
+{
+	struct windows *windows = &threads->source->recording->windows;
+	uint64_t end = windows_find(windows, threads->time).end;
+
+	threads->time = MAX(threads->time, time);
+	for (size_t i = 0; end < threads->time && i < threads->all->len; i++)
+		kernel_thread_close_all(threads->all->pdata[i], OP_LEFT_OPEN, end);
+	threads->window = windows_find(windows, threads->time);
+}
+
+static bool is_on_at(struct kernel_threads *threads, uint64_t time)
+{
+	if (G_UNLIKELY(time < threads->window.start || time > threads->window.end))
+		kernel_threads_advance(threads, time);
+	return time >= threads->window.start;
+}
+
 static void take_event(struct kernel_threads *threads, struct kernel_thread *thread,
                        const struct kernel_record *record)
 {
@@ -201,6 +219,8 @@ static void take_event(struct kernel_threads *threads, struct kernel_thread *thr
 
 	bool was_silent = !thread->scribe && !thread->steps->len;
 
+	if (G_UNLIKELY(thread->on_since != threads->window.start))
+		kernel_thread_enter_window(thread, threads->window.start, record->time);
 	if (G_UNLIKELY(record->losses != thread->losses))
 		take_losses(threads, thread, record->losses);
 	threads->missed_returns += kernel_thread_take(thread, record);
@@ -226,7 +246,7 @@ void kernel_threads_take(const struct kernel_record *record, G_GNUC_UNUSED unsig
 		while (thread &&
 		       thread->task == ((const struct kernel_call_record *)record)->position)
 			thread = end_thread(threads, record->thread, thread);
-	else if (thread)
+	else if (thread && is_on_at(threads, record->time))
 		take_event(threads, thread, record);
 }
 
