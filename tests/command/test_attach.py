@@ -380,3 +380,20 @@ def test_a_flight_recorder_saves_the_crash_of_an_attached_process():
             trace.wait()
         assert server.command.wait() == -signal.SIGABRT
         assert trace.functions()["step"]["calls"] == 10
+
+
+def test_sleds_and_tracepoints_switch_without_a_stop(compiler):
+    def stops():
+        wait_until(lambda: process_state(server.pid) == "S")
+        status = Path(f"/proc/{server.pid}/status").read_text()
+        return re.search(r"^voluntary_ctxt_switches:.*", status, re.M)[0]
+
+    with serving(build_with_library("switchboard", compiler, kind="sled")) as server:
+        with server.attach("-f", "ring", "-e", "board:call") as trace:
+            for order in ["off", "on", "off", "on"]:
+                before = stops()
+                probewire("ctl", "-p", server.pid, order)
+                assert stops() == before
+                server.ask("fire")
+        assert trace.calls() == {"ring": 2} and counts(trace) == {"board:call": 2}
+        server.assert_untouched()
