@@ -12,6 +12,8 @@ from attach import Server, code_of, kill_all, serving
 from harness import PROBEWIRE, Trace, build, finish, probewire, run, started
 from live import wait_until
 
+pytestmark = pytest.mark.heavy
+
 IS_SOAK = "SOAK" in os.environ
 SESSIONS = [
     ["record"],
@@ -82,7 +84,6 @@ def test_a_kill_at_any_moment_is_harmless():
             server.ask()
 
 
-@pytest.mark.heavy
 def test_cycles_on_redis_under_load():
     socket = Path("redis.sock").resolve()
     client = ["redis-cli", "-s", socket]
