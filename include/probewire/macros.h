@@ -4,6 +4,10 @@
 
 #pragma GCC system_header
 
+#if defined(__cplusplus) && __cplusplus < 201703L
+#error "probewire.h needs C++17 or later: add -std=c++17"
+#endif
+
 #include <probewire/abi.h>
 
 /* clang-format off */

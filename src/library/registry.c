@@ -23,6 +23,16 @@ static struct event **bucket_of(const char *name)
 	return &buckets[hash % BUCKETS];
 }
 
+/* Takes the next character of a type or a name. C's `bool` is a macro for `_Bool`. */
+static char take_letter(const char **text)
+{
+	*text += **text == ' ';
+	if (strncmp(*text, "_Bool", strlen("_Bool")) != 0)
+		return *(*text)++;
+	*text += strlen("_B");
+	return 'b';
+}
+
 /* `char *` and `char*` are one type. A format's spaces count. */
 static bool is_same(const struct pwire_description *a, const struct pwire_description *b)
 {
@@ -31,14 +41,11 @@ static bool is_same(const struct pwire_description *a, const struct pwire_descri
 
 	if (memcmp(a->types, b->types, sizeof(a->types)) != 0)
 		return false;
-	for (; left < left_end && right < right_end; left++, right++) {
-		if (a->kind == PWIRE_KIND_TRACEPOINT) {
-			left += *left == ' ';
-			right += *right == ' ';
-		}
-		if (*left != *right)
+	if (a->kind != PWIRE_KIND_TRACEPOINT)
+		return a->size == b->size && memcmp(left, right, a->size) == 0;
+	while (left < left_end && right < right_end)
+		if (take_letter(&left) != take_letter(&right))
 			return false;
-	}
 	return left == left_end && right == right_end;
 }
 

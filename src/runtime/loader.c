@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include "patch/loader_state.h"
 #include "patch/lock.h"
 #include "runtime/clock.h"
 #include "runtime/heap/heap.h"
@@ -22,15 +23,6 @@ static uint32_t next_probe = CALIBRATION_PROBE + 1;
 
 /* Until its hook is in, the loader may unload anything but the modules that it started with. */
 static bool is_hooked;
-
-/* A program that names _r_debug has a stale copy of it; DT_DEBUG leads to the real one. */
-static const struct r_debug_extended *first_namespace(void)
-{
-	for (const ElfW(Dyn) *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++)
-		if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr)
-			return (const struct r_debug_extended *)entry->d_un.d_ptr;
-	return (const struct r_debug_extended *)&_r_debug;
-}
 
 static const struct r_debug_extended *next_namespace(const struct r_debug_extended *space)
 {

@@ -64,6 +64,23 @@ def test_a_second_prototype_is_refused_across_static_copies(compiler):
         ("test:clash", {"fd": 1, "text": None})]
 
 
+def test_one_header_serves_c_and_cxx_in_one_program(compiler):
+    Path("shared.h").write_text("""#include <probewire/probewire.h>
+        #include <stdbool.h>
+        typedef enum { OFF, ON } mode;
+        PWIRE_TRACEPOINT(a, b, (bool, flag), (mode, how), (wchar_t, letter), (const bool *, at));
+        """)
+    Path("main.c").write_text("""#include "shared.h"
+        void other(void);
+        int main(void) { pwire_trace(a, b, true, ON, 1, NULL); other(); }""")
+    Path("other.cc").write_text("""#include "shared.h"
+        extern "C" void other() { pwire_trace(a, b, false, OFF, 2, nullptr); }""")
+    run(compiler, "-std=c++17", "-c", "other.cc", *pkg_config("--cflags"))
+    run(compiler, "main.c", "other.o", *pkg_config("--cflags"), *pkg_config("--libs"), "-lstdc++")
+    assert run("./a.out").stderr == ""
+    assert counts(record("./a.out")) == {"a:b": 2}
+
+
 def test_a_policy_against_changing_code_gives_a_clear_error(probes):
     assert "a security policy forbids changing code" in run(probes, "forbidden").stdout
 
@@ -123,7 +140,8 @@ def test_the_library_needs_only_libc_and_versions_its_symbols():
 
 def test_the_examples_run():
     outputs = {source.stem: run(LIBRARY.parents[1] / "examples" / source.stem).stdout
-               for source in (ROOT / "examples").glob("*.c*") if "probewire.h" in source.read_text()}
+               for source in (ROOT / "examples").glob("*.c*")
+               if "probewire.h" in source.read_text()}
     assert outputs == {"tracepoint": "sent 600 bytes\n", "markers": "sum 4950\n",
                        "static_key": "checked 1 of 2\n", "function_probe": "square(7) = 49\n"}
 
