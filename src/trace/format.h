@@ -144,7 +144,8 @@ enum record_type {
 
 	RECORD_WAITS = 48, /* the trace has waits; the context switches lost so far */
 
-	/* When it starts: earlier events only lead up to that; 1 if some allocators went unseen. */
+	/* When it starts, as earlier events only lead up to that; 1 if some allocators went unseen;
+	 * from when no thread lacks any event. */
 	RECORD_SNAPSHOT = 64,
 };
 

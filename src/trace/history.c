@@ -1,10 +1,5 @@
-#include "base/compare.h"
 #include "base/lock.h"
 #include "trace/kept.h"
-
-enum {
-	BLOCK_UPKEEP = 256 /* bytes: its place in the sequence, and perhaps a thread of its own */
-};
 
 static void clear_process(void *process)
 {
@@ -47,6 +42,8 @@ struct history *history_new(void)
 		.origin = history,
 		.records = g_byte_array_new(),
 		.blocks = g_sequence_new(release_block),
+		.spared = g_sequence_new(release_block),
+		.held = g_ptr_array_new_with_free_func(release_thread),
 		.threads = g_hash_table_new_full(NULL, NULL, NULL, release_thread),
 		.processes = g_hash_table_new_full(NULL, NULL, NULL, release_process),
 		.latest = g_hash_table_new(NULL, NULL),
@@ -58,6 +55,8 @@ void history_free(struct history *history)
 {
 	g_byte_array_unref(history->records);
 	g_sequence_free(history->blocks);
+	g_sequence_free(history->spared);
+	g_ptr_array_unref(history->held);
 	g_hash_table_unref(history->threads);
 	g_hash_table_unref(history->processes);
 	g_hash_table_unref(history->latest);
@@ -176,18 +175,6 @@ void history_retire(struct history *history, enum record_type type, uint32_t id)
 	                    GSIZE_TO_POINTER(id));
 }
 
-static uint64_t cost_of(struct kept_block *block)
-{
-	return g_atomic_rc_box_get_size(block) + BLOCK_UPKEEP;
-}
-
-static int by_end(const void *left, const void *right, G_GNUC_UNUSED void *unused)
-{
-	const struct kept_block *a = left, *b = right;
-
-	return COMPARE(a->header.end_ns, b->header.end_ns) ?: COMPARE(a->serial, b->serial);
-}
-
 void history_add_block(struct history *history, struct block_header header,
                        const struct bytes columns[COLUMN_COUNT], struct block_counts counts)
 {
@@ -207,39 +194,8 @@ void history_add_block(struct history *history, struct block_header header,
 	LOCKED(&history->origin->lock);
 	block->thread = g_atomic_rc_box_acquire(find(history->threads, header.thread));
 	block->serial = ++history->serials;
-	history->extent.bytes += cost_of(block);
-	g_sequence_insert_sorted(history->blocks, block, by_end, NULL);
-}
-
-static uint64_t bytes_after(const struct history *history, uint64_t moment_ns)
-{
-	uint64_t bytes = 0;
-
-	for (GSequenceIter *at = g_sequence_get_end_iter(history->blocks);
-	     !g_sequence_iter_is_begin(at);) {
-		struct kept_block *block = g_sequence_get(at = g_sequence_iter_prev(at));
-
-		if (block->header.end_ns <= moment_ns)
-			break;
-		bytes += cost_of(block);
-	}
-	return bytes;
-}
-
-void history_trim(struct history *history, uint64_t size, uint64_t moment_ns, uint64_t extra)
-{
-	LOCKED(&history->origin->lock);
-	uint64_t later = bytes_after(history, moment_ns), most = size + MIN(later, extra);
-
-	/* The newest stays, however large it is. */
-	while (history->extent.bytes > most && g_sequence_get_length(history->blocks) > 1) {
-		GSequenceIter *oldest = g_sequence_get_begin_iter(history->blocks);
-		struct kept_block *block = g_sequence_get(oldest);
-
-		history->extent.bytes -= cost_of(block);
-		history->extent.since_ns = MAX(history->extent.since_ns, block->header.end_ns + 1);
-		g_sequence_remove(oldest);
-	}
+	history->extent.bytes += kept_block_cost(block);
+	g_sequence_insert_sorted(history->blocks, block, kept_block_order, NULL);
 }
 
 struct history_extent history_extent(struct history *history)
@@ -251,7 +207,7 @@ struct history_extent history_extent(struct history *history)
 
 static void share_block(void *block, void *blocks)
 {
-	g_sequence_append(blocks, g_atomic_rc_box_acquire(block));
+	g_sequence_insert_sorted(blocks, g_atomic_rc_box_acquire(block), kept_block_order, NULL);
 }
 
 static void share_thread(void *id, void *thread, void *threads)
@@ -267,7 +223,14 @@ struct history *history_copy(struct history *history)
 	copy->origin = history;
 	copy->serials = copy->copied_serials = history->serials;
 	copy->extent = history->extent;
+	copy->start_ns = history_end_holds(history);
+	g_sequence_foreach(history->spared, share_block, copy->blocks);
 	g_sequence_foreach(history->blocks, share_block, copy->blocks);
 	g_hash_table_foreach(history->threads, share_thread, copy->threads);
 	return copy;
+}
+
+uint64_t history_start_ns(const struct history *copy)
+{
+	return copy->start_ns;
 }

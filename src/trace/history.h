@@ -25,6 +25,14 @@ void history_retire(struct history *history, enum record_type type, uint32_t id)
 /* Leaves `size` bytes. Up to `extra` more may stay, for blocks that end after `moment_ns`. */
 void history_trim(struct history *history, uint64_t size, uint64_t moment_ns, uint64_t extra);
 
+/*
+ * These spare a thread's blocks from `since_ns` on, within half of that size, so that other threads
+ * do not push them out. A watch lasts until the next, which may be for 0; a hold until the next
+ * copy.
+ */
+void history_watch(struct history *history, uint32_t thread, uint64_t since_ns);
+void history_hold(struct history *history, uint32_t thread, uint64_t since_ns);
+
 struct history_extent {
 	uint64_t bytes;
 	uint64_t since_ns; /* no event from then on was dropped; 0 if none ever was */
@@ -34,6 +42,9 @@ struct history_extent history_extent(struct history *history);
 
 /* Shares the blocks that `history` has now, and all its records. Free it before that one. */
 struct history *history_copy(struct history *history);
+
+/* The `since_ns` of its extent, or earlier: the threads that were held are whole from then on. */
+uint64_t history_start_ns(const struct history *copy);
 
 /* Writes all but the end, and returns the number of events that were lost in it. For a copy. */
 uint64_t history_write(struct history *copy, struct trace_writer *writer);

@@ -58,7 +58,7 @@ static GPtrArray *blocks_in_time(const struct history *copy)
 	     !g_sequence_iter_is_end(at); at = g_sequence_iter_next(at)) {
 		struct kept_block *block = g_sequence_get(at);
 
-		if (block->header.end_ns >= copy->extent.since_ns)
+		if (block->header.end_ns >= copy->start_ns)
 			g_ptr_array_add(blocks, block);
 	}
 	return blocks;

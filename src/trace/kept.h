@@ -1,6 +1,7 @@
-/* kept.h: what a history holds. For history.c and history_write.c. */
+/* kept.h: what a history holds. For the files history*.c. */
 #pragma once
 
+#include "base/compare.h"
 #include "trace/history.h"
 
 /* These three are counted boxes, and each holds a reference to the one before. Ids come first. */
@@ -15,6 +16,8 @@ struct kept_thread {
 	uint64_t id, tid;
 	struct kept_process *process;
 	char *name;
+	uint64_t watched_ns, held_ns; /* its blocks are spared from then on; 0 for not */
+	uint64_t since_ns;            /* none of its events from then on was dropped */
 };
 
 struct kept_block {
@@ -32,10 +35,33 @@ struct history {
 	GMutex lock;
 	GByteArray *records;
 
-	GSequence *blocks;               /* by their ends */
+	GSequence *blocks; /* by their ends */
+	GSequence *spared; /* the same: those whose turn to go has come */
+	GPtrArray *held;   /* threads */
+	uint64_t spared_bytes;
+	uint64_t start_ns;               /* of a copy */
 	GHashTable *threads, *processes; /* those that have not ended, by id */
 	GHashTable *latest;              /* of those processes, by pid */
 	uint64_t serials;                /* counts blocks and exits */
 	uint64_t copied_serials;         /* in a copy: a later exit is none of its business */
 	struct history_extent extent;
 };
+
+enum {
+	BLOCK_UPKEEP = 256 /* bytes: its place in the sequence, and perhaps a thread of its own */
+};
+
+static inline uint64_t kept_block_cost(struct kept_block *block)
+{
+	return g_atomic_rc_box_get_size(block) + BLOCK_UPKEEP;
+}
+
+static inline int kept_block_order(const void *left, const void *right, G_GNUC_UNUSED void *unused)
+{
+	const struct kept_block *a = left, *b = right;
+
+	return COMPARE(a->header.end_ns, b->header.end_ns) ?: COMPARE(a->serial, b->serial);
+}
+
+/* With the lock held. Returns history_start_ns() for a copy that is made now. */
+uint64_t history_end_holds(struct history *history);

@@ -9,6 +9,7 @@ trace_sources = files(
   'heap/records.c',
   'heap/tables.c',
   'history.c',
+  'history_trim.c',
   'history_write.c',
   'index.c',
   'lane.c',

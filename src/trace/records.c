@@ -169,6 +169,7 @@ static void read_snapshot(struct record *record, struct trace *trace)
 {
 	trace->since_ns = take_below(record, TRACE_MAX_NS);
 	trace->misses_allocator = take_number(record);
+	trace->whole_since_ns = take_below(record, TRACE_MAX_NS);
 }
 
 static void read_switch(struct record *record, struct trace *trace)

@@ -92,6 +92,7 @@ struct trace {
 	uint64_t start_epoch_ns;
 	/* In a snapshot that has lost its past, start_ns: earlier events are not shown. Else 0. */
 	uint64_t since_ns;
+	uint64_t whole_since_ns; /* before this, some of its threads may lack events; or 0 */
 	bool misses_allocator;
 	uint64_t probe_cost_ps; /* 0 if it was not measured */
 	bool has_waits;

@@ -96,6 +96,17 @@ def test_a_view_shows_the_slowest_call_alone():
     assert "no call" in probewire("replay", trace.path, "--slowest", "nothing", status=1).stderr
 
 
+def test_busy_threads_do_not_push_a_slow_call_out():
+    with flying(*SMALL, "--trigger", "handle>200ms", "--heap", "-f", "*") as program:
+        program.tell("busy 1", "slow 5000")
+        trace = first_snapshot()
+        program.tell("busy 0")
+        assert "did not fit" not in program.finish().result.stderr
+    rows = trace.functions("--slowest", "handle")
+    assert {name: row["timed_calls"] for name, row in rows.items() if row["calls"]} == {
+        "handle": 1, "work": 1, "step": 5000, "stall": 1}
+
+
 def test_a_call_that_does_not_fit_says_so():
     with flying("--flight", "64k", "--trigger", "handle > 200MS") as program:
         program.tell("slow 1000000")

@@ -41,7 +41,7 @@ void ledger_open_processes(struct ledger *ledger)
 
 		/* It may have lived on until tracing went off, and freed all after that. */
 		was_followed &= process->has_exited || process->alive_ns >= switched_off_ns;
-		ledger->processes[id].is_blind = trace->since_ns && trace->misses_allocator;
+		ledger->processes[id].is_blind = trace->whole_since_ns && trace->misses_allocator;
 		ledger->processes[id].fate = was_followed ? LEFT_LEAKED : LEFT_LIVE;
 		ledger->processes[id].end_ns =
 			process->has_exited ? process->exit_ns : process->alive_ns;

@@ -87,6 +87,9 @@ void scribe_flush(struct scribe *scribe)
 	scribe->flushed_probes += encoder_probes(scribe->encoder);
 	encoder_finish(g_steal_pointer(&scribe->encoder), scribe->writer, *block);
 	block->sequence++;
+	if (scribe->recording->options->selection.triggers &&
+	    scribe->writer == scribe->recording->writer)
+		watch_block(scribe);
 }
 
 static inline struct encoder *scribe_encoder(struct scribe *scribe)

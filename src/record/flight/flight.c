@@ -134,11 +134,11 @@ static bool add_cause(struct flight *flight, const struct cause *cause)
 	return true;
 }
 
-void flight_hear(struct flight *flight, const struct cause *cause)
+bool flight_hear(struct flight *flight, const struct cause *cause)
 {
 	LOCKED(&flight->lock);
 
-	add_cause(flight, cause);
+	return add_cause(flight, cause);
 }
 
 void flight_hear_duration(struct flight *flight, uint64_t ns)

@@ -14,8 +14,9 @@ struct rounds;
 struct flight *flight_open(struct recording *recording, int stream, GError **error);
 void flight_close(struct flight *flight);
 
-/* From any thread. The duration is that of any call that --trigger names, slow or not. */
-void flight_hear(struct flight *flight, const struct cause *cause);
+/* From any thread. The first is false if no snapshot will follow. The duration is that of any call
+ * that --trigger names, slow or not. */
+bool flight_hear(struct flight *flight, const struct cause *cause);
 void flight_hear_duration(struct flight *flight, uint64_t ns);
 void flight_hear_exit(struct flight *flight, pid_t pid, int wait_status);
 

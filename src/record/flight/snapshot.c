@@ -53,7 +53,7 @@ struct flight_snapshot *flight_snapshot_take(struct roster *roster, uint64_t tim
 		.lost = recording->scribbled ? 0 : recording->memory.shared->lost,
 		.timebase = recording->timebase,
 	};
-	snapshot->start_ns = history_extent(snapshot->history).since_ns ?: recording->start_ns;
+	snapshot->start_ns = history_start_ns(snapshot->history) ?: recording->start_ns;
 
 	AUTO(trace_writer) endings = trace_writer_into(snapshot->history);
 
@@ -81,6 +81,14 @@ static void write_causes(const struct flight_snapshot *snapshot, struct trace_wr
 
 		trace_write_record(writer, RECORD_NOTE, "s", what);
 	}
+
+	uint64_t whole_ns = history_extent(snapshot->history).since_ns;
+	g_autofree char *note = g_strdup_printf("allocations, and threads with no slow call, may "
+	                                        "be missing from the first %s; raise --flight",
+	                                        format_time(whole_ns - snapshot->start_ns).text);
+
+	if (whole_ns > snapshot->start_ns)
+		trace_write_record(writer, RECORD_NOTE, "s", note);
 }
 
 /* What it finds in debug information goes to the records that all snapshots share. */
@@ -92,8 +100,9 @@ static void ask_planner(const struct flight_snapshot *snapshot, struct trace_wri
 	event_sources_finish(recording);
 	catalog_write_sources(recording->catalog);
 	summary_write_patching(recording, &snapshot->timebase, recording->patching, writer);
-	trace_write_record(writer, RECORD_SNAPSHOT, "uu", snapshot->start_ns,
-	                   (uint64_t)recording->misses_allocator);
+	trace_write_record(writer, RECORD_SNAPSHOT, "uuu", snapshot->start_ns,
+	                   (uint64_t)recording->misses_allocator,
+	                   history_extent(snapshot->history).since_ns);
 }
 
 static void write_trace(struct flight_snapshot *snapshot, struct trace_writer *writer)

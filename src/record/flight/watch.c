@@ -2,6 +2,29 @@
 
 #include "record/flight/flight.h"
 
+enum {
+	/* The trace's times are interpolated within a block, and so differ a little from ours. */
+	MARGIN_NS = 50 * 1000
+};
+
+static uint64_t just_before(const struct scribe *scribe, const struct frame *frame)
+{
+	return timebase_ns(&scribe->recording->timebase, frame->time) - MARGIN_NS;
+}
+
+void watch_block(const struct scribe *scribe)
+{
+	const struct recording *recording = scribe->recording;
+	const struct frame *frame = scribe->stack.frames;
+
+	while (frame <= scribe->stack.top &&
+	       (frame->flags & FRAME_HIDDEN ||
+	        !catalog_site(recording->catalog, frame->word)->slow_ns))
+		frame++;
+	history_watch(recording->history, scribe->thread,
+	              frame <= scribe->stack.top ? just_before(scribe, frame) : 0);
+}
+
 /* Those whose events are in the trace. */
 static uint64_t probes_so_far(const struct scribe *scribe)
 {
@@ -35,15 +58,19 @@ void watch_end(const struct scribe *scribe, const struct site *site, enum op how
 	uint64_t ns = watch_duration_ns(scribe, time);
 
 	flight_hear_duration(recording->flight, ns);
-	if (ns >= site->slow_ns)
-		flight_hear(recording->flight,
-		            &(struct cause){
-				    .kind = CAUSE_SLOW_CALL,
-				    .ns = timebase_ns(timebase, time),
-				    .task = scribe->tid,
-				    .function = site->family,
-				    .start_ns = timebase_ns(timebase, frame->time),
-				    .duration_ns = ns,
-				    .has_returned = how != OP_LEFT_OPEN,
-			    });
+	if (ns < site->slow_ns)
+		return;
+
+	struct cause cause = {
+		.kind = CAUSE_SLOW_CALL,
+		.ns = timebase_ns(timebase, time),
+		.task = scribe->tid,
+		.function = planner_function(recording->planner, site->function),
+		.start_ns = timebase_ns(timebase, frame->time),
+		.duration_ns = ns,
+		.has_returned = how != OP_LEFT_OPEN,
+	};
+
+	if (flight_hear(recording->flight, &cause))
+		history_hold(recording->history, scribe->thread, just_before(scribe, frame));
 }

@@ -11,3 +11,6 @@ uint64_t watch_duration_ns(const struct scribe *scribe, uint64_t time);
 
 /* For the innermost frame, which is in the trace, before its end is written. */
 void watch_end(const struct scribe *scribe, const struct site *site, enum op how, uint64_t time);
+
+/* After each block. Any such call that is open may prove slow, so its events are to be spared. */
+void watch_block(const struct scribe *scribe);

@@ -176,7 +176,7 @@ static struct heap_item *take_turn(struct heap_merge *merge, struct reel *reel, 
 
 		item->time_ns = merge->now_ns = MAX(merge->now_ns, reel->ns);
 		item->thread = reel->thread;
-		item += is_sound & (reel->ns >= merge->trace->since_ns);
+		item += is_sound & (reel->ns >= merge->trace->whole_since_ns);
 		if (G_UNLIKELY(!is_sound || !find_event(reel))) {
 			end_block(merge, reel, is_sound ? NULL : HEAP_FLAW);
 			wind_on(merge, reel);
