@@ -54,8 +54,9 @@ def timed_call(guest: machine.Guest, program: str) -> Iterator[Row]:
         "plain": program,
         # The emulator has one thread for both CPUs, so there the recorder takes the program's time.
         "a recorded kernel call": f"""
-            {recorder} --buffer 128M -- \\
-                sh -c 'r=$(pgrep -n -P $PPID keeper); kill -STOP $r; {program}; kill -CONT $r'""",
+            {recorder} --buffer 128M 2>log &
+            wait_until grep -qs Ctrl-C log
+            kill -STOP $!; {program}; kill -CONT $!; kill -INT $!; wait $!""",
         "the same with the recorder's share": f"{recorder} -- {program}",
         "kfunc": bpftrace(timing("kfunc", "kretfunc", total), program),
         "kprobe": bpftrace(timing("kprobe", "kretprobe", total), program),

@@ -23,8 +23,8 @@ void kernel_threads_clear(struct kernel_threads *threads);
 /* Learns of any switch. If tracing has gone off before `time`, all open calls end there. */
 void kernel_threads_advance(struct kernel_threads *threads, uint64_t time);
 
-/* A kernel_record_taker. */
-void kernel_threads_take(const struct kernel_record *record, unsigned cpu, void *threads);
+/* A kernel_record_taker, whose data are the threads. */
+void kernel_threads_take(const struct kernel_record *record, unsigned cpu, void *data);
 
 /* The one that knew itself by `identity` at `time`; or NULL. */
 struct kernel_thread *kernel_threads_find(const struct kernel_threads *threads,
