@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/pidfd.h>
 #include <sys/signalfd.h>
 
 #include "base/error.h"
@@ -11,7 +12,7 @@
 #include "mount/operations.h"
 
 enum {
-	CLOSING_PATIENCE_MS = 2000 /* with a reader of trace_pipe that has stopped reading */
+	CLOSING_PATIENCE_MS = 10 * 1000 /* with a reader of trace_pipe that has stopped reading */
 };
 
 static int catch_signals(void)
@@ -44,9 +45,11 @@ static void serve(struct fuse_session *fuse, struct pipe *pipe, int signals, int
 		KERNEL,
 		SIGNALS,
 		SESSION,
+		RECORDER,
 		TRACE,
 		POLLS
 	};
+	AUTO_FD int recorder = pidfd_open(channel_peer(session).pid, 0);
 	struct fuse_buf buffer = { 0 };
 
 	/* A request that poll() has announced may be withdrawn before it is read. */
@@ -56,16 +59,19 @@ static void serve(struct fuse_session *fuse, struct pipe *pipe, int signals, int
 			[KERNEL] = { fuse_session_fd(fuse), POLLIN, 0 },
 			[SIGNALS] = { signals, POLLIN, 0 },
 			[SESSION] = { pipe->is_closing ? -1 : session, POLLIN, 0 },
+			[RECORDER] = { pipe->is_orphan ? -1 : recorder, POLLIN, 0 },
 			[TRACE] = { pipe->reads.length ? follower_bell(pipe->follower) : -1, POLLIN,
 			            0 },
 		};
+		bool is_patient = !pipe->is_closing || pipe->reads.length;
 
-		if (poll(polls, POLLS, pipe->is_closing ? CLOSING_PATIENCE_MS : -1) == 0 ||
+		if (poll(polls, POLLS, is_patient ? -1 : CLOSING_PATIENCE_MS) == 0 ||
 		    polls[SIGNALS].revents ||
 		    (polls[KERNEL].revents && !take_request(fuse, &buffer)))
 			break;
 		pipe->is_closing |= polls[SESSION].revents != 0;
-		pipe_serve(pipe, polls[TRACE].revents || polls[SESSION].revents);
+		pipe->is_orphan |= polls[RECORDER].revents != 0;
+		pipe_serve(pipe, polls[TRACE].revents || polls[SESSION].revents || pipe->is_orphan);
 	}
 	free(buffer.mem);
 }

@@ -33,7 +33,7 @@ static bool answer(struct pipe *pipe, const struct read *read)
 	}
 
 	size_t size = MIN(read->size, pipe->text->len - pipe->start);
-	if (size || (pipe->is_closing && follower_is_at_end(pipe->follower)))
+	if (size || pipe->is_orphan || (pipe->is_closing && follower_is_at_end(pipe->follower)))
 		fuse_reply_buf(read->request, pipe->text->str + pipe->start, size);
 	else if (error || !read->may_wait)
 		fuse_reply_err(read->request, error ? refusal_errno(error) : EAGAIN);

@@ -12,6 +12,7 @@ struct pipe {
 	GQueue reads;
 	unsigned readers; /* that have it open */
 	bool is_closing;  /* the session is over, so the end of the trace is that of the pipe */
+	bool is_orphan;   /* the recorder is gone, so the trace may never get its end */
 };
 
 void pipe_init(struct pipe *pipe, struct follower *follower);

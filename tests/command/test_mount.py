@@ -10,7 +10,7 @@ import pytest
 from control import is_mounted, mounted, session, slot_counts
 from harness import finish, probewire, run, started
 from heap import summary
-from live import wait_until
+from live import family, wait_until
 
 ALL = "#### all functions enabled ####\n"
 
@@ -135,6 +135,16 @@ def test_trace_pipe_waits_and_gives_each_event_once():
             finish(cat)
         with open("lines") as lines:
             assert [int(line.split("=")[1]) for line in lines] == list(range(1, 150_002))
+
+
+def test_trace_pipe_ends_when_the_recorder_is_killed():
+    with files_of("record") as (running, folder), started("cat", folder / "trace_pipe") as cat:
+        running.step(1)
+        assert cat.stdout.readline()
+        for pid in set(family(running.command.pid)) - {running.pid}:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+        finish(cat)
 
 
 def test_events():
