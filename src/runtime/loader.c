@@ -154,7 +154,8 @@ static struct module *take_on(const struct loaded_module *loaded, const struct p
 		return NULL;
 	}
 	module->dynamic = loaded->dynamic;
-	if (plan && !module->first_probe && (module->plan = plan_keep(plan))) {
+	if (plan && !module->first_probe && (plan = plan_keep(plan))) {
+		module->plan = plan;
 		module->start = start;
 		module->first_probe = next_probe;
 		next_probe += plan->probes.count;
