@@ -51,6 +51,7 @@ def test_value_takes_the_place_of_a_time():
 @pytest.mark.parametrize("spec, complaint", [
     ("rpc:reply value load", "must be an integer field of rpc:reply"),
     ("x start rpc:ask end rpc:reply key size", "field of rpc:reply, which has (double load,"),
+    ("x start rpc:ask end rpc:reply key id=size", "key 'size' must be an integer or string field"),
     ("x start rpc:ask end rpc:replay", "'rpc:replay' matched no"),
 ])
 def test_says_why_a_tracepoint_cannot_serve(spec, complaint):

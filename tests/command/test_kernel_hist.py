@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from control import slot_counts
 from harness import PROBEWIRE, build
 from histograms import MS, counts, trace_options
 
@@ -82,6 +83,38 @@ def test_sleeps_take_their_time_and_calls_may_change_cpu(guest, work):
     assert "__x64_sys_sched_getaffinity" not in histograms
 
 
+def test_the_whole_system_under_commands_files_and_prometheus(guest, work):
+    guest.sh(in_background(f"{hist_command(ASK)} --listen 9464", f"""
+        ask() {{ {work} ask $1; }}
+        ctl reset; ask 10; ctl show > first
+        ctl stop {ASK}; ask 100; ctl start {ASK}; ask 1; ctl show {ASK} > restarted
+        ctl off; ask 100; ctl on; ctl reset; ask 3; ctl show {ASK} > reset
+        /busybox wget -q -O metrics http://127.0.0.1:9464/metrics
+        ctl status > status
+        ctl trace no_such_function 2> refusal && exit 1
+
+        insmod /modules/loop.ko
+        mkdir files; {PROBEWIRE} mount -p $tracer files &
+        wait_until test -e files/kstats/_control
+        echo 'trace points bits 1 start {ENTER} end {EXIT}' > files/kstats/_control
+        echo 'trace lo_release@loop' > files/kstats/_control
+        ask 7; : < /dev/loop0; cat files/kstats/points > points
+        ctl show 'lo_release*' > module
+        echo 'remove {ASK}' > files/kstats/_control
+        echo 'remove lo_release@loop' > files/kstats/_control
+        ls files/kstats > names; umount files; rmmod loop"""))
+    shown = {name: slot_counts(Path(name).read_text()) for name in ["first", "restarted", "reset"]}
+    assert shown == {"first": {ASK: 10, f"GAP-{ASK}": 9}, "restarted": {ASK: 11}, "reset": {ASK: 3}}
+    assert f'probewire_duration_seconds_count{{name="{ASK}"}} 3\n' in Path("metrics").read_text()
+    assert re.search(r"^missed kernel probes: \d+$", Path("status").read_text(), re.M)
+    assert "no_such_function" in Path("refusal").read_text()
+    assert re.search(r"^slot \d+ +CPUS 2 +count +\d+ +avg +\d+ +p 1\.0+$",
+                     Path("points").read_text(), re.M)
+    assert slot_counts(Path("module").read_text())["lo_release@loop"] == 1
+    assert sorted(Path("names").read_text().split()) == ["GAP-points", "_control", "points"]
+    assert counts(read_histograms()) == {"points": 7, "GAP-points": 6}
+
+
 def test_a_running_process_and_its_new_children(guest, work):
     guest.sh(f"""
         {work} ask 5 meet 1 ask 30 children 2 & target=$!
@@ -137,7 +170,7 @@ def test_top_on_the_whole_system_in_a_terminal(guest, work):
         tmux send-keys "{PROBEWIRE} top --kernel -f '*_nanosleep' --sort total" Enter
         wait_until shows Calls/s
         {work} nap 300
-        wait_until shows ' 1 .* __x64_sys_nanosleep'
+        wait_until shows '[0-9] m?s +__x64_sys_nanosleep'
         cp screen table
         tmux send-keys C-z; wait_until shows Stopped
         tmux send-keys fg Enter; wait_until shows 'Calls/s'
