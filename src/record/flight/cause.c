@@ -6,6 +6,10 @@
 #include "base/units.h"
 #include "binary/demangle.h"
 
+enum {
+	LISTED_CAUSES = 8 /* of each kind, in one snapshot */
+};
+
 bool is_crash(int wait_status)
 {
 	int signal = WTERMSIG(wait_status);
@@ -53,4 +57,33 @@ char *cause_describe(const struct cause *cause, uint64_t since_ns)
 	default:
 		return g_strdup("the program wrote over probewire's buffers");
 	}
+}
+
+bool causes_have(const GArray *causes, enum cause_kind kind)
+{
+	for (guint i = 0; i < causes->len; i++)
+		if (g_array_index(causes, struct cause, i).kind == kind)
+			return true;
+	return false;
+}
+
+/* Past a few, a cause only takes the place of a shorter call: the snapshot holds them all anyway.
+ */
+void causes_add(GArray *causes, const struct cause *cause)
+{
+	struct cause *least = NULL;
+	unsigned count = 0;
+
+	for (guint i = 0; i < causes->len; i++) {
+		struct cause *other = &g_array_index(causes, struct cause, i);
+
+		count += other->kind == cause->kind;
+		if (other->kind == cause->kind &&
+		    (!least || other->duration_ns < least->duration_ns))
+			least = other;
+	}
+	if (count < LISTED_CAUSES)
+		g_array_append_val(causes, *cause);
+	else if (cause->duration_ns > least->duration_ns)
+		*least = *cause;
 }

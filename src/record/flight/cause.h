@@ -29,3 +29,7 @@ bool is_crash(int wait_status);
 
 /* A clause such as "serve took 5.100 ms". `since_ns` is where the snapshot starts. */
 char *cause_describe(const struct cause *cause, uint64_t since_ns);
+
+/* For an array of them, which stays short. */
+void causes_add(GArray *causes, const struct cause *cause);
+bool causes_have(const GArray *causes, enum cause_kind kind);

@@ -5,10 +5,6 @@
 #include "record/flight/status.h"
 #include "record/round.h"
 
-enum {
-	LISTED_CAUSES = 8 /* of each kind, in one snapshot */
-};
-
 /* A command that waits for its snapshot. */
 struct errand {
 	bool is_done;
@@ -47,14 +43,6 @@ static GArray *causes_new(void)
 	return g_array_new(false, false, sizeof(struct cause));
 }
 
-static bool has_kind(const GArray *causes, enum cause_kind kind)
-{
-	for (guint i = 0; i < causes->len; i++)
-		if (g_array_index(causes, struct cause, i).kind == kind)
-			return true;
-	return false;
-}
-
 static void save(void *data, void *owner)
 {
 	AUTO(flight_snapshot) snapshot = data;
@@ -66,7 +54,7 @@ static void save(void *data, void *owner)
 	LOCKED(&flight->lock);
 	flight->tally.saved += name != NULL;
 	flight->tally.failed += name == NULL;
-	if (has_kind(snapshot->causes, CAUSE_COMMAND) && flight->errand)
+	if (causes_have(snapshot->causes, CAUSE_COMMAND) && flight->errand)
 		*flight->errand =
 			(struct errand){ true, g_steal_pointer(&name), g_steal_pointer(&error) };
 	flight->is_saving = false;
@@ -99,27 +87,6 @@ void flight_close(struct flight *flight)
 	g_free(flight);
 }
 
-/* Past a few, a cause only takes the place of a shorter call: the snapshot holds them all anyway.
- */
-static void list_cause(GArray *causes, const struct cause *cause)
-{
-	struct cause *least = NULL;
-	unsigned count = 0;
-
-	for (guint i = 0; i < causes->len; i++) {
-		struct cause *other = &g_array_index(causes, struct cause, i);
-
-		count += other->kind == cause->kind;
-		if (other->kind == cause->kind &&
-		    (!least || other->duration_ns < least->duration_ns))
-			least = other;
-	}
-	if (count < LISTED_CAUSES)
-		g_array_append_val(causes, *cause);
-	else if (cause->duration_ns > least->duration_ns)
-		*least = *cause;
-}
-
 /* With the lock held. False if that kind of cause has had all its snapshots. */
 static bool add_cause(struct flight *flight, const struct cause *cause)
 {
@@ -130,7 +97,7 @@ static bool add_cause(struct flight *flight, const struct cause *cause)
 	}
 	if (flight->causes->len == 0)
 		wake_drain(flight);
-	list_cause(flight->causes, cause);
+	causes_add(flight->causes, cause);
 	return true;
 }
 
@@ -188,20 +155,27 @@ static void trim(struct flight *flight)
 }
 
 /* A slow call has been read by now. What led up to any other has if it came before `due_ns`. */
+static bool is_due(const struct cause *cause, uint64_t due_ns)
+{
+	return cause->kind == CAUSE_SLOW_CALL || cause->ns <= due_ns;
+}
+
 static GArray *take_causes(struct flight *flight, uint64_t due_ns)
 {
 	g_autoptr(GArray) all = g_steal_pointer(&flight->causes);
+	const struct cause *causes = (const void *)all->data;
 	GArray *due = causes_new();
 
 	flight->causes = causes_new();
-	for (guint i = 0; i < all->len; i++) {
-		const struct cause *cause = &g_array_index(all, struct cause, i);
-		bool is_due = cause->kind == CAUSE_SLOW_CALL || cause->ns <= due_ns;
-
-		g_array_append_val(is_due ? due : flight->causes, *cause);
-	}
+	for (guint i = 0; i < all->len; i++)
+		if (is_due(&causes[i], due_ns))
+			g_array_append_val(due, causes[i]);
 	for (int kind = 0; kind < CAUSE_KINDS; kind++)
-		flight->snapshots_for[kind] += has_kind(due, kind);
+		flight->snapshots_for[kind] += causes_have(due, kind);
+	/* The rest come anew, as this may have been the last snapshot for their kind. */
+	for (guint i = 0; i < all->len; i++)
+		if (!is_due(&causes[i], due_ns) && !add_cause(flight, &causes[i]))
+			flight->last_exit_is_unsaved |= causes[i].ns == flight->last_exit.ns;
 	flight->is_saving = true;
 	return due;
 }
@@ -250,11 +224,11 @@ void flight_finish(struct flight *flight, struct rounds *rounds, enum end_reason
 	hear_program(flight);
 	/* However often its children have crashed, the program's own end matters most. */
 	if (flight->last_exit_is_unsaved) {
-		list_cause(flight->causes, &flight->last_exit);
+		causes_add(flight->causes, &flight->last_exit);
 		flight->tally.passed_over--;
 	}
 	if (reason == END_SCRIBBLED)
-		list_cause(flight->causes, &(struct cause){ CAUSE_SCRIBBLE, .ns = monotonic_ns() });
+		causes_add(flight->causes, &(struct cause){ CAUSE_SCRIBBLE, .ns = monotonic_ns() });
 	if (flight->causes->len == 0)
 		return;
 	trim(flight);
