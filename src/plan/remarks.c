@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "binary/demangle.h"
 #include "plan/arguments/captures.h"
 #include "plan/modules.h"
@@ -148,11 +149,6 @@ static uint32_t count_inlined(struct planner *planner, const struct glob *glob)
 	return places;
 }
 
-static const char *plural(uint32_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static char *remark_on_glob(struct planner *planner, const struct glob *glob)
 {
 	const char *const options[] = { [GLOB_FUNCTION] = planner->selector->option,
@@ -170,9 +166,9 @@ static char *remark_on_glob(struct planner *planner, const struct glob *glob)
 	g_string_printf(remark, "%s '%s' matched no %s", options[glob->role], glob->text,
 	                is_library ? "library that can be traced" : "function");
 	if (inlined)
-		g_string_append_printf(
-			remark, ": the compiler inlined it, at %u place%s; build with -fno-inline",
-			inlined, plural(inlined));
+		g_string_append_printf(remark,
+		                       ": the compiler inlined it, at %s; build with -fno-inline",
+		                       format_counted(inlined, "place").text);
 	else
 		append_near_misses(remark, planner, glob);
 	return g_string_free(remark, FALSE);
@@ -216,8 +212,8 @@ static char *remark_on_target(struct planner *planner, const struct target *targ
 
 	if (!inlined)
 		return NULL;
-	return g_strdup_printf("%s is also inlined at %u place%s; those calls are not seen", name,
-	                       inlined, plural(inlined));
+	return g_strdup_printf("%s is also inlined at %s; those calls are not seen", name,
+	                       format_counted(inlined, "place").text);
 }
 
 static void remark_on_usdt(struct planner *planner, const struct module_state *state)

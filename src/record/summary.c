@@ -26,9 +26,9 @@ static void finish_switches(struct recording *recording)
 	if (!lost || !recording->options->records_waits)
 		return;
 	session_note(recording->session,
-	             "%s records of context switches were lost, so the calls around them are "
+	             "%s of context switches went missing, so some calls are "
 	             "partly unwatched",
-	             format_count(lost).text);
+	             format_counted(lost, "record").text);
 }
 
 void summary_write_patching(const struct recording *recording, const struct timebase *timebase,
@@ -101,14 +101,14 @@ static char *next_step(const struct record_options *options)
 
 static char *describe_counts(const struct recording *recording, uint64_t calls)
 {
-	struct unit_text allocations = format_count(heap_source_allocations(recording));
+	struct counted_text allocations =
+		format_counted(heap_source_allocations(recording), "allocation");
 
 	if (!recording->has_heap)
-		return g_strdup_printf("%s calls", format_count(calls).text);
+		return g_strdup(format_counted(calls, "call").text);
 	if (!calls)
-		return g_strdup_printf("%s allocations", allocations.text);
-	return g_strdup_printf("%s calls, %s allocations", format_count(calls).text,
-	                       allocations.text);
+		return g_strdup(allocations.text);
+	return g_strdup_printf("%s, %s", format_counted(calls, "call").text, allocations.text);
 }
 
 bool summary_print(struct recording *recording, enum end_reason reason)
@@ -118,7 +118,7 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 	g_autofree char *next = next_step(options);
 	g_autofree char *counts = describe_counts(recording, totals.calls);
 	g_autofree char *fired =
-		totals.fired ? g_strdup_printf("%s events, ", format_count(totals.fired).text)
+		totals.fired ? g_strdup_printf("%s, ", format_counted(totals.fired, "event").text)
 			     : g_strdup("");
 
 	reason = totals.stopped ?: reason;
@@ -133,12 +133,13 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 	if (recording->lost && options->overflow == OVERFLOW_DROP)
 		say("the buffers overflowed; raise --buffer, or use --overflow wait");
 	if (recording->flight) {
-		g_autofree char *all = g_strdup_printf("%s, %s%s events lost", counts, fired,
-		                                       format_count(recording->lost).text);
+		g_autofree char *all =
+			g_strdup_printf("%s, %s%s lost", counts, fired,
+		                        format_counted(recording->lost, "event").text);
 
 		return flight_print_summary(recording, all);
 	}
-	say("%s, %s%s, %s events lost%s", counts, fired, format_size(totals.bytes).text,
-	    format_count(recording->lost).text, next);
+	say("%s, %s%s, %s lost%s", counts, fired, format_size(totals.bytes).text,
+	    format_counted(recording->lost, "event").text, next);
 	return !totals.error;
 }

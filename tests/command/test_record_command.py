@@ -199,4 +199,5 @@ def test_a_program_that_cannot_start_costs_no_earlier_file(command):
 
 def test_one_call_is_singular():
     trace = record(build("calls"), 1, options=["-f", "main"])
-    assert " 1 call, " in probewire("check", trace.path).stdout
+    for text in trace.result.stderr, probewire("check", trace.path).stdout:
+        assert " 1 call, " in text

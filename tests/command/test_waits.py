@@ -143,7 +143,7 @@ def test_lost_switches_are_counted_and_their_time_is_unwatched():
     assert waited(end) + end["unwatched_ns"] <= end["duration_ns"]
     assert_naps(rows["nap"], 1)
     assert trace.info()["lost_switches"] > 0
-    assert "context switches were lost" in trace.result.stderr
+    assert "context switches went missing" in trace.result.stderr
     assert "unwatched" in probewire("replay", trace.path).stdout
 
 

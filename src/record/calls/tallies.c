@@ -237,8 +237,9 @@ void tallies_note(struct tallies *tallies)
 
 		if (reading->total.count)
 			session_note(tallies->set.session,
-			             "histogram %s: %s samples, p50 %s, p99 %s, max %s",
-			             reading->series->name, format_count(reading->total.count).text,
+			             "histogram %s: %s, p50 %s, p99 %s, max %s",
+			             reading->series->name,
+			             format_counted(reading->total.count, "sample").text,
 			             format_time(histogram_quantile(&reading->histogram, 500)).text,
 			             format_time(histogram_quantile(&reading->histogram, 990)).text,
 			             format_time(reading->max).text);
