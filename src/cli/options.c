@@ -114,9 +114,19 @@ static bool store(const struct option_spec *spec, const char *text, GError **err
 	return true;
 }
 
+/* The name of a file or of a thread may well end in a space. */
+static bool is_verbatim(const struct option_spec *spec)
+{
+	return !spec->value || strstr(spec->value, "FILE") || strstr(spec->value, "NAME") ||
+	       g_str_equal(spec->value, "OUT");
+}
+
 static gboolean on_option(const char *name, const char *text, void *options, GError **error)
 {
-	if (store(find_spec(options, name), text, error))
+	const struct option_spec *spec = find_spec(options, name);
+	g_autofree char *trimmed = is_verbatim(spec) ? NULL : g_strstrip(g_strdup(text));
+
+	if (store(spec, trimmed ?: text, error))
 		return true;
 	g_prefix_error(error, "%s: ", name);
 	return false;

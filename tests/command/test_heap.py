@@ -58,6 +58,12 @@ def test_suppressions(pattern, left):
     assert values(heap, "leaked_bytes", "suppressed_bytes") == (left, 218 - left)
 
 
+@pytest.mark.parametrize("text", ["# Ours\rleak:forget\r", "\ufeffleak:forget\r\n", "leak: forget"])
+def test_suppressions_as_editors_save_them(text):
+    Path("lsan.supp").write_bytes(text.encode())
+    assert summary(story("tour"), "--suppressions", "lsan.supp")["suppressed_bytes"] == 218
+
+
 def test_inlined_frames_have_lines_without_the_binary(compiler):
     program = shutil.copy(build("heap_story", compiler), ".")
     trace = record_heap(Path(program).resolve())

@@ -109,3 +109,11 @@ def test_min_time_keeps_long_calls_and_their_callers(limit, limit_ns):
     assert {"main", "slow", "nanosleep"} <= rows.keys()
     assert all(row["min_ns"] >= limit_ns for row in rows.values() if row["timed_calls"])
     trace.check()
+
+
+def test_space_around_a_value_is_no_part_of_it():
+    """As from "$(cat FILE)", where the file has Windows line ends."""
+    trace = record(build("calls"), 10, options=["-f", " leaf\r", "--depth", "1\r"])
+    assert trace.calls() == {"leaf": 10}
+    assert list(trace.functions("-f", "leaf \r")) == ["leaf"]
+    assert "leaf" in probewire("hist", "--trace", "leaf bits 2\r", build("calls"), 10).stdout

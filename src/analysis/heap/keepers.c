@@ -93,23 +93,30 @@ bool is_kept_by_library(struct trace *trace, uint32_t stack)
 	return is_in(trace, site, "libstdc++.") && is_kept_by_cxx(&frames, site);
 }
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 bool read_suppressions(const char *path, GStrvBuilder *patterns, GError **error)
 {
 	g_autofree char *text = NULL;
 	g_autoptr(GError) cause = NULL;
-	unsigned number = 0;
 
 	if (!g_file_get_contents(path, &text, NULL, &cause))
 		return fail(error, ERROR_FAILED, "cannot read the suppressions: %s",
 		            cause->message);
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		number++;
-		g_strstrip(line);
+
+	g_auto(GStrv) lines = g_regex_split_simple(
+		"\r\n|\r|\n",
+		text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0),
+		G_REGEX_RAW, 0);
+
+	for (unsigned number = 0; lines[number]; number++) {
+		char *line = g_strstrip(lines[number]);
+
 		if (g_str_has_prefix(line, "leak:") && line[strlen("leak:")])
-			g_strv_builder_add(patterns, line + strlen("leak:"));
+			g_strv_builder_add(patterns, g_strchug(line + strlen("leak:")));
 		else if (*line && *line != '#')
 			return fail(error, ERROR_FAILED, "%s:%u: a suppression reads leak:PATTERN",
-			            path, number);
+			            path, number + 1);
 	}
 	return true;
 }
