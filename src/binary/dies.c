@@ -2,6 +2,39 @@
 
 #include <glib.h>
 
+bool unit_next(Dwarf *dwarf, struct unit *unit)
+{
+	uint8_t type;
+
+	if (!dwarf || dwarf_get_units(dwarf, unit->handle, &unit->handle, NULL, &type, &unit->head,
+	                              &unit->contents) != 0)
+		return false;
+	if (type != DW_UT_skeleton || !unit->contents.addr)
+		unit->contents = unit->head;
+	return true;
+}
+
+static void visit_below(Dwarf_Die *parent, unsigned depth, scope_visitor *visit, void *data)
+{
+	Dwarf_Die die;
+
+	if (depth == DIE_MAX_NESTING)
+		return;
+	FOR_EACH_CHILD(die, parent)
+	{
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
+			visit(&die, tag == DW_TAG_inlined_subroutine, data);
+		visit_below(&die, depth + 1, visit, data);
+	}
+}
+
+void unit_visit_scopes(struct unit *unit, scope_visitor *visit, void *data)
+{
+	visit_below(&unit->contents, 0, visit, data);
+}
+
 static const char *text_of(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;

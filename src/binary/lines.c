@@ -37,8 +37,9 @@ static void find_held(const struct search *search, Dwarf_Die *die, GArray *held)
 			g_array_append_val(held, i);
 }
 
-static void note_scope(const struct search *search, Dwarf_Die *die, bool is_inlined)
+static void note_scope(Dwarf_Die *die, bool is_inlined, void *data)
 {
+	const struct search *search = data;
 	g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(size_t));
 
 	find_held(search, die, held);
@@ -53,21 +54,6 @@ static void note_scope(const struct search *search, Dwarf_Die *die, bool is_inli
 		else if ((*calls)->len < DIE_MAX_NESTING)
 			g_array_append_vals(*calls, die, 1);
 	}
-}
-
-static void note_scopes(const struct search *search, Dwarf_Die *parent, unsigned depth)
-{
-	Dwarf_Die die;
-
-	if (depth == DIE_MAX_NESTING || dwarf_child(parent, &die) != 0)
-		return;
-	do {
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-			note_scope(search, &die, tag == DW_TAG_inlined_subroutine);
-		note_scopes(search, &die, depth + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
 static void visit_address(const struct search *search, Dwarf_Die *unit, size_t index,
@@ -96,26 +82,22 @@ void lines_visit(const struct image *image, const uint64_t *addresses, size_t co
 {
 	struct search search = { addresses, count, g_new0(GArray *, count), g_new0(bool, count) };
 	Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die die, split;
-	uint8_t type;
+	struct unit unit = { 0 };
 
-	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0) {
+	while (unit_next(dwarf, &unit)) {
 		g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(size_t));
 		bool is_read = false;
 
-		find_held(&search, &die, held);
+		find_held(&search, &unit.head, held);
 		for (guint i = 0; i < held->len; i++) {
 			size_t index = g_array_index(held, size_t, i);
 
 			if (search.is_done[index])
 				continue;
 			if (!is_read)
-				note_scopes(&search,
-				            type == DW_UT_skeleton && split.addr ? &split : &die,
-				            0);
+				unit_visit_scopes(&unit, note_scope, &search);
 			is_read = search.is_done[index] = true;
-			visit_address(&search, &die, index, visit, data);
+			visit_address(&search, &unit.head, index, visit, data);
 		}
 	}
 	dwarf_end(dwarf);

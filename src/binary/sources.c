@@ -94,21 +94,12 @@ static void add_inlined(struct walk *walk, Dwarf_Die *die)
 		g_ptr_array_add(walk->sources->inlined, source);
 }
 
-static void walk_children(struct walk *walk, Dwarf_Die *parent, unsigned depth)
+static void add_scope(Dwarf_Die *die, bool is_inlined, void *walk)
 {
-	Dwarf_Die die;
-
-	if (depth == DIE_MAX_NESTING || dwarf_child(parent, &die) != 0)
-		return;
-	do {
-		int tag = dwarf_tag(&die);
-
-		if (tag == DW_TAG_subprogram)
-			add_function(walk, &die);
-		else if (tag == DW_TAG_inlined_subroutine)
-			add_inlined(walk, &die);
-		walk_children(walk, &die, depth + 1);
-	} while (dwarf_siblingof(&die, &die) == 0);
+	if (is_inlined)
+		add_inlined(walk, die);
+	else
+		add_function(walk, die);
 }
 
 struct sources *sources_read(const struct image *image)
@@ -117,9 +108,7 @@ struct sources *sources_read(const struct image *image)
 	g_autoptr(GHashTable) by_origin = g_hash_table_new(NULL, NULL);
 	struct walk walk = { sources, by_origin };
 	Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die die, split;
-	uint8_t type;
+	struct unit unit = { 0 };
 
 	*sources = (struct sources){
 		.all = g_hash_table_new_full(source_hash, source_equal, g_free, NULL),
@@ -127,8 +116,8 @@ struct sources *sources_read(const struct image *image)
 		.inlined = g_ptr_array_new(),
 		.strings = g_string_chunk_new(4096),
 	};
-	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0)
-		walk_children(&walk, type == DW_UT_skeleton && split.addr ? &split : &die, 0);
+	while (unit_next(dwarf, &unit))
+		unit_visit_scopes(&unit, add_scope, &walk);
 	dwarf_end(dwarf);
 	return sources;
 }

@@ -4,10 +4,6 @@
 #include "binary/dies.h"
 #include "plan/arguments/signature.h"
 
-#define FOR_EACH_CHILD(child, parent)                                                              \
-	for (int end_ = dwarf_child(parent, &(child)); !end_;                                      \
-	     end_ = dwarf_siblingof(&(child), &(child)))
-
 /* The type that `owner` has, without typedefs and qualifiers. False for void. */
 bool die_type(Dwarf_Die *owner, Dwarf_Die *type);
 

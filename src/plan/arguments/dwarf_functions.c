@@ -17,44 +17,31 @@ struct described_functions {
 	GHashTable *by_address; /* to a Dwarf_Die */
 };
 
-static void index_children(GHashTable *by_address, Dwarf_Die *parent, unsigned depth)
+static void index_function(Dwarf_Die *die, bool is_inlined, void *by_address)
 {
 	Dwarf_Addr base, start, end;
-	Dwarf_Die die;
+	void *first;
 
-	FOR_EACH_CHILD(die, parent)
-	{
-		/* A function's first range holds its entry, and any other its cold part. */
-		if (dwarf_tag(&die) == DW_TAG_subprogram &&
-		    dwarf_ranges(&die, 0, &base, &start, &end) > 0) {
-			/* The linker may have folded several into one, which is then none of them.
-			 */
-			bool is_taken = g_hash_table_contains(by_address, GSIZE_TO_POINTER(start));
-			Dwarf_Die *first = g_hash_table_lookup(by_address, GSIZE_TO_POINTER(start));
-
-			if (!is_taken)
-				g_hash_table_insert(by_address, GSIZE_TO_POINTER(start),
-				                    g_memdup2(&die, sizeof(die)));
-			else if (first && !g_str_equal(die_name(first), die_name(&die)))
-				g_hash_table_insert(by_address, GSIZE_TO_POINTER(start), NULL);
-		}
-		if (depth < DIE_MAX_NESTING)
-			index_children(by_address, &die, depth + 1);
-	}
+	/* A function's first range holds its entry, and any other its cold part. */
+	if (is_inlined || dwarf_ranges(die, 0, &base, &start, &end) <= 0)
+		return;
+	/* The linker may have folded several into one, which is then none of them. */
+	if (!g_hash_table_lookup_extended(by_address, GSIZE_TO_POINTER(start), NULL, &first))
+		g_hash_table_insert(by_address, GSIZE_TO_POINTER(start),
+		                    g_memdup2(die, sizeof(*die)));
+	else if (first && !g_str_equal(die_name(first), die_name(die)))
+		g_hash_table_insert(by_address, GSIZE_TO_POINTER(start), NULL);
 }
 
 struct described_functions *described_functions_read(const struct image *image)
 {
 	struct described_functions *functions = g_new(struct described_functions, 1);
 	Dwarf *dwarf = functions->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die die, split;
-	uint8_t type;
+	struct unit unit = { 0 };
 
 	functions->by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	while (dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0)
-		index_children(functions->by_address,
-		               type == DW_UT_skeleton && split.addr ? &split : &die, 0);
+	while (unit_next(dwarf, &unit))
+		unit_visit_scopes(&unit, index_function, functions->by_address);
 	return functions;
 }
 
