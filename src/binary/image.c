@@ -259,3 +259,11 @@ Elf_Scn *image_section(const struct image *image, const char *name)
 			break;
 	return section;
 }
+
+GElf_Shdr image_section_header(const struct image *image, const char *name)
+{
+	Elf_Scn *section = image_section(image, name);
+	GElf_Shdr header;
+
+	return section && gelf_getshdr(section, &header) ? header : (GElf_Shdr){ 0 };
+}

@@ -62,3 +62,6 @@ const char *image_string(const struct image *image, uint64_t address);
 Elf_Scn *image_next_section(const struct image *image, Elf_Scn *section, GElf_Shdr *header,
                             const char **name);
 Elf_Scn *image_section(const struct image *image, const char *name);
+
+/* All zeros if there is no such section. */
+GElf_Shdr image_section_header(const struct image *image, const char *name);

@@ -1,5 +1,6 @@
 #include "binary/lines.h"
 
+#include "base/compare.h"
 #include "binary/dies.h"
 
 struct search {
@@ -10,29 +11,14 @@ struct search {
 	bool *is_done;
 };
 
-/* How many addresses lie below `address`. */
-static size_t rank_of(const struct search *search, uint64_t address)
-{
-	size_t low = 0, high = search->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (search->addresses[middle] < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* Appends the index of each address in the code of `die`. Discarded code is said to lie at 0. */
 static void find_held(const struct search *search, Dwarf_Die *die, GArray *held)
 {
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		for (size_t i = rank_of(search, start);
+		for (size_t i =
+		             count_below(search->addresses, search->count, sizeof(uint64_t), start);
 		     start && i < search->count && search->addresses[i] < end; i++)
 			g_array_append_val(held, i);
 }

@@ -124,16 +124,8 @@ void symbols_free(struct symbols *symbols)
 const struct symbol *symbols_function_before(const struct symbols *symbols, uint64_t address)
 {
 	const struct symbol *list = (const struct symbol *)symbols->list->data, *found = NULL;
-	size_t low = 0, high = symbols->list->len;
+	size_t low = count_below(list, symbols->list->len, sizeof(*list), address + 1);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (list[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (low-- > 0 && (!found || list[low].address == found->address))
 		if (list[low].is_function)
 			found = &list[low];

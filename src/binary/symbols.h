@@ -4,8 +4,8 @@
 #include "binary/image.h"
 
 struct symbol {
-	const char *name; /* without its version */
 	uint64_t address, size;
+	const char *name; /* without its version */
 	uint32_t file;    /* tells the source files of static functions apart; 0 if global */
 	bool is_function; /* or else a label, or the resolver of an indirect function */
 	bool is_label;

@@ -8,14 +8,6 @@ enum {
 	NOTE_VERSION = 3
 };
 
-static uint64_t base_address(const struct image *image)
-{
-	Elf_Scn *section = image_section(image, ".stapsdt.base");
-	GElf_Shdr header;
-
-	return section && gelf_getshdr(section, &header) ? header.sh_addr : 0;
-}
-
 static void add_note(GArray *notes, struct bytes in, uint64_t base)
 {
 	struct usdt_note note = { .address = take_uint(&in, sizeof(uint64_t)) };
@@ -40,7 +32,7 @@ GArray *usdt_notes_read(const struct image *image)
 	GArray *notes = g_array_new(false, false, sizeof(struct usdt_note));
 	Elf_Scn *section = image_section(image, ".note.stapsdt");
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	uint64_t base = data ? base_address(image) : 0;
+	uint64_t base = data ? image_section_header(image, ".stapsdt.base").sh_addr : 0;
 	size_t owner, body;
 	GElf_Nhdr header;
 

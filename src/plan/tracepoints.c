@@ -5,18 +5,9 @@
 #include "base/compare.h"
 #include "events/description.h"
 
-/* Of size 0 if there is no such section. */
-static GElf_Shdr header_of(const struct image *image, const char *name)
-{
-	Elf_Scn *section = image_section(image, name);
-	GElf_Shdr header;
-
-	return section && gelf_getshdr(section, &header) ? header : (GElf_Shdr){ 0 };
-}
-
 struct plan_array tracepoint_section(const struct image *image, const char *name, size_t item_size)
 {
-	GElf_Shdr header = header_of(image, name);
+	GElf_Shdr header = image_section_header(image, name);
 	const struct segment *segment = image_segment(image, header.sh_addr);
 
 	if (!header.sh_size || !segment || header.sh_size > segment->end - header.sh_addr)
@@ -27,7 +18,7 @@ struct plan_array tracepoint_section(const struct image *image, const char *name
 GArray *tracepoint_sites_read(const struct image *image)
 {
 	GArray *sites = g_array_new(false, false, sizeof(struct tracepoint_site));
-	GElf_Shdr header = header_of(image, PWIRE_SITE_SECTION_);
+	GElf_Shdr header = image_section_header(image, PWIRE_SITE_SECTION_);
 	struct pwire_site raw;
 
 	for (uint64_t at = header.sh_addr; at - header.sh_addr + sizeof(raw) <= header.sh_size &&
@@ -79,7 +70,8 @@ static void follow_relocation(const struct relocation *relocation, void *data)
 GHashTable *tracepoint_enums_read(const struct dynamic *dynamic)
 {
 	const struct image *image = dynamic->image;
-	struct enum_search search = { image, header_of(image, PWIRE_ENUM_SECTION_), enums_new() };
+	struct enum_search search = { image, image_section_header(image, PWIRE_ENUM_SECTION_),
+		                      enums_new() };
 	uint64_t pointer;
 
 	if (search.section.sh_size && !image->is_position_dependent)
@@ -112,7 +104,7 @@ enum section_role section_role_of(const char *name)
 
 bool is_library_code(const struct image *image, uint64_t address)
 {
-	GElf_Shdr header = header_of(image, PWIRE_HELPER_SECTION_);
+	GElf_Shdr header = image_section_header(image, PWIRE_HELPER_SECTION_);
 
 	return address - header.sh_addr < header.sh_size;
 }

@@ -1,4 +1,5 @@
 #include "plan/usdt.h"
+#include "base/compare.h"
 
 #include <string.h>
 
@@ -137,17 +138,7 @@ GArray *usdt_select(const struct dynamic *dynamic, struct event_table *events)
 
 guint usdt_first_from(const GArray *probes, uint64_t address)
 {
-	guint low = 0, high = probes->len;
-
-	while (low < high) {
-		guint middle = (low + high) / 2;
-
-		if (usdt_at(probes, middle)->address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return count_below(probes->data, probes->len, sizeof(struct usdt_probe), address);
 }
 
 static bool moves(const struct site *site, uint64_t address)

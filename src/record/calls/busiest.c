@@ -1,5 +1,6 @@
 #include "record/calls/busiest.h"
 
+#include "base/compare.h"
 #include "base/lock.h"
 
 enum {
@@ -67,7 +68,7 @@ static int by_most_samples(const void *left, const void *right)
 {
 	const struct tally *a = left, *b = right;
 
-	return (a->samples < b->samples) - (a->samples > b->samples);
+	return COMPARE(b->samples, a->samples);
 }
 
 struct tiny_functions busiest_tiny_functions(struct busiest *busiest, uint64_t tiny_ticks)

@@ -1,5 +1,6 @@
 #include "record/calls/parking.h"
 
+#include "base/compare.h"
 #include "base/lock.h"
 
 enum {
@@ -7,14 +8,11 @@ enum {
 	MAX_CANDIDATES = 64,
 };
 
-static int compare(const void *left, const void *right, void *unused)
+static int compare(const void *left, const void *right, G_GNUC_UNUSED void *data)
 {
 	const struct parked *a = left, *b = right;
 
-	(void)unused;
-	if (a->position != b->position)
-		return a->position < b->position ? -1 : 1;
-	return (a->serial > b->serial) - (a->serial < b->serial);
+	return COMPARE(a->position, b->position) ?: COMPARE(a->serial, b->serial);
 }
 
 void parking_init(struct parking *parking)
