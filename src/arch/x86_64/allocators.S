@@ -5,8 +5,6 @@
  */
 #include "arch/x86_64/asm.inc"
 
-#define PCREL_SDATA4 0x1b
-
 BEGIN arch_allocator_entry
 	.cfi_personality PCREL_SDATA4, heap_personality
 	lea -8(%rsp), %rsp

@@ -1,5 +1,8 @@
 /* asm.inc: brackets for the routines of the runtime. */
 
+/* How a frame table points to a personality routine. */
+#define PCREL_SDATA4 0x1b
+
 .macro HIDDEN name
 	.globl \name
 	.hidden \name

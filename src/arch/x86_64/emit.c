@@ -72,7 +72,7 @@ void emit_allocator_hook(struct snippet *out, uint32_t body, uint64_t usable_siz
 	put_bytes(out, &traits, sizeof(traits));
 }
 
-static void step_with_shift(struct snippet *out, uint32_t origin, int16_t shift)
+void put_step(struct snippet *out, uint32_t origin, int16_t shift)
 {
 	out->steps[out->step_count++] =
 		(struct plan_origin){ out->at + out->size, origin, shift, 0 };
@@ -82,10 +82,10 @@ static void step_with_shift(struct snippet *out, uint32_t origin, int16_t shift)
 void emit_usdt(struct snippet *out, uint32_t record, uint32_t origin)
 {
 	PUT(out, 0x48, 0x8d, 0x64, 0x24, 0x100 - RED_ZONE); /* lea -128(%rsp), %rsp */
-	step_with_shift(out, origin, RED_ZONE);
+	put_step(out, origin, RED_ZONE);
 	PUT(out, 0xff, 0x35); /* push record.return_address(%rip) */
 	put_distance(out, record, 0);
-	step_with_shift(out, origin, RED_ZONE + 8);
+	put_step(out, origin, RED_ZONE + 8);
 	PUT(out, 0xff, 0x15); /* call *entry(%rip) */
 	put_distance(out, ENTRY_USDT * sizeof(uint64_t), 0);
 	PUT(out, 0x0f, 0x1f, 0x05); /* nopl record(%rip) */

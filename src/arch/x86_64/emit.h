@@ -20,3 +20,6 @@ void put_distance_to_address(struct snippet *out, uint64_t address, size_t rest)
 
 /* The 64 bits that `address` has once its module is loaded. */
 void put_address(struct snippet *out, uint64_t address);
+
+/* What comes next stands for the module offset `origin`, with the stack pointer `shift` lower. */
+void put_step(struct snippet *out, uint32_t origin, int16_t shift);

@@ -45,5 +45,8 @@
 
 #define CALIBRATION_PROBE 1
 
+/* As glibc registers it. The kernel looks for it just before where a sequence aborts to. */
+#define RSEQ_SIGNATURE 0x53053053
+
 #define RED_ZONE 128
 #define USDT_NOP_SIZE 7

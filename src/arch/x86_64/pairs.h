@@ -4,7 +4,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "arch/x86_64/layout.h"
 #include "base/slots.h"
+
+#define ARCH_QUOTE(text) #text
+#define ARCH_LONG(macro) ".long " ARCH_QUOTE(macro) "\n"
 
 /* Not below the number of CPUs if the thread has no restartable sequences. */
 static inline uint32_t arch_current_cpu(ptrdiff_t rseq)
@@ -20,15 +24,15 @@ static inline uint32_t arch_current_cpu(ptrdiff_t rseq)
  * interrupted before its last store. Starting again would never end under single-stepping.
  */
 #define ARCH_SEQUENCE(body)                                                                        \
-	"jmp 0f\n.byte 0x0f, 0xb9, 0x3d\n.long 0x53053053\n"                                       \
-	"4: jmp %l[failed]\n"                                                                      \
-	"0: lea 3f(%%rip), %%rcx\n"                                                                \
-	"mov %%rcx, %%fs:8(%[rseq])\n"                                                             \
-	"1: cmp %%fs:4(%[rseq]), %[cpu]\n"                                                         \
-	"jne %l[failed]\n" body "2: .pushsection .data.rel.ro, \"aw\"\n"                           \
-	".p2align 5\n"                                                                             \
-	"3: .quad 0, 1b, 2b - 1b, 4b\n"                                                            \
-	".popsection"
+	"jmp 0f\n.byte 0x0f, 0xb9, 0x3d\n" ARCH_LONG(                                              \
+		RSEQ_SIGNATURE) "4: jmp %l[failed]\n"                                              \
+				"0: lea 3f(%%rip), %%rcx\n"                                        \
+				"mov %%rcx, %%fs:8(%[rseq])\n"                                     \
+				"1: cmp %%fs:4(%[rseq]), %[cpu]\n"                                 \
+				"jne %l[failed]\n" body "2: .pushsection .data.rel.ro, \"aw\"\n"   \
+				".p2align 5\n"                                                     \
+				"3: .quad 0, 1b, 2b - 1b, 4b\n"                                    \
+				".popsection"
 
 /* Code built without vector registers runs where the program may be using any of them. */
 #ifdef __SSE2__

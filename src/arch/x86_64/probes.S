@@ -8,7 +8,6 @@
 #include "arch/x86_64/probes.inc"
 
 #define RSEQ_CS 8
-#define RSEQ_SIGNATURE 0x53053053
 
 /* Takes a line back from the recorder's core before it is needed. */
 #define PREFETCH_DISTANCE 2048

@@ -7,13 +7,9 @@ enum {
 	DISTANCE_SIZE = 4,
 };
 
-static void put_step(struct snippet *out, uint64_t address, int16_t stack_shift)
+static void put_step_at(struct snippet *out, uint64_t address, int16_t stack_shift)
 {
-	out->steps[out->step_count++] = (struct plan_origin){
-		.stub = out->at + out->size,
-		.original = address - out->module_start,
-		.stack_shift = stack_shift,
-	};
+	put_step(out, address - out->module_start, stack_shift);
 }
 
 static void put_copy(struct snippet *out, const struct instruction *in)
@@ -42,9 +38,9 @@ static void move_branch(struct snippet *out, const struct instruction *in, uint3
 	/* loop and jrcxz have no long form: they hop to a long jump, which is otherwise skipped. */
 	put_bytes(out, in->bytes, in->field);
 	PUT(out, ARCH_SHORT_JUMP_SIZE);
-	put_step(out, in->address + in->size, 0);
+	put_step_at(out, in->address + in->size, 0);
 	PUT(out, OPCODE_SHORT_JUMP, ARCH_JUMP_SIZE);
-	put_step(out, in->target, 0);
+	put_step_at(out, in->target, 0);
 	emit_jump(out, place);
 }
 
@@ -58,11 +54,11 @@ static void move_call(struct snippet *out, const struct instruction *in, uint32_
 	uint8_t jump_size = place == PLACE_UNCHANGED ? in->size : ARCH_JUMP_SIZE;
 
 	PUT(out, OPCODE_CALL, 1, 0, 0, 0, ARCH_TRAP_BYTE);
-	put_step(out, in->address, 8);
+	put_step_at(out, in->address, 8);
 	PUT(out, 0x48, 0x8d, 0x64, 0x24, 0x08); /* lea 8(%rsp), %rsp */
-	put_step(out, in->address, 0);
+	put_step_at(out, in->address, 0);
 	PUT(out, 0xff, 0x35, jump_size, 0, 0, 0); /* push the address that follows the jump */
-	put_step(out, in->address, 8);
+	put_step_at(out, in->address, 8);
 	if (place == PLACE_UNCHANGED) {
 		uint8_t *modrm = out->bytes + out->size + in->form_offset;
 

@@ -27,7 +27,6 @@
 #define OP_breg(n) (0x70 + (n))
 #define RSP 7
 #define RIP 16
-#define PCREL_SDATA4 0x1b
 #define INDIRECT 0x80
 
 #define OFFSET_IS(comparison, n) OP_breg(RIP), 0, OP_lit(SLOT_SIZE - 1), OP_and, OP_lit(n), comparison

@@ -4,6 +4,8 @@
 #include <elf.h>
 #include <sys/user.h>
 
+#include "arch/x86_64/layout.h"
+
 struct arch_registers {
 	struct user_regs_struct user; /* the register set NT_PRSTATUS */
 };
@@ -16,6 +18,6 @@ enum {
 	ARCH_MAX_VECTORS_SIZE = 16 << 10,
 	ARCH_MAX_FRAME_SIZE = ARCH_MAX_VECTORS_SIZE + 1024,
 	ARCH_SIGNAL_FRAME_WORDS = 39,
-	ARCH_RED_ZONE = 128,
+	ARCH_RED_ZONE = RED_ZONE,
 	ARCH_FRAME_ALIGNMENT = 64,
 };
