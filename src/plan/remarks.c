@@ -6,109 +6,26 @@
 #include "binary/demangle.h"
 #include "plan/arguments/captures.h"
 #include "plan/modules.h"
+#include "plan/near_misses.h"
 #include "plan/replanning.h"
 
 enum {
-	MAX_SUGGESTIONS = 3,
-	MAX_COMPARED_LENGTH = 128,
 	MAX_REMARKS_ON_FUNCTIONS = 10,
-	TOO_FAR = 1000,
 };
-
-/* The names nearest to a glob that matched nothing, the nearest first. */
-struct near_misses {
-	char *sought; /* in lower case, without wildcards */
-	struct miss {
-		char *name;
-		size_t distance;
-	} best[MAX_SUGGESTIONS];
-};
-
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t row[MAX_COMPARED_LENGTH + 1], length = strlen(b);
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 1; j <= length; j++) {
-			size_t replaced = diagonal + (*a != b[j - 1]);
-
-			diagonal = row[j];
-			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
-/* A slip of the finger is nearer than a name that only contains what was sought. */
-static size_t distance_to(const char *sought, const char *name)
-{
-	g_autofree char *lower = g_ascii_strdown(name, -1);
-	size_t length = strlen(lower), sought_length = strlen(sought);
-	size_t slips = sought_length < 5 ? 1 : 2;
-
-	if (length <= MAX_COMPARED_LENGTH && length <= sought_length + slips &&
-	    sought_length <= length + slips && edit_distance(sought, lower) <= slips)
-		return edit_distance(sought, lower);
-	return *sought && strstr(lower, sought) ? MIN(slips + length, TOO_FAR - 1) : TOO_FAR;
-}
-
-static void consider(struct near_misses *misses, const char *symbol)
-{
-	char *name = demangle(symbol, NAME_SHORT);
-	struct miss miss = { name, distance_to(misses->sought, name) };
-
-	for (size_t i = 0; i < MAX_SUGGESTIONS && g_strcmp0(misses->best[i].name, name) != 0; i++) {
-		if (miss.distance < misses->best[i].distance) {
-			struct miss displaced = misses->best[i];
-
-			misses->best[i] = miss;
-			miss = displaced;
-		}
-	}
-	g_free(miss.name);
-}
-
-static struct near_misses seek(const char *glob)
-{
-	g_auto(GStrv) pieces = g_strsplit_set(glob, "*?", -1);
-	g_autofree char *joined = g_strjoinv("", pieces);
-	struct near_misses misses = { .sought = g_ascii_strdown(joined, strcspn(joined, "(")) };
-
-	for (size_t i = 0; i < MAX_SUGGESTIONS; i++)
-		misses.best[i].distance = TOO_FAR;
-	return misses;
-}
-
-/* Uses `misses` up. */
-static void suggest(GString *remark, struct near_misses *misses)
-{
-	for (size_t i = 0; i < MAX_SUGGESTIONS && misses->best[i].name; i++) {
-		g_string_append_printf(remark, "%s'%s'", i ? " or " : "; did you mean ",
-		                       misses->best[i].name);
-		g_free(misses->best[i].name);
-	}
-	if (misses->best[0].distance < TOO_FAR)
-		g_string_append_c(remark, '?');
-	g_free(misses->sought);
-}
 
 static void append_near_misses(GString *remark, struct planner *planner, const struct glob *glob)
 {
-	struct near_misses misses = seek(glob->name);
+	struct near_misses misses = near_misses_seek(glob->name);
 	const struct function *function;
 
 	for (guint i = 0; glob->role == GLOB_LIBRARY && i < planner->modules->len; i++)
-		consider(&misses, ((struct module *)planner->modules->pdata[i])->name);
+		near_misses_consider(&misses, ((struct module *)planner->modules->pdata[i])->name);
 	for (uint64_t id = 1;
 	     glob->role != GLOB_LIBRARY && (function = planner_function(planner, id)); id++)
-		consider(&misses, function->symbol);
+		near_misses_consider(&misses, function->symbol);
 	for (guint i = 0; glob->role != GLOB_LIBRARY && i < planner->other_symbols->len; i++)
-		consider(&misses, planner->other_symbols->pdata[i]);
-	suggest(remark, &misses);
+		near_misses_consider(&misses, planner->other_symbols->pdata[i]);
+	near_misses_suggest(remark, &misses);
 }
 
 static void remark_on_events(const struct event_table *events, const char *option,
@@ -119,14 +36,14 @@ static void remark_on_events(const struct event_table *events, const char *optio
 
 	event_table_add_remarks(events, remarks);
 	for (guint i = 0; i < missed->len; i++) {
-		struct near_misses misses = seek(missed->pdata[i]);
+		struct near_misses misses = near_misses_seek(missed->pdata[i]);
 		GString *remark = g_string_new(NULL);
 
 		g_string_printf(remark, "%s '%s' matched no event", option,
 		                (char *)missed->pdata[i]);
 		for (const GList *name = names; name; name = name->next)
-			consider(&misses, name->data);
-		suggest(remark, &misses);
+			near_misses_consider(&misses, name->data);
+		near_misses_suggest(remark, &misses);
 		g_ptr_array_add(remarks, g_string_free(remark, FALSE));
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "binary/demangle.h"
+#include "plan/arguments/prototype.h"
 #include "plan/modules.h"
 
 static enum linkage linkage_of(const struct module_state *state, const struct function *function)

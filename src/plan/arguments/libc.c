@@ -1,5 +1,5 @@
 /* libc.c: prototypes of common calls. A buffer that the call fills is a pointer, not a string. */
-#include "plan/arguments/request.h"
+#include "plan/arguments/prototype.h"
 
 static const struct {
 	const char *names; /* each between spaces */

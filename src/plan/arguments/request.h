@@ -19,12 +19,6 @@ struct value_request *value_request_parse(const char *text, GError **error);
 void value_request_free(struct value_request *request);
 DEFINE_AUTO(value_request)
 
-/* Types as in C, such as "(const char *path, int) -> long". Adds to `signature`. */
-bool signature_from_prototype(const char *prototype, struct signature *signature, GError **error);
-
-/* That of a function of the C library, or NULL. */
-const char *libc_prototype(const char *name);
-
 /* Its filter, for the arguments; or with `filters_result`, for the result and then those. */
 struct filter *value_request_bind(const struct value_request *request,
                                   const struct signature *signature, GError **error);
