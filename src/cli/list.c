@@ -26,12 +26,11 @@ static bool check_traceable(const char *path, GError **error)
 	return dynamic_is_library(image) || program_accepts_preload("", path, &load_first, error);
 }
 
-static void print_function(struct document *document, struct planner *planner,
-                           const struct listed_function *listed)
+static void print_function(struct document *document, const struct listed_function *listed)
 {
 	const struct function *function = listed->function;
-	struct function_source source = listed->is_kernels ? (struct function_source){ 0 }
-	                                                   : planner_source(planner, function);
+	struct function_source source =
+		listed->is_kernels ? (struct function_source){ 0 } : planner_source(function);
 	g_autofree char *name = demangle(function->symbol, NAME_SHORT);
 	g_autofree char *base = source.file ? g_path_get_basename(source.file) : NULL;
 	g_autofree char *place = base ? g_strdup_printf("%s:%u", base, source.line) : NULL;
@@ -86,8 +85,8 @@ static void print_events(struct document *document, const GPtrArray *events)
 	}
 }
 
-static bool print_list(struct planner *planner, const GArray *list, const GPtrArray *events,
-                       enum output_format format, GError **error)
+static bool print_list(const GArray *list, const GPtrArray *events, enum output_format format,
+                       GError **error)
 {
 	static const struct heading functions[] = {
 		{ "name", NULL },     { "module", "Module" }, { "method", "Method" },
@@ -105,7 +104,7 @@ static bool print_list(struct planner *planner, const GArray *list, const GPtrAr
 		const struct listed_function *listed =
 			&g_array_index(list, struct listed_function, i);
 
-		print_function(document, planner, listed);
+		print_function(document, listed);
 		timed += listed->is_timed;
 		skipped += !listed->method;
 	}
@@ -146,7 +145,7 @@ static bool list_program(const char *name, pid_t pid, const struct selection *se
 		kernel_listing_add_functions(&kernel, list);
 		kernel_listing_add_events(&kernel, events);
 	}
-	if (!print_list(planner, list, events, format, error))
+	if (!print_list(list, events, format, error))
 		return false;
 
 	g_auto(GStrv) remarks = planner_remarks(planner);

@@ -234,8 +234,7 @@ const struct function *planner_function(struct planner *planner, uint64_t id)
 	return function_table_get(planner->functions, id);
 }
 
-struct function_source planner_source(struct planner *planner G_GNUC_UNUSED,
-                                      const struct function *function)
+struct function_source planner_source(const struct function *function)
 {
 	struct module_state *state = state_of(function->module);
 	const struct source *source = state->symbols && function->address

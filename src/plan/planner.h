@@ -145,7 +145,7 @@ struct function_source {
 };
 
 /* Slow the first time for a module. Library calls have no source. For the planning thread. */
-struct function_source planner_source(struct planner *planner, const struct function *function);
+struct function_source planner_source(const struct function *function);
 
 /*
  * Sentences for the end of a recording: each GLOB that never matched, with near misses, and each

@@ -113,7 +113,7 @@ char *planner_first_miss(struct planner *planner)
 	return NULL;
 }
 
-static char *remark_on_target(struct planner *planner, const struct target *target)
+static char *remark_on_target(const struct target *target)
 {
 	const struct function *function = target->function;
 	g_autofree char *name = demangle(function->symbol, NAME_SHORT);
@@ -125,7 +125,7 @@ static char *remark_on_target(struct planner *planner, const struct target *targ
 	/* Reading a system library's debug information takes longer than many a recording. */
 	bool is_worth_asking =
 		function->family == function->id && state_of(function->module)->is_traced;
-	uint32_t inlined = is_worth_asking ? planner_source(planner, function).inlined : 0;
+	uint32_t inlined = is_worth_asking ? planner_source(function).inlined : 0;
 
 	if (!inlined)
 		return NULL;
@@ -157,8 +157,7 @@ GStrv planner_remarks(struct planner *planner)
 		for (guint j = 0; survey && j < survey->map->regions->len; j++) {
 			bool is_due = survey->targets[j].is_named &&
 			              remarks->len < MAX_REMARKS_ON_FUNCTIONS;
-			char *remark =
-				is_due ? remark_on_target(planner, &survey->targets[j]) : NULL;
+			char *remark = is_due ? remark_on_target(&survey->targets[j]) : NULL;
 
 			if (remark)
 				g_ptr_array_add(remarks, remark);

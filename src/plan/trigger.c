@@ -13,8 +13,7 @@ static char *parse(const char *text, uint64_t *slow_ns, GError **error)
 	if (!sign) {
 		fail(error, ERROR_USAGE,
 		     "it needs a function and a time, as in 'serve>10ms'; the quotes keep the "
-		     "shell "
-		     "from taking the >");
+		     "shell from taking the >");
 		return NULL;
 	}
 

@@ -259,7 +259,7 @@ static const struct function *take_sourceless(struct catalog *catalog)
 void catalog_write_sources(struct catalog *catalog)
 {
 	for (const struct function *function; (function = take_sourceless(catalog));) {
-		struct function_source source = planner_source(catalog->planner, function);
+		struct function_source source = planner_source(function);
 
 		if (source.file)
 			trace_write_record(catalog->writer, RECORD_SOURCE, "usuu",

@@ -95,7 +95,7 @@ static void ask_about_functions(struct planner *planner, const struct plan *plan
 
 	for (uint64_t id = 1; (function = planner_function(planner, id)); id++) {
 		g_free(demangle(function->symbol, NAME_WITH_PARAMETERS));
-		planner_source(planner, function);
+		planner_source(function);
 	}
 	for (uint64_t at = 0; at < MIN(plan->span, 0x4000); at += 61)
 		planner_locate(planner, plan->first_location + at, &offset);
