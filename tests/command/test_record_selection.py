@@ -1,7 +1,7 @@
 """The options of `record` that choose functions and calls. See tests/programs/layers.c."""
 import pytest
 
-from harness import build, record, record_unchanged
+from harness import build, probewire, record, record_unchanged
 
 PROGRAM = {"main": 1, "outer": 3, "middle": 6, "inner": 14, "slow": 1, "aside": 1, "compare": 1}
 PLUGIN = {"plugin_outer": 1, "inner": 5}
