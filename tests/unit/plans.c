@@ -61,7 +61,11 @@ static const struct selection selections[] = {
 
 START_TEST(every_hook_is_planned_whatever_is_selected)
 {
-	struct process process = process_with(selections[_i]);
+	struct selection selection = selections[_i];
+
+	selection.hears_deaths = true;
+
+	struct process process = process_with(selection);
 	uint32_t all = (1U << ENTRY_COUNT) - (1U << ENTRY_FIRST_HOOK);
 
 	ck_assert_uint_eq(hooks_in(plan_of(&process, LOADER)->plan), 1U << HOOK_LOADER_EVENT);
