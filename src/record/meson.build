@@ -2,7 +2,7 @@ record_sources = files(
   'call_notes.c', 'catalog.c', 'commands.c', 'windows.c', 'calls/pauses.c', 'drain.c', 'field_runs.c', 'fields.c', 'recording.c', 'roster.c',
   'round.c', 'source.c', 'stream.c', 'summary.c', 'ticker.c', 'tracing.c',
   'calls/busiest.c', 'calls/notices.c', 'calls/pairing.c', 'calls/parking.c', 'calls/plain.c',
-  'calls/scribe.c', 'calls/stacks.c', 'calls/tallies.c',
+  'calls/overhead.c', 'calls/scribe.c', 'calls/stacks.c', 'calls/tallies.c',
   'flight/cause.c', 'flight/flight.c', 'flight/shelf.c', 'flight/snapshot.c', 'flight/status.c',
   'flight/watch.c',
   'heap/names.c', 'heap/places.c', 'heap/source.c',

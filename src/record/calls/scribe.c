@@ -1,6 +1,7 @@
 #include "record/calls/scribe.h"
 
 #include "record/call_notes.h"
+#include "record/calls/overhead.h"
 #include "record/calls/tallies.h"
 #include "record/flight/watch.h"
 
@@ -114,83 +115,17 @@ struct encoder *scribe_put_op(struct scribe *scribe, enum op op, uint64_t time)
 	return scribe->encoder;
 }
 
-static void put_with(struct scribe *scribe, enum op op, uint64_t time, uint64_t operand)
+void scribe_put_with(struct scribe *scribe, enum op op, uint64_t time, uint64_t operand)
 {
 	put(scribe, op, time);
 	append_varint(scribe->encoder->operands, operand);
-}
-
-/* Accounts for the tracer's own time between the last event written and one at `time`. */
-static void put_own_time(struct scribe *scribe, struct overhead total, uint64_t time)
-{
-	struct overhead *done = &scribe->overhead_written;
-
-	if (total.paused_ticks > done->paused_ticks) {
-		uint64_t ticks = MIN(total.paused_ticks - done->paused_ticks,
-		                     MAX(time, scribe->written) - scribe->written);
-
-		put_with(scribe, OP_PAUSE, scribe->written + ticks, ticks);
-		done->paused_ticks = total.paused_ticks;
-	}
-	if (total.filtered_probes > done->filtered_probes) {
-		put_with(scribe, OP_FILTERED, time, total.filtered_probes - done->filtered_probes);
-		done->filtered_probes = total.filtered_probes;
-	}
-}
-
-static uint64_t part_way(uint64_t from, uint64_t to, double share)
-{
-	return to > from ? from + (uint64_t)((to - from) * share) : from;
-}
-
-/* The tracer's own time has no exact place, so it is spread over the time that the thread ran. */
-static void put_waits(struct scribe *scribe, struct overhead total, uint64_t time)
-{
-	struct schedule *schedule = &scribe->waits->schedule;
-	const struct overhead *done = &scribe->overhead_written;
-	uint64_t running = 0;
-
-	for (uint64_t start = scribe->written, end; start < time; start = end) {
-		enum run_state state = schedule_at(schedule, start, &end);
-
-		if (state == STATE_RUNNING ||
-		    (state == STATE_UNKNOWN &&
-		     time - scribe->written <= scribe->waits->shortest_wait))
-			continue;
-
-		uint64_t ran = start - scribe->written;
-
-		if (ran) {
-			running = running ?: ran + schedule_running(schedule, start, time);
-
-			double share = (double)ran / running;
-			struct overhead part = {
-				part_way(done->paused_ticks, total.paused_ticks, share),
-				part_way(done->filtered_probes, total.filtered_probes, share),
-			};
-
-			put_own_time(scribe, part, start);
-			running -= MIN(ran, running);
-		}
-		if (scribe->written < start)
-			put_with(scribe, OP_WAIT, start, STATE_RUNNING);
-		put_with(scribe, OP_WAIT, MIN(end, time), state);
-	}
-}
-
-/* Accounts for all the time before an event at `time` that the program did not get. */
-static void put_overhead(struct scribe *scribe, struct overhead total, uint64_t time)
-{
-	if (scribe->waits)
-		put_waits(scribe, total, time);
-	put_own_time(scribe, total, time);
 }
 
 static void put_resume(struct scribe *scribe, struct frame *frame, uint64_t suspended,
                        uint64_t time)
 {
 	frame->flags |= FRAME_PENDING; /* A block that opens now must not list it. */
-	put_with(scribe, OP_RESUME, time, site_of(scribe, frame)->id);
+	scribe_put_with(scribe, OP_RESUME, time, site_of(scribe, frame)->id);
 	append_varint(scribe->encoder->operands, ns_between(scribe, frame->time, scribe->written));
 	append_varint(scribe->encoder->operands, ns_between(scribe, suspended, scribe->written));
 	frame->flags &= ~FRAME_PENDING;
@@ -198,7 +133,7 @@ static void put_resume(struct scribe *scribe, struct frame *frame, uint64_t susp
 
 static void put_entry(struct scribe *scribe, struct frame *frame, const struct site *site)
 {
-	put_overhead(scribe, frame->before, frame->time);
+	overhead_write(scribe, frame->before, frame->time);
 	if (frame->notes) {
 		call_notes_write_kept(scribe, frame->notes, frame->time);
 		g_clear_slist(&frame->notes, g_free);
@@ -313,7 +248,7 @@ const struct frame *scribe_close(struct scribe *scribe, enum op how, uint64_t ti
 	if (is_written(frame)) {
 		if (scribe->recording->flight && site_of(scribe, frame)->slow_ns)
 			watch_end(scribe, site_of(scribe, frame), how, time);
-		put_overhead(scribe, scribe->overhead, time);
+		overhead_write(scribe, scribe->overhead, time);
 		if (scribe->fresh_notes && how <= OP_TAIL_RETURN)
 			call_notes_write_return(scribe, frame->word, time);
 		put(scribe, how, time);
@@ -337,7 +272,7 @@ void scribe_resume(struct scribe *scribe, struct frame frame, uint64_t suspended
 {
 	if (is_written(&frame)) {
 		put_pending(scribe);
-		put_overhead(scribe, scribe->overhead, time);
+		overhead_write(scribe, scribe->overhead, time);
 	}
 	frame.before = scribe->overhead;
 
@@ -356,7 +291,7 @@ struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time)
 	if (!scribe_writes_at_once(scribe))
 		put_pending(scribe);
 	if (scribe->waits || G_UNLIKELY(scribe_owes_overhead(scribe)))
-		put_overhead(scribe, scribe->overhead, time);
+		overhead_write(scribe, scribe->overhead, time);
 	return scribe_put_op(scribe, op, time);
 }
 
@@ -367,13 +302,13 @@ void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time)
 		schedule_excuse(&scribe->waits->schedule, time - ticks, time);
 	/* The fast path writes events without looking at what is owed. */
 	if (scribe_writes_at_once(scribe) && stack_depth(&scribe->stack) > 0)
-		put_overhead(scribe, scribe->overhead, time);
+		overhead_write(scribe, scribe->overhead, time);
 }
 
 void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time)
 {
 	tallies_lose_track(scribe);
-	put_with(scribe, OP_LOST, time, count);
+	scribe_put_with(scribe, OP_LOST, time, count);
 	scribe->encoder->lost += count;
 	scribe->recording->lost += count;
 }
@@ -383,7 +318,7 @@ void scribe_catch_up(struct scribe *scribe, uint64_t time)
 	if (scribe->waits)
 		thread_waits_update(scribe->waits);
 	put_pending(scribe);
-	put_overhead(scribe, scribe->overhead, time);
+	overhead_write(scribe, scribe->overhead, time);
 	scribe_flush(scribe);
 }
 
@@ -398,7 +333,7 @@ void scribe_write_ending(struct scribe copy, struct trace_writer *writer, uint64
 			                                                  : OP_LEFT_OPEN,
 			    lost ? 0 : time);
 	if (lost) {
-		put_with(&copy, OP_LOST, time, lost);
+		scribe_put_with(&copy, OP_LOST, time, lost);
 		copy.encoder->lost += lost;
 	}
 	scribe_flush(&copy);

@@ -75,6 +75,7 @@ struct encoder *scribe_event(struct scribe *scribe, enum op op, uint64_t time);
 
 /* The same, with nothing before it. */
 struct encoder *scribe_put_op(struct scribe *scribe, enum op op, uint64_t time);
+void scribe_put_with(struct scribe *scribe, enum op op, uint64_t time, uint64_t operand);
 
 void scribe_pause(struct scribe *scribe, uint64_t ticks, uint64_t time);
 void scribe_lost(struct scribe *scribe, uint64_t count, uint64_t time);
