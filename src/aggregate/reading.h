@@ -3,7 +3,7 @@
 
 #include "base/auto.h"
 #include "base/histogram.h"
-#include "protocol/rows.h"
+#include "common/rows.h"
 #include "session/memory.h"
 
 /* What a histogram is. It does not change. */

@@ -8,10 +8,10 @@
 #include <sys/rseq.h>
 #include <unistd.h>
 
+#include "common/rows.h"
 #include "library/api.h"
 #include "library/error.h"
 #include "library/lock.h"
-#include "protocol/rows.h"
 #include "protocol/tracepoint.h"
 
 /* One mapping: this, what reset has discarded, each CPU's row, and the locked row. */

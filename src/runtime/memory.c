@@ -1,6 +1,6 @@
 #include "runtime/memory.h"
 
-#include "protocol/window.h"
+#include "common/window.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
 

@@ -2,7 +2,7 @@
  * A program may forbid itself system calls that we make, on pain of death. So its seccomp filter is
  * tried on ours before it takes effect, and if any would not pass, the process goes quiet.
  */
-#include "protocol/seccomp.h"
+#include "common/seccomp.h"
 #include "runtime/control/thread.h"
 #include "runtime/hooks.h"
 #include "runtime/peek.h"

@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
+#include "common/window.h"
 #include "protocol/shared.h"
-#include "protocol/window.h"
 
 #define MEMORY_NAME "probewire"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "protocol/rows.h"
+#include "common/rows.h"
 #include "runtime/hot.h"
 
 enum {

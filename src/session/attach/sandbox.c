@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "protocol/seccomp.h"
+#include "common/seccomp.h"
 #include "session/attach/hold.h"
 
 /* What each errand adds to the runtime's calls, and to those of the errands after it. */
