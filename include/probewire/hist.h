@@ -32,7 +32,8 @@ struct pwire_hist_slot {
 
 #ifndef PWIRE_DISABLE
 
-/* Each power of two splits into 2^bits slots, for up to 5 bits. NULL on failure: see pwire_error().
+/*
+ * Each power of two splits into 2^bits slots, for up to 5 bits. NULL on failure: see pwire_error().
  */
 PWIRE_API struct pwire_hist *pwire_hist_new(const char *name, unsigned bits, enum pwire_unit unit);
 

@@ -277,7 +277,8 @@ static bool was_in_vain(const struct aggregation *self)
 {
 	const struct selection *selection = planner_selection(self->session.planner);
 
-	/* Specs that came later were checked then, and those of a paused session were never tried.
+	/*
+	 * Specs that came later were checked then, and those of a paused session were never tried.
 	 */
 	return rulebook_was_in_vain(&self->rulebook) && self->has_deadline && !selection->edition &&
 	       !(self->kernel && kernel_meters_were_used(self->kernel));

@@ -28,7 +28,8 @@ static bool add_rule(struct rulebook *book, const struct order *order,
 	return true;
 }
 
-/* A function's arguments are one type of event and its result another, named as it was asked for.
+/*
+ * A function's arguments are one type of event and its result another, named as it was asked for.
  */
 static bool holds_value_of(const struct event_type *type, const struct spec *spec)
 {

@@ -9,8 +9,8 @@ struct tree_node {
 };
 
 struct call_tree {
-	GArray *nodes;   /* a parent comes before its children; the first is the root, with no
-	                    function */
+	/* A parent comes before its children; the first is the root, with no function. */
+	GArray *nodes;
 	GArray *waited;  /* by node, up to the last that has waited */
 	bool is_thinned; /* some paths are left out, and one more node has no function */
 };

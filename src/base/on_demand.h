@@ -1,4 +1,5 @@
-/* on_demand.h: for libraries that few runs need, and that would slow the start of all the others.
+/*
+ * on_demand.h: for libraries that few runs need, and that would slow the start of all the others.
  */
 #pragma once
 

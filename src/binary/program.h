@@ -14,6 +14,7 @@
  */
 bool program_accepts_preload(const char *root, const char *path, char **load_first, GError **error);
 
-/* The file that an exec of `path` loads: itself, or the interpreter at the end of its "#!" lines.
+/*
+ * The file that an exec of `path` loads: itself, or the interpreter at the end of its "#!" lines.
  */
 char *program_behind_scripts(const char *root, const char *path);

@@ -83,7 +83,8 @@ static void add_inlined(struct walk *walk, Dwarf_Die *die)
 {
 	struct source *source = source_of(walk, *die);
 
-	/* gcc splits functions in two and may inline the tail again, "called" from the first line.
+	/*
+	 * gcc splits functions in two and may inline the tail again, "called" from the first line.
 	 */
 	if (source->line == die_number(die, DW_AT_call_line) &&
 	    die_number(die, DW_AT_decl_column) == die_number(die, DW_AT_call_column) &&

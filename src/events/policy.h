@@ -10,8 +10,8 @@
 enum amendment {
 	AMEND_ENABLE,
 	AMEND_DISABLE,
-	AMEND_FILTER, /* to the choice's, or to none. An event that it does not suit keeps its own
-	               */
+	/* To the choice's, or to none. An event that it does not suit keeps its own. */
+	AMEND_FILTER,
 };
 
 struct tracked_choice {

@@ -28,8 +28,8 @@ struct stack_node {
 
 struct stacks {
 	GArray *frames;
-	GArray *nodes; /* a parent comes before its children; the first is the root, with no frame
-	                */
+	/* A parent comes before its children; the first is the root, with no frame. */
+	GArray *nodes;
 	enum weight first, end;
 	bool is_thinned; /* some are left out */
 };

@@ -6,6 +6,7 @@
 
 #include "library/api.h"
 
-/* Fails if one of them has this tracepoint in use with another prototype. Call it without the lock.
+/*
+ * Fails if one of them has this tracepoint in use with another prototype. Call it without the lock.
  */
 int copies_check(const struct pwire_description *tracepoint);

@@ -9,7 +9,8 @@
 #include "library/lock.h"
 #include "library/symbols.h"
 
-/* A module that has been searched has one with no function, and one for each that has the probes.
+/*
+ * A module that has been searched has one with no function, and one for each that has the probes.
  */
 struct binding {
 	const void *module; /* its program headers */

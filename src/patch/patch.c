@@ -44,7 +44,8 @@ bool patch_sync_threads(void)
 	        membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE));
 }
 
-/* The word that holds all that the edit changes, within a block that is fetched at once; or NULL.
+/*
+ * The word that holds all that the edit changes, within a block that is fetched at once; or NULL.
  */
 static uint64_t *word_to_store(const struct patch_edit *edit)
 {

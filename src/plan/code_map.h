@@ -88,7 +88,8 @@ struct code_map {
 struct code_map *code_map_of_image(const struct image *image, const struct symbols *symbols,
                                    const struct imports *imports);
 
-/* One function and the padding after it, blind to references from elsewhere. NULL without an FDE.
+/*
+ * One function and the padding after it, blind to references from elsewhere. NULL without an FDE.
  */
 struct code_map *code_map_of_function(const struct image *image, uint64_t address);
 

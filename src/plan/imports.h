@@ -6,8 +6,8 @@
 struct import {
 	uint64_t slot;
 	const char *name;
-	bool is_plt_slot; /* or else a GOT slot, which holds the address that the program compares
-	                   */
+	/* Or else a GOT slot, which holds the address that the program compares. */
+	bool is_plt_slot;
 	bool is_profiler; /* mcount or __fentry__ */
 };
 

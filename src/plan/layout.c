@@ -1,4 +1,5 @@
-/* layout.c: cuts the executable sections wherever a function symbol or a frame table entry starts.
+/*
+ * layout.c: cuts the executable sections wherever a function symbol or a frame table entry starts.
  */
 #include "base/compare.h"
 #include "plan/code_map.h"
@@ -68,7 +69,8 @@ static void pass_fdes(struct cutter *cutter, uint64_t address)
 	}
 }
 
-/* Assembly may leave out a function's type: a label names it if a frame table entry starts there.
+/*
+ * Assembly may leave out a function's type: a label names it if a frame table entry starts there.
  */
 static void take_names(struct cutter *cutter, struct region *region, bool starts_fde)
 {

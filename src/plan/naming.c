@@ -28,7 +28,8 @@ static char *family_key(const char *stem, uint32_t file)
 	return g_strdup_printf("%u %s", file, stem);
 }
 
-/* Every file that clones an inline C++ function has a static clone of it, but it is one function.
+/*
+ * Every file that clones an inline C++ function has a static clone of it, but it is one function.
  */
 static bool has_external_linkage(const char *stem)
 {
@@ -121,7 +122,8 @@ static void add_clone(struct naming *naming, uint32_t index)
 	uint32_t file = region->names->file;
 	uint32_t family = family_in(naming, stem, file) ?: family_in(naming, stem, 0);
 
-	/* Link-time optimisation renames a function and its clones, and scatters them over files.
+	/*
+	 * Link-time optimisation renames a function and its clones, and scatters them over files.
 	 */
 	if (!family && strstr(region->names->name, ".lto_priv."))
 		family = family_in(naming, stem, ANY_FILE);

@@ -31,10 +31,10 @@ struct selection {
 	bool no_functions;  /* whatever the globs say */
 	bool is_paused;     /* nothing is patched for now but what the runtime itself needs */
 	uint64_t delay_ns;  /* after which that ends; 0 for never */
-	uint32_t edition; /* a change gives all probes new ids, so that what they cached is dropped
-	                   */
-	bool kernel;      /* --kernel: the globs apply to the kernel too */
-	bool heap;        /* --heap: hook the allocators */
+	/* A change gives all probes new ids, so that what they cached is dropped. */
+	uint32_t edition;
+	bool kernel;        /* --kernel: the globs apply to the kernel too */
+	bool heap;          /* --heap: hook the allocators */
 	const char *option; /* what the user typed in place of -f and -e, if anything */
 };
 
@@ -72,8 +72,8 @@ struct function {
 	bool is_unrecorded; /* and is selected for that alone */
 	bool is_part;   /* the compiler split it off, so a call from its family is no new call */
 	bool is_wanted; /* it matches selection.wanted */
-	uint64_t globs; /* a bit for each of the first TOLD_GLOBS in selection.functions that it
-	                   matches */
+	/* A bit for each of the first TOLD_GLOBS in selection.functions that it matches. */
+	uint64_t globs;
 };
 
 struct module_plan {

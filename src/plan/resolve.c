@@ -19,7 +19,8 @@ static struct library_call *library_call_new(struct planner *planner, struct mod
 	    (library->is_traced && !is_indirect) || is_traced_inside(library, symbol->address))
 		return NULL;
 	selector_judge(planner->selector, &library->module, symbol->name, REACH_ALL, &verdict);
-	/* What an indirect function resolves to has another name, so only its calls can be named.
+	/*
+	 * What an indirect function resolves to has another name, so only its calls can be named.
 	 */
 	if ((library->is_traced || planner->selector->no_libcalls) && !verdict.named_as)
 		return NULL;

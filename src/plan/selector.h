@@ -31,7 +31,8 @@ struct glob {
 
 struct selector {
 	GArray *globs;
-	/* Their indexes. Where many are plain names, those are looked up, and only the rest tried.
+	/*
+	 * Their indexes. Where many are plain names, those are looked up, and only the rest tried.
 	 */
 	GArray *tried;
 	GHashTable *by_name; /* of GArray; or NULL */

@@ -72,8 +72,8 @@ struct move_check {
 	uint64_t overwritten_end;
 	int64_t frame;
 	bool follows_exit;
-	bool is_inside; /* in mid-function, where the branches that lead to it do not move with it
-	                 */
+	/* In mid-function, where the branches that lead to it do not move with it. */
+	bool is_inside;
 };
 
 static const char *check_entries(const struct move_check *check, const struct instruction *next)

@@ -28,7 +28,8 @@ struct site {
 bool site_find(struct code_map *map, uint32_t function, struct site *site);
 bool site_find_with_island(struct code_map *map, uint32_t function, struct site *site);
 
-/* Room for a jump that takes in the nop at `address`, in mid-function, and nothing below `floor`.
+/*
+ * Room for a jump that takes in the nop at `address`, in mid-function, and nothing below `floor`.
  */
 bool site_find_inside(struct code_map *map, uint32_t region, uint64_t address, uint64_t floor,
                       struct site *site);

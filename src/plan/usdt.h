@@ -1,4 +1,5 @@
-/* usdt.h: a module's USDT probes that are selected: their arguments, and room for a jump at each.
+/*
+ * usdt.h: a module's USDT probes that are selected: their arguments, and room for a jump at each.
  */
 #pragma once
 

@@ -26,7 +26,8 @@ enum capture_form {
 struct capture_item {
 	uint8_t form; /* enum capture_form */
 	uint8_t first_bit, bits;
-	/* If set, the word at the spot `holder` points to an object, and offsets count from there.
+	/*
+	 * If set, the word at the spot `holder` points to an object, and offsets count from there.
 	 */
 	uint8_t is_indirect;
 	uint16_t holder, at;

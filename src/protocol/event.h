@@ -116,7 +116,8 @@ struct stack_bounds {
 };
 
 enum {
-	/* Offsets into a chunk are read as 16 bits, so a corrupt one cannot point far outside it.
+	/*
+	 * Offsets into a chunk are read as 16 bits, so a corrupt one cannot point far outside it.
 	 */
 	CHUNK_SIZE = 1 << 16,
 	CHUNK_START = 64,

@@ -23,10 +23,10 @@
 	 CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID)
 
 enum errand_kind {
-	ERRAND_JOIN,    /* join a session, and start the control thread */
-	ERRAND_START,   /* only start it: the process is in the session already */
-	ERRAND_RESTORE, /* with all other threads held: put back the code of a session that is over
-	                 */
+	ERRAND_JOIN,  /* join a session, and start the control thread */
+	ERRAND_START, /* only start it: the process is in the session already */
+	/* With all other threads held: put back the code of a session that is over. */
+	ERRAND_RESTORE,
 };
 
 /* The entry's argument. */
@@ -35,7 +35,8 @@ struct errand {
 	uint32_t is_calm;  /* as the last ERRAND_RESTORE reported */
 	uint32_t may_peek; /* see runtime/peek.h */
 	uint64_t pid_namespace, vdso;
-	/* If empty, the recorder takes the second of a pair of sockets and sends the files on it.
+	/*
+	 * If empty, the recorder takes the second of a pair of sockets and sends the files on it.
 	 */
 	char session[SESSION_SIZE];
 };

@@ -133,8 +133,8 @@ struct bulletin {
 	uint64_t id;          /* the inode of the other file */
 	pthread_mutex_t holding; /* as `alive`, for as long as the recorder holds threads still */
 	uint32_t clock;          /* enum clock_source */
-	uint32_t system_clock; /* the source that CLOCK_SOURCE_TICK samples, or the same as `clock`
-	                        */
+	/* The source that CLOCK_SOURCE_TICK samples, or the same as `clock`. */
+	uint32_t system_clock;
 	uint32_t drop_when_full;
 	uint32_t takes_snapshots;    /* there is a flight recorder */
 	uint32_t chunk_count;        /* that the file has room for */

@@ -36,7 +36,8 @@ bool recording_open(struct recording *recording, struct session *session,
 	                                       : trace_writer_new(trace, options->max_size);
 	if (recording->history && !(recording->flight = flight_open(recording, trace, error)))
 		return false;
-	/* BPF programs cannot read the counter, and converting could put a call outside its caller.
+	/*
+	 * BPF programs cannot read the counter, and converting could put a call outside its caller.
 	 */
 	timebase_init(&recording->timebase,
 	              options->selection.kernel ? CLOCK_SOURCE_SYSTEM : system_clock());

@@ -162,7 +162,8 @@ static void write_exit(struct roster *roster, const struct image *image, pid_t p
 	g_hash_table_remove(roster->exits, GINT_TO_POINTER(pid));
 }
 
-/* The news of an exit can come after the process was found dead, or of one that was never traced.
+/*
+ * The news of an exit can come after the process was found dead, or of one that was never traced.
  */
 static void write_late_exits(struct roster *roster, uint64_t before)
 {

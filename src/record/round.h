@@ -5,8 +5,8 @@
 
 struct rounds {
 	struct roster roster;
-	uint64_t deadline; /* events after this are left out: set from --duration by the first event
-	                    */
+	/* Events after this are left out: set from --duration by the first event. */
+	uint64_t deadline;
 
 	/* For the workers, while a round lasts. */
 	GThreadPool *workers;

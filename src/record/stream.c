@@ -48,7 +48,8 @@ static size_t count_ready(struct stream *stream)
 	while (!stream->recording->scribbled) {
 		struct chunk *chunk = stream->chunk;
 		uint32_t index = stream->chunk_index;
-		/* Acquire (C) and (B), pair with the releases in runtime/writer.c. In this order.
+		/*
+		 * Acquire (C) and (B), pair with the releases in runtime/writer.c. In this order.
 		 */
 		uint32_t next = atomic_load_explicit(&chunk->next, memory_order_acquire);
 		uint32_t used = atomic_load_explicit(&chunk->used, memory_order_acquire);
@@ -175,7 +176,8 @@ void stream_release(struct stream *stream)
 	GPtrArray *others = stream->image->streams;
 	bool taken = pairing_take_in_order(&stream->pairing, stream->held);
 
-	/* With no call anywhere, as for a forked child's first returns, the event is passed over.
+	/*
+	 * With no call anywhere, as for a forked child's first returns, the event is passed over.
 	 */
 	for (size_t i = 0; !taken && i < others->len; i++) {
 		struct stream *other = others->pdata[i];

@@ -1,4 +1,5 @@
-/* call_values.h: what --args and --stack recorded of a call, kept for as long as the call is open.
+/*
+ * call_values.h: what --args and --stack recorded of a call, kept for as long as the call is open.
  */
 #pragma once
 
@@ -22,7 +23,8 @@ struct value_store {
 	size_t bytes;
 };
 
-/* Those for the call at `depth`, which stay where they are. Unless it `keeps` them, they are none.
+/*
+ * Those for the call at `depth`, which stay where they are. Unless it `keeps` them, they are none.
  */
 struct call_values *value_store_at(struct value_store *store, size_t depth, bool keeps);
 

@@ -1,4 +1,5 @@
-/* history_write.c: turns a history into a trace, whose threads, processes and blocks count from 0.
+/*
+ * history_write.c: turns a history into a trace, whose threads, processes and blocks count from 0.
  */
 #include "base/compare.h"
 #include "trace/kept.h"

@@ -43,7 +43,8 @@ static const char *step_leave(struct track *track, struct walk *walk, uint8_t op
 	return NULL;
 }
 
-/* The file gives a resumed call's age uncorrected; what it had lasted is known from its suspension.
+/*
+ * The file gives a resumed call's age uncorrected; what it had lasted is known from its suspension.
  */
 static void restore_history(const struct track *track, struct walk *walk, struct call *call,
                             uint64_t age, uint64_t gap)

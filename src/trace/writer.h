@@ -31,7 +31,8 @@ void trace_write_record(struct trace_writer *writer, enum record_type type, cons
                         ...);
 void trace_write_body(struct trace_writer *writer, enum record_type type, struct bytes body);
 
-/* Nothing further will name this thread or process. `type` is that of the record that defined it.
+/*
+ * Nothing further will name this thread or process. `type` is that of the record that defined it.
  */
 void trace_writer_retire(struct trace_writer *writer, enum record_type type, uint32_t id);
 

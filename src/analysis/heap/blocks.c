@@ -17,7 +17,8 @@ static bool is_worth_keeping(const struct block_table *table, const struct heap_
 	       (entry->is_live || table->frees - entry->free_number < REMEMBERED_FREES);
 }
 
-/* Allocators come back to the same addresses, so a table that keeps enough of them stops growing.
+/*
+ * Allocators come back to the same addresses, so a table that keeps enough of them stops growing.
  */
 void block_table_make_room(struct block_table *table)
 {

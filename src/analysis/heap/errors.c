@@ -129,7 +129,8 @@ static int compare_errors(const void *left, const void *right)
 	return COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->stack, b->stack);
 }
 
-/* An operator that its module does not export shows only as the malloc() or free() that it calls.
+/*
+ * An operator that its module does not export shows only as the malloc() or free() that it calls.
  */
 static bool is_by_hidden_operator(struct trace *trace, uint32_t stack)
 {

@@ -93,7 +93,8 @@ static inline struct heap_stack *ledger_row(const struct ledger *ledger, uint32_
 	return row;
 }
 
-/* Takes a block out of what is live, with no free. Returns its row, or NULL if it is not counted.
+/*
+ * Takes a block out of what is live, with no free. Returns its row, or NULL if it is not counted.
  */
 static inline struct heap_stack *ledger_drop(struct ledger *ledger, const struct heap_entry *entry)
 {

@@ -144,8 +144,8 @@ enum {
 struct heap_summary {
 	struct heap_tally total;
 	uint64_t peak_ns;
-	uint64_t inherited_frees; /* of blocks from before a fork or the trace, or that were not
-	                             seen */
+	/* Of blocks from before a fork or the trace, or that were not seen. */
+	uint64_t inherited_frees;
 	uint64_t lost_events;
 	bool misses_errors; /* some frees could not be checked */
 
@@ -155,7 +155,8 @@ struct heap_summary {
 	GPtrArray *errors;
 	uint64_t error_counts[HEAP_ERROR_KINDS];
 
-	/* By heap_power() of the bytes requested, and of the nanoseconds from allocation to free.
+	/*
+	 * By heap_power() of the bytes requested, and of the nanoseconds from allocation to free.
 	 */
 	struct size_class sizes[HEAP_POWERS];
 	uint64_t lifetimes[HEAP_POWERS];

@@ -63,7 +63,8 @@ uintptr_t arch_jump_target(const uint8_t *code)
 
 uintptr_t arch_harmless_target(uintptr_t sled, unsigned number)
 {
-	/* nop, cld, stc, clc and cmc, and then the segment prefixes that mean nothing in 64 bits.
+	/*
+	 * nop, cld, stc, clc and cmc, and then the segment prefixes that mean nothing in 64 bits.
 	 */
 	static const uint8_t bytes[] = { 0x90, 0xfc, 0xf9, 0xf8, 0xf5, 0x3e, 0x36, 0x2e, 0x26 };
 	uint32_t distance = bytes[0];

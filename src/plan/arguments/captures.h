@@ -3,7 +3,8 @@
 
 #include "plan/planner.h"
 
-/* Appends a struct capture and returns 1 + its offset, or returns 0 if there is nothing to record.
+/*
+ * Appends a struct capture and returns 1 + its offset, or returns 0 if there is nothing to record.
  */
 uint32_t plan_capture(struct planner *planner, const struct function *function,
                       GByteArray *captures);

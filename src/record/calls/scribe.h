@@ -48,7 +48,8 @@ static inline bool scribe_owes_overhead(const struct scribe *scribe)
 	       scribe->overhead.paused_ticks != scribe->overhead_written.paused_ticks;
 }
 
-/* What the tracer has added to a call that is not hidden, with `probes` beyond the filtered ones.
+/*
+ * What the tracer has added to a call that is not hidden, with `probes` beyond the filtered ones.
  */
 static inline uint64_t scribe_own_ticks(const struct scribe *scribe, const struct frame *frame,
                                         uint64_t probes)

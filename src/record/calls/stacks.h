@@ -72,6 +72,7 @@ static inline void leave_kernel(struct pairing *pairing)
 
 void close_above(struct pairing *pairing, size_t floor, enum op how, uint64_t time);
 
-/* For an exit or NOTICE_UNWOUND_AT. False, with nothing done, if there is no such call to be had.
+/*
+ * For an exit or NOTICE_UNWOUND_AT. False, with nothing done, if there is no such call to be had.
  */
 bool end_call(struct pairing *pairing, struct event event, bool in_order);
