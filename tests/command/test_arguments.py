@@ -82,7 +82,8 @@ REALS = {"x": 1.5, "n": 2, "y": 0.25}
 
 
 def reals_trace():
-    return record(build("arguments"), options=["-f", "reals", *ALL, "--stack", "reals", "--no-waits"])
+    return record(build("arguments"),
+                  options=["-f", "reals", *ALL, "--stack", "reals", "--no-waits"])
 
 
 def test_exports():
