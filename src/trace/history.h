@@ -43,7 +43,7 @@ struct history_extent history_extent(struct history *history);
 /* Shares the blocks that `history` has now, and all its records. Free it before that one. */
 struct history *history_copy(struct history *history);
 
-/* The `since_ns` of its extent, or earlier: the threads that were held are whole from then on. */
+/* Before the `since_ns` of its extent, or 0: the threads that were held are whole after it. */
 uint64_t history_start_ns(const struct history *copy);
 
 /* Writes all but the end, and returns the number of events that were lost in it. For a copy. */

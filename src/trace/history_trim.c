@@ -38,7 +38,12 @@ uint64_t history_end_holds(struct history *history)
 		thread->held_ns = 0;
 	}
 	g_ptr_array_set_size(history->held, 0);
-	return MIN(history->extent.since_ns, MAX(wanted_ns, possible_ns));
+
+	/* Under the tick clock, many blocks that are kept can have the time of one that was
+	 * dropped. */
+	uint64_t since_ns = MIN(history->extent.since_ns, MAX(wanted_ns, possible_ns));
+
+	return since_ns - (since_ns > 0);
 }
 
 static bool is_wanted(const struct kept_block *block)

@@ -86,6 +86,16 @@ def test_a_slow_call_is_saved_whole_with_the_stacks_of_all_threads(clock):
     assert 1000 < len(requests) < 50_000  # of 200,000
 
 
+def test_events_that_share_one_tick_are_kept():
+    with flying(*SMALL, "--clock", "tick", "--buffer", "64M") as program:
+        program.tell("fast 1")
+        program.stop_recorders()
+        program.tell("fast 50000")
+        program.signal_recorders(signal.SIGCONT)
+        assert 1000 < snapshot(program).calls()["handle"] < 50_000
+        program.finish()
+
+
 def test_a_view_shows_the_slowest_call_alone():
     trace = record(build_with_library("flight"), input="fast 100 slow 7 fast 100",
                    options=["--no-libcalls"])
@@ -133,7 +143,7 @@ def test_a_snapshot_holds_arguments_and_allocations_and_finds_no_false_errors():
         program.tell("busy 1")
         traces = []
         for _ in range(3):
-            wait_until(lambda: re.search(r"in (9\d\d\.\d KiB|1\.0 MiB)",
+            wait_until(lambda: re.search(r"in ((9|10)\d\d\.\d KiB|[\d.]+ MiB)",
                                          status(program.pid)["flight"]))
             traces.append(snapshot(program))
         program.tell("busy 0", "fast 50000", "slow 77")

@@ -7,7 +7,8 @@
 #include "binary/demangle.h"
 
 enum {
-	LISTED_CAUSES = 8 /* of each kind, in one snapshot */
+	CLOCK_JITTER_NS = 1000, /* between two conversions of one time */
+	LISTED_CAUSES = 8       /* of each kind, in one snapshot */
 };
 
 bool is_crash(int wait_status)
@@ -26,7 +27,7 @@ static char *describe_call(const struct cause *call, uint64_t since_ns)
 	g_string_printf(text, call->has_returned ? "%s took %s" : "%s was still running after %s",
 	                name, format_time(call->duration_ns).text);
 	g_string_append_printf(text, " on thread %d", call->task);
-	if (call->start_ns < since_ns)
+	if (call->start_ns + CLOCK_JITTER_NS < since_ns)
 		g_string_append_printf(text, ", but its first %s did not fit in --flight",
 		                       format_time(MIN(since_ns, call->ns) - call->start_ns).text);
 	return g_string_free(text, false);

@@ -87,7 +87,7 @@ static void write_causes(const struct flight_snapshot *snapshot, struct trace_wr
 	                                        "be missing from the first %s; raise --flight",
 	                                        format_time(whole_ns - snapshot->start_ns).text);
 
-	if (whole_ns > snapshot->start_ns)
+	if (whole_ns > snapshot->start_ns + 1)
 		trace_write_record(writer, RECORD_NOTE, "s", note);
 }
 
