@@ -65,7 +65,7 @@ void watch_end(const struct scribe *scribe, const struct site *site, enum op how
 		.kind = CAUSE_SLOW_CALL,
 		.ns = timebase_ns(timebase, time),
 		.task = scribe->tid,
-		.function = planner_function(recording->planner, site->function),
+		.function = site->family,
 		.start_ns = timebase_ns(timebase, frame->time),
 		.duration_ns = ns,
 		.has_returned = how != OP_LEFT_OPEN,
