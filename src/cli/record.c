@@ -149,8 +149,9 @@ static int run(const struct command *command, char **words, GError **error)
 		record.command, record_stream_path(&record), &tracing_session, &record,
 		false,          record.selection.kernel,     record.pid
 	};
-	g_auto(GStrv) running = record.pid ? record.command = process_command(record.pid) : NULL;
+	g_auto(GStrv) running = record.pid ? process_command(record.pid) : NULL;
 
+	record.command = running ?: record.command;
 	recorded = recorded &&
 	           (record_is_system_wide(&record) ? run_alone(&launch, error)
 	                                           : launch_program(&launch, &status, error));
