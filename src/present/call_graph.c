@@ -122,8 +122,8 @@ static void print_entry(void *view, const struct trace_thread *thread, struct ca
 static const char *remark_on(struct graph *graph, const struct call *call, struct call_end end)
 {
 	static const char *const remarks[] = {
-		[FATE_UNWOUND] = "unwound",          [FATE_VANISHED] = "ended unseen",
-		[FATE_LEFT_OPEN] = "never returned", [FATE_SUSPENDED] = "suspended",
+		[FATE_UNWOUND] = "unwound",      [FATE_VANISHED] = "ended unseen",
+		[FATE_LEFT_OPEN] = "still open", [FATE_SUSPENDED] = "suspended",
 		[FATE_CUT] = "still open",
 	};
 

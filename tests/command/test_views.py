@@ -143,7 +143,7 @@ def test_call_with_no_known_end_has_time_but_no_duration():
     trace = write(Thread().enter("open").enter("gone", 5).close(7, VANISH).close(9, LEFT_OPEN))
     assert profile(trace) == {"open": (1, 0, 21, 14, None, None), "gone": (1, 0, 7, 7, None, None)}
     assert graph(trace) == ["open() {", "  gone(); /* ended unseen */",
-                            "} /* open: never returned */"]
+                            "} /* open: still open */"]
 
 
 @pytest.mark.parametrize("resumer_starts_first", [False, True])
