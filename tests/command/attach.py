@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 from harness import PROBEWIRE, TIME_LIMIT_S, Trace, finish, started, trace_numbers
-from live import family, process_state, wait_until
+from live import family, process_state, unless_gone, wait_until
 
 
 def read_line(stream):
@@ -29,7 +29,15 @@ def threads(pid):
 
 def code_of(pid):
     """The bytes and the access of each file's code, by its address."""
-    task = next(task for task in sorted(threads(pid), key=lambda task: task.name != str(pid)))
+    for task in sorted(threads(pid), key=lambda task: task.name != str(pid)):
+        # A thread that is ending shows no memory.
+        with unless_gone():
+            if code := code_seen_by(task):
+                return code
+    raise AssertionError(f"process {pid} is gone")
+
+
+def code_seen_by(task):
     code = {}
     with open(task / "mem", "rb", buffering=0) as memory:
         for line in (task / "maps").read_text().splitlines():
@@ -54,6 +62,10 @@ class Server:
         assert answer, f"the program is gone: {finish(self.command, None)}"
         return answer.strip()
 
+    def wait_for_read(self):
+        """Until its first thread has left the CPU in read(). Its state says "S" before that."""
+        wait_until(lambda: Path(f"/proc/{self.pid}/syscall").read_text().startswith("0 "))
+
     def read_code(self):
         return code_of(self.pid)
 
@@ -68,7 +80,7 @@ class Server:
     def thread_names(self):
         names = []
         for task in threads(self.pid):
-            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            with unless_gone():
                 names.append((task / "comm").read_text().strip())
         return names
 
@@ -120,9 +132,7 @@ def attached(pid, *options, command="record", probewire=(PROBEWIRE,), **popen):
 
 def kill_all(child):
     """The recorder first, so that it cannot clean up after the command."""
-    victims = []
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        victims += family(child.pid)
+    victims = list(family(child.pid))
     for pid in reversed(victims):
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)

@@ -26,12 +26,21 @@ def process_state(pid):
         return "Z"
 
 
+def unless_gone():
+    """A thread may end between any two looks at /proc."""
+    return contextlib.suppress(FileNotFoundError, ProcessLookupError)
+
+
 def family(pid):
     """A process and its descendants."""
     yield pid
-    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        for child in children.read_text().split():
-            yield from family(int(child))
+    children = []
+    with unless_gone():
+        for tid in os.listdir(f"/proc/{pid}/task"):
+            with unless_gone():
+                children += Path(f"/proc/{pid}/task/{tid}/children").read_text().split()
+    for child in children:
+        yield from family(int(child))
 
 
 @dataclasses.dataclass

@@ -41,12 +41,13 @@ def test_sessions_of_every_kind_follow_each_other():
 
 def test_a_call_in_progress_returns_into_a_later_session():
     with serving(build("stepper")) as server:
+        server.wait_for_read()
         with server.attach() as first:
             server.ask(1)
-            wait_until(lambda: process_state(server.pid) == "S")
+            server.wait_for_read()
         with server.attach() as second:
             server.ask(1)
-            wait_until(lambda: process_state(server.pid) == "S")
+            server.wait_for_read()
         for trace in first, second:
             row = trace.functions()["fgets"]
             assert (row["calls"], row["timed_calls"]) == (1, 0)
@@ -91,6 +92,7 @@ def test_no_system_call_notices(borrowed):
                      if (task / "comm").read_text() == f"{name}\n")
             return (task / "syscall").read_text().split()
 
+        wait_until(lambda: borrowed != "none" or process_state(server.pid) == "Z")
         wait_until(lambda: "epoll" in server.thread_names() and call_of("epoll")[0] == "232")
         for session in ["--lib=libc.so*"], ["--heap"]:
             probewire("record", "-p", server.pid, "--duration", "10ms", *session)
@@ -385,7 +387,7 @@ def test_a_flight_recorder_saves_the_crash_of_an_attached_process():
 
 def test_sleds_and_tracepoints_switch_without_a_stop(compiler):
     def stops():
-        wait_until(lambda: process_state(server.pid) == "S")
+        server.wait_for_read()
         status = Path(f"/proc/{server.pid}/status").read_text()
         return re.search(r"^voluntary_ctxt_switches:.*", status, re.M)[0]
 
