@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "session/mappings.h"
 #include "session/session.h"
-#include "session/tasks.h"
 
 struct loaded_lists;
 

@@ -1,7 +1,8 @@
 session_sources = files(
   'alone.c', 'destination.c', 'door.c', 'launch.c', 'memory.c', 'program.c', 'recorder.c', 'requests.c',
   'session.c', 'supervise.c', 'taps.c', 'tasks.c', 'timebase.c', 'witness.c',
-  'live.c', 'loaded.c', 'attach/call.c', 'attach/hold.c', 'attach/join.c', 'attach/link.c', 'attach/loading.c',
+  'live.c', 'loaded.c', 'mappings.c',
+  'attach/call.c', 'attach/hold.c', 'attach/join.c', 'attach/link.c', 'attach/loading.c',
   'attach/sandbox.c', 'attach/sleeps.c', 'attach/tracee.c', 'attach/watch.c',
   'commands.c', 'event_commands.c', 'function_commands.c',
   'control/channel.c', 'control/client.c', 'control/command.c', 'control/server.c',

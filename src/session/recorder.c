@@ -8,8 +8,8 @@
 #include "session/attach/join.h"
 #include "session/attach/watch.h"
 #include "session/live.h"
+#include "session/mappings.h"
 #include "session/requests.h"
-#include "session/tasks.h"
 
 enum {
 	/* Children often end just after the program, and one in mid-exec seems untraced for a

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,7 +21,7 @@ char *task_read(struct task task, const char *name, GError **error)
 	return text;
 }
 
-static uint64_t inode_of(const char *path)
+uint64_t inode_at(const char *path)
 {
 	struct stat file;
 
@@ -103,7 +101,17 @@ uint64_t task_pid_namespace(struct task task)
 {
 	g_autofree char *link = task_file(task, "ns/pid");
 
-	return inode_of(link);
+	return inode_at(link);
+}
+
+pid_t task_by_inner_id(pid_t pid, pid_t inner_tid)
+{
+	g_autoptr(GArray) threads = tasks_in(pid);
+	const pid_t *tid = (const pid_t *)threads->data;
+
+	while (*tid && innermost_id((struct task){ pid, *tid }) != inner_tid)
+		tid++;
+	return *tid;
 }
 
 static bool find_nested(struct thread_identity identity, struct task *task)
@@ -117,14 +125,11 @@ static bool find_nested(struct thread_identity identity, struct task *task)
 		    innermost_id(leader) != identity.pid)
 			continue;
 
-		g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
-		g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
+		pid_t tid = task_by_inner_id(pid, identity.tid);
 
-		for (pid_t tid; (tid = next_id(threads));) {
-			if (innermost_id((struct task){ pid, tid }) == identity.tid) {
-				*task = (struct task){ pid, tid };
-				return true;
-			}
+		if (tid) {
+			*task = (struct task){ pid, tid };
+			return true;
 		}
 	}
 	return false;
@@ -135,7 +140,7 @@ uint64_t own_pid_namespace(void)
 	static _Atomic uint64_t inode;
 
 	if (!inode)
-		inode = inode_of("/proc/self/ns/pid");
+		inode = inode_at("/proc/self/ns/pid");
 	return inode;
 }
 
@@ -193,9 +198,9 @@ uint64_t task_start_ticks(struct task task)
 bool task_shares_network(struct task task)
 {
 	g_autofree char *link = task_file(task, "ns/net");
-	uint64_t theirs = inode_of(link);
+	uint64_t theirs = inode_at(link);
 
-	return !theirs || theirs == inode_of("/proc/self/ns/net");
+	return !theirs || theirs == inode_at("/proc/self/ns/net");
 }
 
 char *task_name(struct task task)
@@ -203,84 +208,6 @@ char *task_name(struct task task)
 	char *name = task_read(task, "comm", NULL);
 
 	return name ? g_strchomp(name) : NULL;
-}
-
-static void clear_mapping(void *mapping)
-{
-	g_free(((struct mapping *)mapping)->path);
-}
-
-GArray *task_mappings_up_to(struct task task, uint64_t address)
-{
-	g_autofree char *name = task_file(task, "maps"), *line = NULL;
-	FILE *file = fopen(name, "re");
-	struct mapping mapping = { 0 };
-	size_t room = 0;
-
-	if (!file)
-		return NULL;
-
-	GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
-	g_array_set_clear_func(mappings, clear_mapping);
-	while (mapping.end <= address && getline(&line, &room, file) > 0) {
-		int path = 0;
-
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
-		           &mapping.start, &mapping.end, mapping.access, &mapping.offset,
-		           &mapping.inode, &path) == 5) {
-			mapping.path = g_strndup(line + path, strcspn(line + path, "\n"));
-			g_array_append_val(mappings, mapping);
-		}
-	}
-	if (ferror(file))
-		g_clear_pointer(&mappings, g_array_unref);
-	fclose(file);
-	return mappings;
-}
-
-GArray *task_mappings(struct task task)
-{
-	return task_mappings_up_to(task, UINT64_MAX);
-}
-
-static int compare_with_mapping(const void *key, const void *element)
-{
-	const struct mapping *mapping = element;
-	uint64_t address = *(const uint64_t *)key;
-
-	return (address >= mapping->end) - (address < mapping->start);
-}
-
-const struct mapping *mapping_at(const GArray *mappings, uint64_t address)
-{
-	return mappings->len ? bsearch(&address, mappings->data, mappings->len,
-	                               sizeof(struct mapping), compare_with_mapping)
-	                     : NULL;
-}
-
-char *task_mapping_path(struct task task, const struct mapping *mapping)
-{
-	/* The kernel gives the path from our root if it can, and otherwise from the task's. */
-	if (inode_of(mapping->path) == mapping->inode)
-		return g_strdup(mapping->path);
-	if (!g_str_has_suffix(mapping->path, " (deleted)"))
-		return task_path(task, AT_FDCWD, mapping->path);
-
-	g_autofree char *folder = task_file(task, "fd");
-	g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
-
-	for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-
-		if (inode_of(path) == mapping->inode)
-			return g_steal_pointer(&path);
-	}
-
-	g_autofree char *executable = task_file(task, "exe");
-	if (inode_of(executable) == mapping->inode)
-		return g_steal_pointer(&executable);
-	return g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task.tid, mapping->start,
-	                       mapping->end);
 }
 
 char *task_path(struct task task, int folder, const char *path)
@@ -306,57 +233,6 @@ bool task_descends_from(pid_t pid, pid_t ancestor)
 			return true;
 	}
 	return false;
-}
-
-static bool has_memory(const GArray *mappings, uint64_t inode)
-{
-	for (size_t i = 0; i < mappings->len; i++) {
-		const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-
-		if (mapping->inode == inode && g_str_has_prefix(mapping->path, "/memfd:"))
-			return true;
-	}
-	return false;
-}
-
-bool task_maps_memory(struct task task, uint64_t inode)
-{
-	g_autoptr(GArray) mappings = task_mappings(task);
-
-	return mappings && has_memory(mappings, inode);
-}
-
-static bool may_map(struct task task, uint64_t inode)
-{
-	g_autofree char *status = task_read(task, "status", NULL);
-
-	/* A first thread that has ended shows no mappings, while the others run on. */
-	if (!is_running(status))
-		return status_number(status, "\nThreads:") > 1;
-
-	g_autoptr(GArray) mappings = task_mappings(task);
-	return !mappings || has_memory(mappings, inode);
-}
-
-GStrv tasks_mapping(pid_t ancestor, int fd)
-{
-	g_autoptr(GStrvBuilder) found = g_strv_builder_new();
-	g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
-	struct stat file = { 0 };
-
-	fstat(fd, &file);
-	for (pid_t pid; (pid = next_id(processes));) {
-		struct task task = { pid, pid };
-
-		if (pid == getpid() || !task_descends_from(pid, ancestor) ||
-		    !may_map(task, file.st_ino))
-			continue;
-
-		g_autofree char *name = task_name(task);
-		g_autofree char *entry = g_strdup_printf("%s (%d)", name ?: "?", pid);
-		g_strv_builder_add(found, entry);
-	}
-	return g_strv_builder_end(found);
 }
 
 static void add_threads(GArray *tasks, pid_t pid)

@@ -15,6 +15,9 @@ struct task {
 	pid_t pid, tid;
 };
 
+/* 0 if there is no such file. */
+uint64_t inode_at(const char *path);
+
 uint64_t own_pid_namespace(void);
 uint64_t task_pid_namespace(struct task task);
 
@@ -37,6 +40,9 @@ GArray *tasks_in(pid_t pid);
 /* A thread that runs: the first, unless that has ended. Its tid is 0 if there is none. */
 struct task task_living(pid_t pid);
 
+/* The id of the thread that its own PID namespace calls `inner_tid`, or 0. */
+pid_t task_by_inner_id(pid_t pid, pid_t inner_tid);
+
 /* False if a thread of a nested namespace is no longer there. */
 bool task_find(struct thread_identity identity, struct task *task);
 
@@ -55,32 +61,8 @@ bool task_shares_network(struct task task);
 /* NULL once it is gone. */
 char *task_name(struct task task);
 
-struct mapping {
-	uint64_t start, end;
-	char access[sizeof("rwxp")];
-	char *path; /* starts with a slash for a file */
-	uint64_t inode, offset;
-};
-
-/* The task's mappings, in order of address; NULL if they cannot be read. */
-GArray *task_mappings(struct task task);
-
-/* The same, but it may end with the one that holds `address`. */
-GArray *task_mappings_up_to(struct task task, uint64_t address);
-
-const struct mapping *mapping_at(const GArray *mappings, uint64_t address);
-
-/* The path by which we can open what the task has mapped, even a file that has no name left. */
-char *task_mapping_path(struct task task, const struct mapping *mapping);
-
 /* The path by which we reach what the task calls `path`, seen from its descriptor `folder`. */
 char *task_path(struct task task, int folder, const char *path);
-
-/* Whether it is known to map the memory file with that inode. */
-bool task_maps_memory(struct task task, uint64_t inode);
-
-/* "name (pid)" for each running descendant of `ancestor` that maps the file `fd`, or may. */
-GStrv tasks_mapping(pid_t ancestor, int fd);
 
 /* Every struct task of the process `root` and of its descendants, but for us and ours. */
 GArray *tasks_of_family(pid_t root);

@@ -76,13 +76,7 @@ pid_t link_control_thread(const struct link *link)
 
 	if (!tid || task_status((struct task){ pid, tid }, "NSpid") == tid)
 		return tid;
-
-	g_autoptr(GArray) tids = tasks_in(pid);
-	const pid_t *own = (const pid_t *)tids->data;
-
-	while (*own && task_status((struct task){ pid, *own }, "NSpid") != tid)
-		own++;
-	return *own;
+	return task_by_inner_id(pid, tid);
 }
 
 static bool is_cancelled(const struct link *link, GError **error)

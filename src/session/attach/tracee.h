@@ -6,7 +6,7 @@
 
 #include "base/auto.h"
 #include "plan/planner.h"
-#include "session/tasks.h"
+#include "session/mappings.h"
 
 struct tracee {
 	struct task task; /* a thread that ran when it was opened */

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "session/tasks.h"
+#include "session/mappings.h"
 
 #define EXEC_NS UINT64_C(1000000000)
 #define START_NS UINT64_C(10000000000)
