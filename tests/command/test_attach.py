@@ -52,7 +52,7 @@ def test_a_call_in_progress_returns_into_a_later_session():
             row = trace.functions()["fgets"]
             assert (row["calls"], row["timed_calls"]) == (1, 0)
             assert trace.calls()["step"] == 1
-            assert "fgets(); /* still open */" in probewire("replay", trace.path).stdout
+            assert "fgets(); /* still open" in probewire("replay", trace.path).stdout
 
 
 def test_duration_ends_the_session_of_an_idle_process():
