@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "kernel/btf.h"
 #include "kernel/object.h"
 
@@ -80,10 +81,6 @@ bool kernel_check(GError **error)
 /* Each hook takes up to four. */
 void allow_many_descriptors(void)
 {
-	struct rlimit limit = { MOST_DESCRIPTORS, MOST_DESCRIPTORS };
-
-	if (setrlimit(RLIMIT_NOFILE, &limit) == 0 || getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ MOST_DESCRIPTORS, MOST_DESCRIPTORS }))
+		fd_raise_limit();
 }

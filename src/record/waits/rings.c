@@ -11,6 +11,7 @@
 
 #include "base/compare.h"
 #include "base/error.h"
+#include "base/fd.h"
 #include "session/timebase.h"
 
 enum {
@@ -70,19 +71,13 @@ static struct perf_event_attr attributes(bool follows)
 	};
 }
 
-static bool allow_more_descriptors(struct rlimit limit)
-{
-	return limit.rlim_cur < limit.rlim_max &&
-	       setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }) == 0;
-}
-
 /* The upper half of the descriptors is left for what a recording cannot do without. */
 static bool can_spare(int fd)
 {
 	struct rlimit limit;
 
 	while (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd >= limit.rlim_cur / 2)
-		if (!allow_more_descriptors(limit))
+		if (!fd_raise_limit())
 			return false;
 	return true;
 }
