@@ -71,7 +71,7 @@ static int open_output(const struct export *job, const struct format *format, GE
 		return -1;
 	}
 
-	int fd = export_file_open(job->path, error);
+	int fd = export_file_open(job->path, job->trace->has_kernel, error);
 
 	if (format->traits & IS_BINARY && isatty(fd)) {
 		fail(error, ERROR_USAGE,
@@ -132,6 +132,9 @@ static int run_export(const struct command *command, char **words, GError **erro
 	const struct format *format = choose_format(choice, &job, error);
 
 	job.trace = view->trace;
+	/* The kernel hides its addresses from other users. */
+	if (job.trace->has_kernel)
+		umask(0077);
 	if (job.measure == WEIGHT_KINDS)
 		job.measure = job.trace->heap.is_traced && !job.trace->sites->len ? WEIGHT_BYTES
 		                                                                  : WEIGHT_TIME;

@@ -30,7 +30,7 @@ static void discard_at_signals(void)
 }
 
 /* What replaces a file is no more open to others than that was. */
-static int open_draft(const char *path)
+static int open_draft(const char *path, bool is_private)
 {
 	g_autofree char *target = link_target(path);
 	struct stat old;
@@ -41,7 +41,7 @@ static int open_draft(const char *path)
 
 	int fd = access(target, W_OK) ? -1 : draft_create(target, 0600, &draft);
 
-	if (fd >= 0) {
+	if (fd >= 0 && !is_private) {
 		bool has_group =
 			fchown(fd, old.st_uid, old.st_gid) == 0 || fchown(fd, -1, old.st_gid) == 0;
 
@@ -50,9 +50,10 @@ static int open_draft(const char *path)
 	return fd;
 }
 
-int export_file_open(const char *path, GError **error)
+int export_file_open(const char *path, bool is_private, GError **error)
 {
-	int fd = destination_is_regular(path) ? open_draft(path) : destination_open_stream(path);
+	int fd = destination_is_regular(path) ? open_draft(path, is_private)
+	                                      : destination_open_stream(path);
 
 	if (fd < 0)
 		fail_errno(error, "cannot write %s; name another file with -o", path);

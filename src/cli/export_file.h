@@ -7,8 +7,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Returns a descriptor, or -1. */
-int export_file_open(const char *path, GError **error);
+/* Returns a descriptor, or -1. A private file takes nothing over from one that it replaces. */
+int export_file_open(const char *path, bool is_private, GError **error);
 
 /* Gives what was written its name. */
 bool export_file_keep(const char *path, GError **error);

@@ -59,9 +59,10 @@ bool recording_open(struct recording *recording, struct session *session,
 		catalog_new(recording->memory.shared, recording->planner, recording->writer);
 	recording->busiest = busiest_new();
 	recording->tallies = tallies_new(session);
-	trace_write_record(recording->writer, RECORD_SESSION, "suuuv", PROBEWIRE_VERSION,
+	trace_write_record(recording->writer, RECORD_SESSION, "suuuvu", PROBEWIRE_VERSION,
 	                   (uint64_t)options->clock, recording->timebase.now.ns,
-	                   (uint64_t)g_get_real_time() * 1000, options->command);
+	                   (uint64_t)g_get_real_time() * 1000, options->command,
+	                   (uint64_t)options->selection.kernel);
 	if (!record_is_system_wide(options))
 		follow_switches(recording);
 	return true;

@@ -114,7 +114,7 @@ enum extended_type {
  * A record that names a thread or a process must be taught to history.c, which numbers those anew.
  */
 enum record_type {
-	RECORD_SESSION = 1, /* version, clock, start_ns, ns since the epoch, argc, arguments */
+	RECORD_SESSION = 1, /* version, clock, start_ns, ns since 1970, argc, arguments, kernel */
 	RECORD_PROBE_COST,  /* picoseconds that one entry or one return adds */
 	RECORD_MODULE,      /* id, path, name, build id */
 	RECORD_FUNCTION,    /* id, module, address, size, symbol */

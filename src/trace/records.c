@@ -22,6 +22,7 @@ static void read_session(struct record *record, struct trace *trace)
 	for (uint64_t left = take_below(record, MIN(MAX_LIST, bytes_left(&record->fields) + 1));
 	     left > 0; left--)
 		g_ptr_array_add(trace->arguments, (char *)take_string(record));
+	trace->has_kernel = take_number(record);
 }
 
 static void read_probe_cost(struct record *record, struct trace *trace)

@@ -87,6 +87,7 @@ struct trace {
 
 	const char *recorder_version;
 	GPtrArray *arguments; /* of the traced command */
+	bool has_kernel;      /* so its events may hold the kernel's addresses */
 	enum trace_clock clock;
 	uint64_t start_ns, end_ns; /* they enclose every event */
 	uint64_t start_epoch_ns;

@@ -59,15 +59,20 @@ def test_a_sleep_takes_its_time_in_every_view_and_export(guest, work):
     rows = trace.functions("--raw")
     measured = int(trace.result.stdout)
     assert 50e6 <= rows["nap"]["total_ns"] and 0 < rows["do_nanosleep"]["total_ns"] <= measured
-    timer = next(event for event in trace.replay() if event["depth"] == 2)
+    # A tick that interrupts the call starts its own timer again.
+    expiries = [event["fields"]["softexpires"] for event in trace.replay()
+                if (event["name"], event["depth"]) == ("timer:hrtimer_start", 2)]
+    earliest = entries(trace, "nap")[0]["time_ns"] + 50e6
     end = next(event for event in trace.replay() if event["kind"] == "exit")
-    assert (timer["name"], end["name"]) == ("timer:hrtimer_start", "do_nanosleep")
-    assert entries(trace, "nap")[0]["time_ns"] + 50e6 <= timer["fields"]["softexpires"]
-    assert timer["fields"]["softexpires"] <= end["time_ns"]
+    assert end["name"] == "do_nanosleep"
+    assert any(earliest <= expiry <= end["time_ns"] for expiry in expiries)
     assert "do_nanosleep" in probewire("report", "--tree").stdout
     assert "nap;do_nanosleep" in probewire("export", "--to", "folded", "-o", "-").stdout
+    Path("csv").touch()
+    Path("csv").chmod(0o644)
     for kind in ["perfetto", "chrome", "pprof", "csv", "ctf", "html"]:
-        probewire("export", "--to", kind, "-o", kind)
+        probewire("export", "--to", kind, "-o", kind, umask=0)
+        assert not Path(kind).stat().st_mode & 0o077, "it may hold the kernel's addresses"
     assert "do_nanosleep" in {event["name"] for event in json.load(open("chrome"))["traceEvents"]
                               if "name" in event}
 
@@ -227,6 +232,8 @@ def test_a_slow_kernel_call_triggers_the_flight_recorder(guest, work):
     assert "do_nanosleep" in result.stderr
     [snapshot] = Path().glob("*.trace")
     assert Trace(snapshot).calls() == {ASK: 10, "do_nanosleep": 1}
+    probewire("export", snapshot, "-o", "snapshot.csv", umask=0)
+    assert Path("snapshot.csv").stat().st_mode & 0o777 == 0o600
 
 
 def test_pid_namespaces(guest, work):
