@@ -164,6 +164,7 @@ def test_a_programs_blocks_are_followed_to_whoever_frees_them(guest):
 
 def test_an_ordinary_workload_has_no_errors(guest):
     guest.sh(f"""
+        rmmod brd || true  # Other tests leave it loaded.
         {IN_BACKGROUND}
         insmod /modules/dummy.ko; insmod /modules/brd.ko rd_nr=1 rd_size=4096
         trap 'rmmod dummy brd' EXIT
