@@ -14,7 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/sem.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,7 +29,7 @@ enum {
 
 static const struct timespec long_time = { .tv_sec = LONG_S };
 static int gate[2]; /* becomes readable, and stays so */
-static int sockets[2], sink[2], source[2], poller, idle_poller, semaphores;
+static int sockets[2], sink[2], outlet[2], source[2], poller, idle_poller, semaphores;
 static char sent[BULK], received[BULK];
 static atomic_bool is_time;
 static sem_t semaphore;
@@ -101,10 +103,18 @@ static bool in_wait(void)
 	return waitpid(child, NULL, 0) == child;
 }
 
-/* These two have done a part of their work, which a signal would make them return with. */
+/* These three have done a part of their work, which a signal would make them return with. */
 static bool in_write(void)
 {
 	return write(sink[1], sent, BULK) == BULK;
+}
+
+static bool in_sendfile(void)
+{
+	int file = memfd_create("bulk", 0);
+
+	return write(file, sent, BULK) == BULK &&
+	       sendfile(outlet[1], file, &(off_t){ 0 }, BULK) == BULK;
 }
 
 static bool in_recv_all(void)
@@ -150,21 +160,14 @@ static struct sleeper {
 	bool (*sleep)(void);
 	pthread_t thread;
 } sleepers[] = {
-	{ "read", in_read, 0 },
-	{ "poll", in_poll, 0 },
-	{ "select", in_select, 0 },
-	{ "ppoll", in_ppoll, 0 },
-	{ "epoll", in_epoll, 0 },
-	{ "sigwait", in_sigwait, 0 },
-	{ "recv", in_recv, 0 },
-	{ "semop", in_semop, 0 },
-	{ "futex", in_futex, 0 },
-	{ "wait", in_wait, 0 },
-	{ "naps", in_naps, 0 },
-	{ "epoll_naps", in_epoll_naps, 0 },
-	{ "write", in_write, 0 },
-	{ "recv_all", in_recv_all, 0 },
-	{ 0 },
+	{ "read", in_read, 0 },         { "poll", in_poll, 0 },
+	{ "select", in_select, 0 },     { "ppoll", in_ppoll, 0 },
+	{ "epoll", in_epoll, 0 },       { "sigwait", in_sigwait, 0 },
+	{ "recv", in_recv, 0 },         { "semop", in_semop, 0 },
+	{ "futex", in_futex, 0 },       { "wait", in_wait, 0 },
+	{ "naps", in_naps, 0 },         { "epoll_naps", in_epoll_naps, 0 },
+	{ "write", in_write, 0 },       { "sendfile", in_sendfile, 0 },
+	{ "recv_all", in_recv_all, 0 }, { 0 },
 };
 
 static void *run(void *data)
@@ -191,6 +194,8 @@ static void wake_all(void)
 	send(source[1], sent, 1, 0);
 	for (ssize_t done = 0; done < BULK;)
 		done += read(sink[0], received + done, BULK - done);
+	if (!memcmp(sent, received, BULK))
+		recv(outlet[0], received, BULK, MSG_WAITALL);
 }
 
 static void *conduct(void *unused)
@@ -223,7 +228,8 @@ int main(int count, char **arguments)
 	sigaddset(&set, SIGUSR1);
 	pthread_sigmask(SIG_BLOCK, &set, NULL);
 	if (pipe(gate) || pipe(sink) || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) ||
-	    socketpair(AF_UNIX, SOCK_STREAM, 0, source))
+	    socketpair(AF_UNIX, SOCK_STREAM, 0, source) ||
+	    socketpair(AF_UNIX, SOCK_STREAM, 0, outlet))
 		return 1;
 	semaphores = semget(IPC_PRIVATE, 1, 0600);
 	sem_init(&semaphore, 0, 0);

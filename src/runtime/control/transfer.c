@@ -44,6 +44,13 @@ IN_SECTION void pwire_transfer_1(const struct transfer *transfer, int64_t *resul
 	struct msghdr whole = { .msg_iov = &only, .msg_iovlen = 1 };
 	size_t done = transfer->result;
 
+	/* The kernel has moved the offset on. */
+	if (transfer->number == SYS_sendfile) {
+		long moved = SYS(SYS_sendfile, in[0], in[1], in[2], in[3] - done);
+
+		*result += moved > 0 ? moved : 0;
+		return;
+	}
 	if (transfer->number == SYS_writev)
 		whole = (struct msghdr){ .msg_iov = (struct iovec *)in[1], .msg_iovlen = in[2] };
 	else if (transfer->number == SYS_sendmsg)

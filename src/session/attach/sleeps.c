@@ -131,6 +131,8 @@ bool sleep_was_cut_short(struct arch_registers *registers)
 		return false;
 	if (number == SYS_writev || number == SYS_sendmsg)
 		return true;
+	if (number == SYS_sendfile)
+		return (uint64_t)result < *arch_syscall_argument(registers, 3);
 	return (uint64_t)result < *arch_syscall_argument(registers, 2) &&
 	       (number == SYS_write || number == SYS_sendto ||
 	        (number == SYS_recvfrom && (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL));
