@@ -31,8 +31,15 @@ def unless_gone():
     return contextlib.suppress(FileNotFoundError, ProcessLookupError)
 
 
-def family(pid):
-    """A process and its descendants."""
+def is_passing(pid):
+    """Gone, or the recorder's helper that readies the kernel for waits: it has no exit signal."""
+    with unless_gone():
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[35] == "0"
+    return True
+
+
+def family(pid, is_root=True):
+    """A process and its descendants, but for grandchildren that come and go by themselves."""
     yield pid
     children = []
     with unless_gone():
@@ -40,7 +47,8 @@ def family(pid):
             with unless_gone():
                 children += Path(f"/proc/{pid}/task/{tid}/children").read_text().split()
     for child in children:
-        yield from family(int(child))
+        if is_root or not is_passing(child):
+            yield from family(int(child), is_root=False)
 
 
 @dataclasses.dataclass
@@ -78,7 +86,7 @@ class Stepper:
 
     def stop_recorders(self):
         self.signal_recorders(signal.SIGSTOP)
-        wait_until(lambda: all(process_state(task.name) == "T" for pid in self.recorders
+        wait_until(lambda: all(process_state(task.name) in "TZ" for pid in self.recorders
                                for task in Path(f"/proc/{pid}/task").iterdir()))
 
     def finish(self, status=0):
