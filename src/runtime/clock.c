@@ -25,7 +25,7 @@ void clock_init(uintptr_t vdso)
 
 uint64_t clock_exact(void)
 {
-	struct timespec now;
+	struct timespec now = { 0 };
 
 	if (session_is_quiet)
 		return 0;

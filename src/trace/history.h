@@ -31,7 +31,7 @@ void history_trim(struct history *history, uint64_t size, uint64_t moment_ns, ui
  * copy.
  */
 void history_watch(struct history *history, uint32_t thread, uint64_t since_ns);
-void history_hold(struct history *history, uint32_t thread, uint64_t since_ns);
+void history_hold(struct history *history, uint32_t id, uint64_t since_ns);
 
 struct history_extent {
 	uint64_t bytes;

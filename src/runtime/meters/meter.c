@@ -58,7 +58,9 @@ void meters_reset(bool is_calm)
 		if (is_calm)
 			SYS(SYS_munmap, sparse[i].memory, sparse[i].size);
 	}
-	sparse_count = arena_used = meter_count = 0;
+	sparse_count = 0;
+	arena_used = 0;
+	meter_count = 0;
 }
 
 void *map_sparse_once(void *_Atomic *place, size_t size, bool is_inherited)
