@@ -1,6 +1,7 @@
 """How `ctl` finds a session, whom the session obeys, and what it costs to be ready."""
 import os
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -89,3 +90,13 @@ def test_nothing_wakes_up_while_the_program_is_idle():
         with mounted(trace.pid) as (folder, mount), started("cat", folder / "trace_pipe") as cat:
             assert cat.stdout.readline()
             wait_for_sleep(trace.command.pid, hist.command.pid, mount.pid, cat.pid)
+
+
+def test_a_namesake_that_never_accepts_does_not_hang_ctl():
+    no_pid = (1 << 22) - 1
+    name = f"\0probewire/{os.stat('/proc/self/ns/pid').st_ino}/{no_pid}/0/0/{os.getpid():x}"
+    with socket.socket(socket.AF_UNIX) as namesake, socket.socket(socket.AF_UNIX) as filler:
+        namesake.bind(name)
+        namesake.listen(0)
+        filler.connect(name)
+        assert "no process" in ctl(no_pid, "status", status=1).stderr

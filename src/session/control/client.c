@@ -10,16 +10,26 @@
 #define START_NS UINT64_C(10000000000)
 
 enum {
-	RETRY_US = 10 * 1000
+	RETRY_US = 10 * 1000,
+	CONNECT_S = 2,
 };
+
+static bool limit_sending(int channel, time_t seconds)
+{
+	struct timeval limit = { .tv_sec = seconds };
+
+	return setsockopt(channel, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit)) == 0;
+}
 
 static int connect_to(const struct control_address *address)
 {
 	AUTO_FD int channel = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	struct sockaddr_un name;
 
-	if (channel < 0 ||
-	    connect(channel, (struct sockaddr *)&name, control_address_format(address, &name)))
+	/* Anyone may listen under such a name, and never accept. */
+	if (channel < 0 || !limit_sending(channel, CONNECT_S) ||
+	    connect(channel, (struct sockaddr *)&name, control_address_format(address, &name)) ||
+	    !limit_sending(channel, 0))
 		return -1;
 	return g_steal_fd(&channel);
 }
