@@ -84,6 +84,7 @@ class Guest:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.port: socket.socket | None = None
+        self.qemu: subprocess.Popen[bytes] | None = None
 
     def boot(self, outlive_us: bool = False) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -93,6 +94,7 @@ class Guest:
         with open(self.folder / "log", "w") as log:
             qemu = subprocess.Popen([*leash, *qemu_command()], cwd=self.folder, stdout=log,
                                     stderr=log, stdin=subprocess.DEVNULL, start_new_session=True)
+        self.qemu = qemu
         (self.folder / "pid").write_text(str(qemu.pid))
         while not self.connect():
             if qemu.poll() is not None:
@@ -110,7 +112,9 @@ class Guest:
         return False
 
     def stop(self) -> None:
-        self.signal(signal.SIGKILL)
+        # Reaped later, its CPU time would count towards whatever is being measured then.
+        if self.signal(signal.SIGKILL) and self.qemu:
+            self.qemu.wait()
         self.port = None
 
     def connect(self) -> bool:
