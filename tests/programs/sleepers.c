@@ -62,6 +62,7 @@ static bool in_ppoll(void)
 	sigemptyset(&mask);
 	sigaddset(&mask, SIGUSR1);
 	sigaddset(&mask, SIGUSR2);
+	sigaddset(&mask, SIGCHLD);
 	return ppoll(&(struct pollfd){ gate[0], POLLIN, 0 }, 1, &long_time, &mask) == 1 &&
 	       !pthread_sigmask(SIG_BLOCK, NULL, &mask) && !sigismember(&mask, SIGUSR2) &&
 	       sigismember(&mask, SIGUSR1);
@@ -226,6 +227,8 @@ int main(int count, char **arguments)
 		sent[i] = (char)(i % 251);
 	sigemptyset(&set);
 	sigaddset(&set, SIGUSR1);
+	/* Though ignored, it interrupts some thread if the child's parent thread is just ending. */
+	sigaddset(&set, SIGCHLD);
 	pthread_sigmask(SIG_BLOCK, &set, NULL);
 	if (pipe(gate) || pipe(sink) || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) ||
 	    socketpair(AF_UNIX, SOCK_STREAM, 0, source) ||
