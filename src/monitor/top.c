@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 
 #include "base/fd.h"
+#include "base/units.h"
 
 #define CONTROL(letter) ((letter) - '@')
 
@@ -138,6 +139,6 @@ struct top_watcher top_watcher_new(void)
 		.watcher = { .start = start, .finish = finish },
 		.owner = getpid(),
 		.dashboard.order = RANK_BY_SELF,
-		.interval_ns = UINT64_C(1000000000),
+		.interval_ns = SECOND_NS,
 	};
 }

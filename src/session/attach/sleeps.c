@@ -7,11 +7,11 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "base/units.h"
 #include "plan/special.h"
 #include "session/timebase.h"
 
 #define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_S UINT64_C(1000000000)
 
 static const struct timed_call {
 	long number;
@@ -48,7 +48,7 @@ static uint64_t timeout_of(const struct tracee *tracee, struct task task)
 		return MAX((int)argument, 0) * NS_PER_MS;
 	return tracee_read(tracee, argument, &time, sizeof(time)) &&
 	                       (uint64_t)time.tv_sec < INT32_MAX
-	               ? time.tv_sec * NS_PER_S + time.tv_nsec
+	               ? time.tv_sec * SECOND_NS + time.tv_nsec
 	               : 0;
 }
 
@@ -163,7 +163,7 @@ bool sleep_shorten(const struct tracee *tracee, struct sleep sleep,
 
 	uint64_t now = monotonic_ns(), left = MAX(sleep.deadline_ns, now) - now;
 	uint64_t room = arch_stack_pointer(registers) - SLEEP_STACK_ROOM;
-	struct timespec time = { left / NS_PER_S, left % NS_PER_S };
+	struct timespec time = { left / SECOND_NS, left % SECOND_NS };
 
 	if (!call->is_in_ms && !tracee_write(tracee, room, &time, sizeof(time)))
 		return false;

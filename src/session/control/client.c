@@ -4,10 +4,11 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/units.h"
 #include "session/mappings.h"
 
-#define EXEC_NS UINT64_C(1000000000)
-#define START_NS UINT64_C(10000000000)
+#define EXEC_NS SECOND_NS
+#define START_NS (10 * SECOND_NS)
 
 enum {
 	RETRY_US = 10 * 1000,
@@ -80,12 +81,12 @@ static bool may_be_starting(struct task task)
 {
 	g_autofree char *name = task_name(task),
 			*own_name = task_name((struct task){ getpid(), getpid() });
-	uint64_t start_ns = task_start_ticks(task) * (UINT64_C(1000000000) / sysconf(_SC_CLK_TCK));
+	uint64_t start_ns = task_start_ticks(task) * (SECOND_NS / sysconf(_SC_CLK_TCK));
 	struct timespec now;
 
 	clock_gettime(CLOCK_BOOTTIME, &now);
 
-	uint64_t age_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec - start_ns;
+	uint64_t age_ns = now.tv_sec * SECOND_NS + now.tv_nsec - start_ns;
 	return task_runs(task) && age_ns < (g_strcmp0(name, own_name) == 0 ? START_NS : EXEC_NS);
 }
 
