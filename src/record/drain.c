@@ -69,8 +69,8 @@ static enum end_reason reason_to_stop(const struct rounds *rounds)
 	if (recording->scribbled)
 		return END_SCRIBBLED;
 	return trace_writer_totals(recording->writer).stopped
-	               ?: rounds->until > rounds->deadline ? END_DURATION
-	                                                   : END_FINISHED;
+	               ?: rounds->until > rounds->roster.deadline ? END_DURATION
+	                                                          : END_FINISHED;
 }
 
 /* 0 for no limit: an idle program makes no wake-ups. */
@@ -85,8 +85,8 @@ static uint64_t time_to_sleep(const struct rounds *rounds, const struct pace *pa
 		wake = UINT64_MAX;
 	if (recording->kernel)
 		wake = MIN(wake, now + kernel_source_patience(recording->kernel));
-	if (rounds->deadline != UINT64_MAX)
-		wake = MIN(wake, timebase_ns(&recording->timebase, rounds->deadline));
+	if (rounds->roster.deadline != UINT64_MAX)
+		wake = MIN(wake, timebase_ns(&recording->timebase, rounds->roster.deadline));
 	return wake == UINT64_MAX ? 0 : MAX(wake, now + HELD_RETRY_NS) - now;
 }
 
@@ -193,6 +193,9 @@ void drain_stop(struct drain *drain, enum end_reason reason)
 		reason = END_FINISHED;
 		rounds_run(rounds, ROUND_LAST);
 	}
+	/* The program may have ended after the deadline, but before a round came to see that. */
+	if (reason == END_FINISHED && rounds->until > rounds->roster.deadline)
+		reason = END_DURATION;
 	drain->reason = drain->reason ?: recording->scribbled ? END_SCRIBBLED : reason;
 
 	memory->bulletin->stopped = 1;
@@ -200,9 +203,10 @@ void drain_stop(struct drain *drain, enum end_reason reason)
 	for (size_t i = 0; i < rounds->roster.streams->len; i++)
 		stream_arm(rounds->roster.streams->pdata[i]);
 	roster_finish(&rounds->roster,
-	              recording->scribbled ? 0 : MIN(rounds->until, rounds->deadline));
+	              recording->scribbled ? 0 : MIN(rounds->until, rounds->roster.deadline));
 	if (recording->kernel)
-		kernel_source_finish(recording->kernel, MIN(rounds->until, rounds->deadline));
+		kernel_source_finish(recording->kernel,
+		                     MIN(rounds->until, rounds->roster.deadline));
 	if (!recording->scribbled)
 		recording->lost += memory->shared->lost;
 }

@@ -33,6 +33,7 @@ void roster_init(struct roster *roster, struct recording *recording)
 {
 	*roster = (struct roster){
 		.recording = recording,
+		.deadline = UINT64_MAX,
 		.streams = g_ptr_array_new_with_free_func(g_free),
 		.images = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, image_free),
 		.current = g_hash_table_new(hash_process, is_same_process),
@@ -153,7 +154,7 @@ static void write_exit(struct roster *roster, const struct image *image, pid_t p
 	LOCKED(&roster->exits_lock);
 	const struct process_exit *told = g_hash_table_lookup(roster->exits, GINT_TO_POINTER(pid));
 
-	if (told && image->id)
+	if (told && told->time <= roster->deadline && image->id)
 		write_told_exit(roster->recording, pid, told);
 	else if (image->id)
 		trace_write_record(roster->recording->writer, RECORD_ALIVE, "uu",
@@ -184,7 +185,8 @@ static void write_late_exits(struct roster *roster, uint64_t before)
 		struct process_exit *ending = told;
 
 		if (!ending->is_awaited && ending->time <= before) {
-			write_told_exit(roster->recording, GPOINTER_TO_INT(pid), ending);
+			if (ending->time <= roster->deadline)
+				write_told_exit(roster->recording, GPOINTER_TO_INT(pid), ending);
 			g_hash_table_iter_remove(&exits);
 		} else {
 			ending->is_awaited = false;
@@ -206,7 +208,7 @@ static uint64_t time_of_death(struct roster *roster, const struct stream *stream
 
 	if (!told && task_exists((struct task){ pid, pid }))
 		return 0;
-	return MAX(image->last_time, told ? told->time : 0);
+	return MAX(image->last_time, told ? MIN(told->time, roster->deadline) : 0);
 }
 
 static void remove_stream(struct roster *roster, size_t at, uint64_t time)

@@ -9,6 +9,8 @@ struct roster {
 	GHashTable *images;  /* by number */
 	GHashTable *current; /* the latest image of each process */
 	uint64_t adopted_lanes[MAX_LANES / 64];
+	/* Events and exits after this are left out: set from --duration by the first event. */
+	uint64_t deadline;
 
 	GMutex exits_lock;
 	GHashTable *exits; /* by pid */

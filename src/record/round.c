@@ -6,7 +6,7 @@
 
 void rounds_init(struct rounds *rounds, struct recording *recording)
 {
-	*rounds = (struct rounds){ .deadline = UINT64_MAX, .jobs = g_ptr_array_new() };
+	*rounds = (struct rounds){ .jobs = g_ptr_array_new() };
 	roster_init(&rounds->roster, recording);
 }
 
@@ -100,14 +100,14 @@ static void set_deadline(struct rounds *rounds)
 	struct event first;
 
 	if (first_on) {
-		rounds->deadline = first_on == NEVER ? NEVER : first_on + ticks;
+		rounds->roster.deadline = first_on == NEVER ? NEVER : first_on + ticks;
 		return;
 	}
 	if (recording->kernel)
-		rounds->deadline = recording->kernel->start + ticks;
+		rounds->roster.deadline = recording->kernel->start + ticks;
 	for (size_t i = 0; i < rounds->roster.streams->len; i++)
 		if (stream_peek(rounds->roster.streams->pdata[i], &first))
-			rounds->deadline = MIN(rounds->deadline, first.time + ticks);
+			rounds->roster.deadline = MIN(rounds->roster.deadline, first.time + ticks);
 }
 
 static void update_times(struct recording *recording)
@@ -150,7 +150,7 @@ static void start_streams(struct rounds *rounds)
 
 		if (!stream->is_started && stream_peek(stream, &first) &&
 		    recording_believes_time(stream->recording, first.time) &&
-		    first.time <= MIN(rounds->until, rounds->deadline))
+		    first.time <= MIN(rounds->until, rounds->roster.deadline))
 			g_array_append_vals(ready, &(struct newcomer){ stream, first.time }, 1);
 	}
 	g_array_sort(ready, by_image);
@@ -200,9 +200,10 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 	    !kernel_source_read(recording->kernel, &rounds->until, kind == ROUND_LAST))
 		kind = ROUND_QUICK;
 	result.new_lanes += roster_adopt(roster);
-	if (recording->options->duration_ns && rounds->deadline == UINT64_MAX)
+	if (recording->options->duration_ns && rounds->roster.deadline == UINT64_MAX)
 		set_deadline(rounds);
-	rounds->cutoff = MIN(rounds->deadline, kind == ROUND_SNAPSHOT ? rounds->until : UINT64_MAX);
+	rounds->cutoff =
+		MIN(rounds->roster.deadline, kind == ROUND_SNAPSHOT ? rounds->until : UINT64_MAX);
 
 	start_streams(rounds);
 	read_in_parallel(rounds, choose_jobs(rounds, kind));
@@ -218,7 +219,8 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 	}
 	if (recording->kernel)
 		kernel_threads_write(&recording->kernel->threads,
-		                     MIN(rounds->until, rounds->deadline), kind != ROUND_QUICK);
+		                     MIN(rounds->until, rounds->roster.deadline),
+		                     kind != ROUND_QUICK);
 	if (kind == ROUND_SWEEP || kind == ROUND_SNAPSHOT) {
 		roster_bury(roster, rounds->until);
 		if (recording->switches)

@@ -5,8 +5,6 @@
 
 struct rounds {
 	struct roster roster;
-	/* Events after this are left out: set from --duration by the first event. */
-	uint64_t deadline;
 
 	/* For the workers, while a round lasts. */
 	GThreadPool *workers;

@@ -107,7 +107,7 @@ static void finish(struct session *session, struct patching patching)
 {
 	struct tracing *tracing = tracing_of(session);
 	struct recording *recording = &tracing->recording;
-	uint64_t end = MIN(recording->timebase.now.ticks, tracing->drain.rounds.deadline);
+	uint64_t end = MIN(recording->timebase.now.ticks, tracing->drain.rounds.roster.deadline);
 
 	if (tracing->ticker)
 		ticker_stop(tracing->ticker);

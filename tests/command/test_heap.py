@@ -223,3 +223,8 @@ def test_refusals_name_the_remedy():
     assert "--by kind" in probewire("heap", trace.path, "--pool", "x", status=1).stderr
     Path("wrong").write_text("fun:x\n")
     assert "wrong:1" in probewire("heap", trace.path, "--suppressions", "wrong", status=1).stderr
+
+
+def test_what_is_freed_just_after_the_duration_is_no_leak():
+    heap = summary(story("tidy", options=["--duration", "20ms"]))
+    assert heap["leaked_blocks"] == 0 and heap["live_blocks"] == heap["allocations"]

@@ -66,6 +66,13 @@ static void phases(void)
 	drop(NULL);
 }
 
+static void tidy(void)
+{
+	hoard();
+	usleep(30000);
+	drop(NULL);
+}
+
 TRACED void mappings(void)
 {
 	char *area = mmap(NULL, 10 * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -189,6 +196,8 @@ int main(int count, char **arguments)
 		tour();
 	else if (strcmp(scene, "phases") == 0)
 		phases();
+	else if (strcmp(scene, "tidy") == 0)
+		tidy();
 	else if (strcmp(scene, "mappings") == 0)
 		mappings();
 	else if (strcmp(scene, "family") == 0)
