@@ -98,16 +98,31 @@ size_t roster_adopt(struct roster *roster)
 	return roster->streams->len - before;
 }
 
-static void update_name(struct stream *stream)
+static void write_name(struct stream *stream, const char *name)
 {
-	g_autofree char *name = task_name(stream->task);
-
-	stream->is_named = true;
 	if (!name || strncmp(name, stream->name, sizeof(stream->name) - 1) == 0)
 		return;
 	g_strlcpy(stream->name, name, sizeof(stream->name));
 	trace_write_record(stream->recording->writer, RECORD_THREAD_NAME, "us",
 	                   (uint64_t)stream->pairing.scribe.thread, stream->name);
+}
+
+/* Another thread may have named it, which only the kernel knows. */
+static void ask_for_name(struct stream *stream)
+{
+	g_autofree char *name = task_name(stream->task);
+
+	stream->is_named = true;
+	write_name(stream, name);
+}
+
+static void take_own_name(struct stream *stream)
+{
+	size_t size = sizeof(stream->lane->name);
+
+	if (!stream->is_started || memcmp(stream->own_name, stream->lane->name, size) == 0)
+		return;
+	write_name(stream, memcpy(stream->own_name, stream->lane->name, size));
 }
 
 /* An attached process is a zombie until a parent reaps it that we know nothing of. */
@@ -123,6 +138,7 @@ void roster_check(struct roster *roster)
 	for (size_t i = 0; i < roster->streams->len; i++) {
 		struct stream *stream = roster->streams->pdata[i];
 
+		take_own_name(stream);
 		if (stream->image->is_replaced || !task_exists(stream->task) ||
 		    has_exited(roster, stream->task))
 			stream->is_dead = true;
@@ -130,7 +146,7 @@ void roster_check(struct roster *roster)
 		 * it. */
 		else if (stream->is_started && stream->task.tid != stream->task.pid &&
 		         !stream->is_named)
-			update_name(stream);
+			ask_for_name(stream);
 	}
 }
 
@@ -217,6 +233,7 @@ static void remove_stream(struct roster *roster, size_t at, uint64_t time)
 	struct image *image = stream->image;
 	size_t lane = stream->lane - roster->recording->memory.shared->lanes;
 
+	take_own_name(stream);
 	stream_close(stream, time);
 	roster->adopted_lanes[lane / 64] &= ~(UINT64_C(1) << lane % 64);
 	g_ptr_array_remove_fast(image->streams, stream);

@@ -26,6 +26,7 @@ static bool go_to_chunk(struct stream *stream, uint32_t index)
 bool stream_open(struct stream *stream)
 {
 	memcpy(stream->name, stream->lane->name, sizeof(stream->lane->name));
+	memcpy(stream->own_name, stream->name, sizeof(stream->name));
 	return go_to_chunk(stream, stream->lane->first_chunk);
 }
 

@@ -22,6 +22,7 @@ struct stream {
 	struct lane *lane;
 	struct task task;
 	char name[sizeof(((struct lane *)0)->name) + 1];
+	char own_name[sizeof(((struct lane *)0)->name) + 1]; /* the lane's, when last seen */
 
 	struct chunk *chunk; /* with `offset`, what to read next */
 	uint32_t chunk_index, offset;

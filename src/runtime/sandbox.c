@@ -8,6 +8,7 @@
 #include "runtime/peek.h"
 #include "runtime/session.h"
 #include "runtime/sys.h"
+#include "runtime/writer.h"
 
 /* Libraries pass NULL to learn whether the kernel has seccomp at all. */
 static void check_filter(const struct sock_fprog *filter)
@@ -44,5 +45,10 @@ void sandbox_before_prctl(int option, long mode, long filter)
 int hook_prctl(int option, long a, long b, long c, long d)
 {
 	sandbox_before_prctl(option, a, b);
-	return ORIGINAL(HOOK_PRCTL, hook_prctl)(option, a, b, c, d);
+
+	int result = ORIGINAL(HOOK_PRCTL, hook_prctl)(option, a, b, c, d);
+
+	if (option == PR_SET_NAME && result == 0)
+		writer_rename((const char *)a);
+	return result;
 }

@@ -242,6 +242,16 @@ void writer_pause_since(uint64_t start)
 		writer_notice(NOTICE_PAUSE, ticks < EVENT_MAX_VALUE ? ticks : EVENT_MAX_VALUE);
 }
 
+void writer_rename(const char *name)
+{
+	struct lane *lane = self.writer.lane;
+
+	if (!lane || self.generation != process.generation || self.loans)
+		return;
+	for (size_t i = 0; i + 1 < sizeof(lane->name) && (lane->name[i] = name[i]); i++)
+		continue;
+}
+
 bool writer_open(struct writer *copy)
 {
 	*copy = attempt_room(NULL).writer;

@@ -17,6 +17,9 @@ bool writer_emit_data(uint64_t time, uint64_t word, const void *payload);
 /* Tells the recorder that the time since `start`, a clock_now(), was ours. */
 void writer_pause_since(uint64_t start);
 
+/* Tells the recorder the name that the kernel has just accepted for this thread. */
+void writer_rename(const char *name);
+
 /* A copy of the caller's writer, with a lane that is open. False if it cannot have one. */
 bool writer_open(struct writer *copy);
 

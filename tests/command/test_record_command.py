@@ -201,3 +201,10 @@ def test_one_call_is_singular():
     trace = record(build("calls"), 1, options=["-f", "main"])
     for text in trace.result.stderr, probewire("check", trace.path).stdout:
         assert " 1 call, " in text
+
+
+def test_threads_go_by_the_names_that_they_give_themselves():
+    trace = record(build("renamed"))
+    assert sorted(thread["name"] for thread in trace.info()["threads"]) == [
+        "a-long-name", "more-than-fifte", "short"]
+    assert trace.functions("--thread", "short")["work"]["calls"] == 1
