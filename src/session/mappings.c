@@ -12,6 +12,16 @@ static void clear_mapping(void *mapping)
 	g_free(((struct mapping *)mapping)->path);
 }
 
+/* The kernel spells a newline as \012, and leaves those four characters as they are, too. */
+static char *read_path(const char *text, uint64_t inode)
+{
+	GString *path = g_string_new_len(text, strcspn(text, "\n"));
+
+	if (strstr(path->str, "\\012") && inode_at(path->str) != inode)
+		g_string_replace(path, "\\012", "\n", 0);
+	return g_string_free(path, false);
+}
+
 GArray *task_mappings_up_to(struct task task, uint64_t address)
 {
 	g_autofree char *name = task_file(task, "maps"), *line = NULL;
@@ -30,7 +40,7 @@ GArray *task_mappings_up_to(struct task task, uint64_t address)
 		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
 		           &mapping.start, &mapping.end, mapping.access, &mapping.offset,
 		           &mapping.inode, &path) == 5) {
-			mapping.path = g_strndup(line + path, strcspn(line + path, "\n"));
+			mapping.path = read_path(line + path, mapping.inode);
 			g_array_append_val(mappings, mapping);
 		}
 	}

@@ -1,6 +1,8 @@
 """Libraries that come and go get their own names, from their constructors on."""
 import shutil
 
+import pytest
+
 from harness import build, record
 
 
@@ -42,3 +44,8 @@ def test_each_of_many_libraries_that_stay_loaded_gets_its_own_calls():
     assert {row["module"] for row in rows if row["name"] == "f1" and row["calls"] == 1} == {
         f"plugin-{number}.so" for number in range(100)}
     assert [row["calls"] for row in rows if row["name"] == "malloc"] == [300]
+
+
+@pytest.mark.parametrize("name", ["two\nlines", r"one\012line"])
+def test_any_file_name_is_traced(name):
+    assert record(shutil.copy(build("calls"), f"./{name}"), 10).calls()["leaf"] == 10
