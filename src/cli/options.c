@@ -151,13 +151,23 @@ static GOptionContext *new_context(struct options *options)
 	return context;
 }
 
+/* GLib would take "--heap=no" for "--heap". */
+static bool check_flag(const struct options *options, const char *word, GError **error)
+{
+	g_autofree char *name = g_strndup(word, strcspn(word, "="));
+	const struct option_spec *spec = find_spec(options, name);
+
+	return !spec || spec->value || g_str_equal(name, word) ||
+	       fail(error, ERROR_USAGE, "%s: that option takes no value", word);
+}
+
 /*
- * Puts the operands aside and returns the rest for GLib, which would take "-p123" for four options
+ * Puts the operands aside and collects the rest for GLib, which would take "-p123" for four options
  * and would leave some "--" among the operands.
  */
-static GStrv separate_operands(struct options *options, char **words)
+static bool separate_operands(struct options *options, char **words, GStrvBuilder *rest,
+                              GError **error)
 {
-	g_autoptr(GStrvBuilder) rest = g_strv_builder_new();
 	bool has_ended = false;
 
 	g_strv_builder_add(rest, "probewire");
@@ -169,6 +179,8 @@ static GStrv separate_operands(struct options *options, char **words)
 			has_ended |= options->command->runs_program;
 			continue;
 		}
+		if (!check_flag(options, word, error))
+			return false;
 		has_ended = g_str_equal(word, "--");
 
 		const struct option_spec *spec = find_spec(options, word);
@@ -182,7 +194,20 @@ static GStrv separate_operands(struct options *options, char **words)
 			g_strv_builder_add(rest, word);
 	}
 	g_ptr_array_add(options->operands, NULL);
-	return g_strv_builder_end(rest);
+	return true;
+}
+
+static bool take_words(struct options *options, char **words, GError **error)
+{
+	g_autoptr(GOptionContext) context = new_context(options);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	if (!separate_operands(options, words, builder, error))
+		return false;
+
+	g_auto(GStrv) rest = g_strv_builder_end(builder);
+
+	return g_option_context_parse_strv(context, &rest, error);
 }
 
 char **options_parse(struct options *options, char **words, GError **error)
@@ -194,12 +219,10 @@ char **options_parse(struct options *options, char **words, GError **error)
 
 	options_add(options, help);
 
-	g_autoptr(GOptionContext) context = new_context(options);
-	g_auto(GStrv) rest = separate_operands(options, words);
 	g_autoptr(GError) cause = NULL;
 	const char *name = options->command->name;
 
-	if (!g_option_context_parse_strv(context, &rest, &cause)) {
+	if (!take_words(options, words, &cause)) {
 		fail(error, ERROR_USAGE, "%c%s; see 'probewire %s%s--help'",
 		     g_ascii_tolower(cause->message[0]), cause->message + 1, name ?: "",
 		     name ? " " : "");

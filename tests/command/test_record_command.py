@@ -92,6 +92,7 @@ def test_program_that_cannot_start(program, status):
 @pytest.mark.parametrize("options", [
     ["-o", "missing/folder/trace"], ["--clock", "sundial"], ["--depth", "-1"], ["--depth", "x"],
     ["--min-time", "5 parsecs"], ["--buffer", "lots"], ["--overflow", "spill"], ["--nonsense"],
+    ["--heap=no"],
 ], ids=" ".join)
 def test_own_failure_names_its_cause_and_runs_nothing(options):
     result = probewire("record", *options, "--", "echo", "ran", status=125)
