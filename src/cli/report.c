@@ -77,6 +77,12 @@ static bool print_report(struct report *report, GError **error)
 	report->events = events;
 	if (!(report->is_tree ? report_tree : report_profile)(report, cursor, error))
 		return false;
+	if (report->layout.is_brief && report->rows_left_out) {
+		document_end_table(view->document);
+		g_string_append_printf(view->out->text, "and %s more",
+		                       format_count(report->rows_left_out).text);
+		output_end_line(view->out);
+	}
 	print_event_counts(view->document, events);
 	if (!view_finish(view, cursor_lost_events(cursor), error))
 		return false;
@@ -97,11 +103,7 @@ bool print_short_report(const char *path, GError **error)
 		return false;
 	if (view->trace->heap.is_traced)
 		return print_short_heap_report(view, error);
-	if (!print_report(&report, error))
-		return false;
-	if (report.rows_left_out)
-		fprintf(stderr, "and %s more\n", format_count(report.rows_left_out).text);
-	return true;
+	return print_report(&report, error);
 }
 
 static bool settle_layout(struct report *report, GError **error)

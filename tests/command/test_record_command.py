@@ -118,6 +118,12 @@ def test_without_a_command_the_report_follows_on_standard_error():
     assert re.search(r"\b6\b.*\bmiddle\b|\bmiddle\b.*\b6\b", result.stderr)
 
 
+def test_the_rows_left_out_are_counted_below_their_table():
+    table, events = probewire("-e", "*", "-f", "*", "--lib", "libstdc++*",
+                              build("usdt_throws")).stderr.rsplit("\n\n", 1)
+    assert re.search(r"\nand \d+ more$", table) and "libstdcxx:throw" in events
+
+
 def test_program_sees_its_own_environment_streams_and_signal_state():
     def unusual_start():
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
