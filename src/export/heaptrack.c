@@ -166,7 +166,10 @@ bool export_heaptrack(struct export *job, GError **error)
 
 	AUTO(heap_summary) summary = export_heap_summary(job, put_change, &heaptrack, error);
 
-	put_time(&heaptrack, export_period(job).end_ns);
+	if (summary)
+		put_time(&heaptrack, export_period(job).end_ns);
+	else
+		g_string_truncate(job->out->text, 0);
 	gzip_close(heaptrack.file, job->out);
 	return summary;
 }

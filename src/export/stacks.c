@@ -1,6 +1,7 @@
 #include "export/stacks.h"
 
 #include "base/error.h"
+#include "base/message.h"
 #include "base/units.h"
 #include "export/heap.h"
 #include "export/recorded_stacks.h"
@@ -95,6 +96,8 @@ struct stacks *stacks_collect(struct export *job, bool has_lines, GError **error
 	AUTO(call_tree) tree = call_tree_new(cursor, error);
 
 	job->lost_events = cursor_lost_events(cursor);
+	if (tree && tree->nodes->len == 1)
+		say("no calls to show");
 	return tree ? stacks_of_tree(job, tree, 0) : NULL;
 }
 

@@ -239,3 +239,10 @@ def test_a_replaced_file_keeps_its_link_and_its_permissions():
     probewire(*command)
     assert Path("link.folded").is_symlink() and Path("target").read_text() == "main 7\n"
     assert Path("target").stat().st_mode & 0o777 == 0o640
+
+
+def test_an_export_of_what_a_trace_lacks_says_so_and_prints_nothing():
+    result = probewire("export", write().path, "--to", "heaptrack", status=1)
+    assert "no allocations" in result.stderr and result.stdout == ""
+    result = probewire("export", write().path, "--to", "folded")
+    assert "no calls" in result.stderr and result.stdout == ""
