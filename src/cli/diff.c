@@ -4,6 +4,7 @@
 #include "analysis/heap/sites.h"
 #include "analysis/profile.h"
 #include "base/error.h"
+#include "base/message.h"
 #include "base/units.h"
 #include "cli/view.h"
 #include "present/change_table.h"
@@ -163,6 +164,31 @@ static void print_sites(struct diff *diff, GPtrArray *changes)
 	diff->regressions += print_changes(diff->view->document, changes, &layout);
 }
 
+static bool traces_calls(const struct trace *trace)
+{
+	return trace->sites->len || trace->patching.patched;
+}
+
+/* What one side did not trace would pass for an improvement, or not be judged at all. */
+static bool check_alike(const struct diff *diff)
+{
+	for (enum side side = OLD; side < SIDES; side++) {
+		const struct trace *trace = diff->traces[side], *other = diff->traces[!side];
+		bool lacks_calls =
+			!ranks_sites(diff) && traces_calls(other) && !traces_calls(trace);
+		bool lacks_heap = diff->ranking == BY_DEFAULT && other->heap.is_traced &&
+		                  !trace->heap.is_traced;
+
+		if (lacks_calls || lacks_heap) {
+			say("%s has no %s traced, unlike %s; record both alike, or --sort by what "
+			    "both hold",
+			    trace->path, lacks_calls ? "functions" : "allocations", other->path);
+			return false;
+		}
+	}
+	return true;
+}
+
 static bool print_diff(struct diff *diff, GError **error)
 {
 	struct document *document = diff->view->document;
@@ -187,6 +213,8 @@ static bool print_diff(struct diff *diff, GError **error)
 	mention_damage(diff->traces[NEW]);
 	if (functions->len + sites->len == 0)
 		return fail(error, ERROR_FAILED, "there are no calls or allocations to compare");
+	if (!check_alike(diff) && diff->threshold != UINT64_MAX)
+		return fail(error, ERROR_FAILED, "only traces of one kind can pass --threshold");
 	if (diff->regressions)
 		return fail(error, ERROR_FAILED, "%s of over %g%%",
 		            format_counted(diff->regressions, "regression").text,

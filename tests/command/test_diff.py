@@ -55,6 +55,20 @@ def test_a_cut_trace_is_compared_but_cannot_pass():
     assert "two traces" in probewire("diff", cut, status=2).stderr
 
 
+def test_what_only_one_side_traced_cannot_pass():
+    calls, heap, both, uncalled = (
+        record(build("heap_story"), scene, options=options).path for scene, options in [
+            ("tour", ["-f", "hoard"]), ("tour", ["--heap"]), ("tour", ["-f", "hoard", "--heap"]),
+            ("none", ["-f", "hoard"])])
+    gate = ["--threshold", 0, "--min-time", "1h"]
+    assert "no functions traced" in probewire("diff", both, heap, *gate, status=1).stderr
+    assert "no allocations traced" in probewire("diff", calls, both, *gate, status=1).stderr
+    assert "no allocations traced" in probewire("diff", both, calls).stderr
+    for words in [[both, heap, "--sort", "leaks"], [calls, both, "--sort", "calls"],
+                  [calls, uncalled]]:
+        assert probewire("diff", *words, *gate).stderr == ""
+
+
 def test_a_rebuilt_and_renamed_program_is_paired_by_name():
     old = record(shutil.copy(build("calls", "gcc"), "./old"), 10000, options=["-f", "leaf"])
     new = record(shutil.copy(build("calls", "clang", "sled"), "./new"), 30000,
