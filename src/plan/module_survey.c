@@ -91,10 +91,11 @@ void module_survey(struct planner *planner, struct module_state *state)
 	for (guint i = 0; state->usdt && i < state->usdt->len; i++)
 		usdt_at(state->usdt, i)->wants_stack =
 			planner_wants_stack_at(planner, usdt_at(state->usdt, i)->name);
+	/* To name the frames of stacks. */
+	if (planner->traces_heap || planner->selection.stacks)
+		state->symbols = state->symbols ?: symbols_read(state->image);
 	if (planner->traces_heap) {
 		state->is_traced &= !selector_is_empty(planner->selector);
-		/* To name the frames of stacks. */
-		state->symbols = state->symbols ?: symbols_read(state->image);
 		state->allocators = allocators_find(&state->dynamic);
 	}
 

@@ -204,6 +204,13 @@ def test_stack(traced):
     assert "/* from middle at arguments.c:" in probewire("replay", trace.path).stdout
 
 
+def test_a_stack_names_its_frames_as_well_as_the_heap_does():
+    [alone], [beside] = (
+        fields(record(build("heap_story"), options=["--stack", "drop", *heap]).replay(), "drop")
+        for heap in [[], ["--heap"]])
+    assert alone["stack"] and alone == beside
+
+
 def test_stack_at_an_event():
     trace = record(build_with_library("typed_events", flags=["-O0"]),
                    options=["-e", "net:*", "--stack", "net:send"])
