@@ -2,12 +2,13 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from exports import babeltrace, export, folded, page_data, perfetto
 from harness import (COMPILERS, HAZARDS, assert_declared_calls, build, header, probewire, record,
-                     record_unchanged)
+                     record_unchanged, run)
 from library import build_with_library
 
 ALL = ["--args", "*"]
@@ -157,6 +158,21 @@ def test_nonsense_is_refused(text):
 def test_filter():
     events = record(build("arguments"), options=["--args", "nap if ms > 0"]).replay()
     assert call(events, "nap") == {"ms": 300, "return": 301}
+
+
+def test_a_filter_that_names_no_argument_is_reported():
+    trace = record(build("arguments"), options=["-f", "nap", "--args", "nap if sm > 0"])
+    assert "not applied: nap has no field 'sm' (it has ms)" in trace.result.stderr
+
+
+def test_an_alignment_that_the_debug_information_omits():
+    Path("wide.c").write_text(
+        "struct odd { long a, b, c; }; struct wide { _Alignas(16) long a, b, c; };"
+        "void take(struct odd odd, struct wide wide) {}"
+        "int main(void) { take((struct odd){ 1, 2, 3 }, (struct wide){ 4, 5, 6 }); }")
+    run("gcc", "-gdwarf-4", "-gstrict-dwarf", "wide.c", "-o", "wide")
+    shown = call(record("./wide", options=["--args", "take"]).replay(), "take")
+    assert shown["odd.c"] == 3 and shown.get("wide.a", 4) == 4
 
 
 @pytest.mark.parametrize("condition, kept", [

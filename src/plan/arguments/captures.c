@@ -72,23 +72,27 @@ static struct capture_list add_list(struct planner *planner, GByteArray *capture
 	return added;
 }
 
-/* A result's filter is bound to the arguments too, so only like arguments may share its type. */
-static void name_after_arguments(const struct signature *signature)
+/*
+ * Functions with the same fields and filter then share their types. A result's filter is bound to
+ * the arguments too, so only like arguments may share its type.
+ */
+static void name_types(const struct signature *signature, const struct value_request *request)
 {
-	struct event_type *result = signature->result.type;
-	g_autofree char *prototype = event_type_prototype(signature->arguments.type);
-	g_autofree char *name = g_strdup_printf("%s (%s)", result->name, prototype);
+	struct event_type *arguments = signature->arguments.type, *result = signature->result.type;
+	g_autofree char *prototype = event_type_prototype(arguments);
+	g_autofree char *name = g_strdup_printf("%s (%s)", request->text, prototype);
 
-	result->name = g_string_chunk_insert(result->strings, name);
+	arguments->name = g_string_chunk_insert(arguments->strings, request->text);
+	result->name = g_string_chunk_insert(result->strings,
+	                                     request->filters_result ? name : request->text);
 }
 
 static void plan_values(struct planner *planner, const struct function *function,
                         struct capture *head, GByteArray *capture)
 {
 	struct value_request *request = function->values;
-	/* Functions with the same fields and filter then share their types. */
-	struct signature signature = { { .type = event_type_new(KIND_ARGUMENTS, request->text) },
-		                       { .type = event_type_new(KIND_RESULT, request->text) } };
+	struct signature signature = { { .type = event_type_new(KIND_ARGUMENTS, request->glob) },
+		                       { .type = event_type_new(KIND_RESULT, request->glob) } };
 	struct filter *filter = NULL;
 
 	request->is_asked = true;
@@ -98,8 +102,7 @@ static void plan_values(struct planner *planner, const struct function *function
 		filter = value_request_bind(request, &signature, &request->misfit);
 		request->has_bound |= filter != NULL;
 	}
-	if (request->filters_result)
-		name_after_arguments(&signature);
+	name_types(&signature, request);
 	head->arguments = add_list(planner, capture, &signature.arguments,
 	                           request->filters_result ? NULL : filter);
 	head->result = add_list(planner, capture, &signature.result,

@@ -140,16 +140,18 @@ static bool confirms(struct location location, const struct placement *usual)
 	       spot == usual->pieces->spot;
 }
 
-/* As under an attribute that picks another convention, of which gcc says nothing. */
+/* As under an attribute of which gcc says nothing: another convention, or an alignment. */
 static bool contradicts(struct location location, const struct placement *usual)
 {
 	uint64_t spot;
 
-	if (location.count != 1 || usual->count != 1 || spot_is_on_stack(usual->pieces->spot))
+	if (location.count != 1 || usual->count != 1)
 		return false;
 	if (location.ops->atom == DW_OP_fbreg)
-		return (int64_t)location.ops->number >= 0;
-	return is_register(location.ops, &spot) && spot != usual->pieces->spot;
+		return (int64_t)location.ops->number >= 0 &&
+		       spot_on_stack(location.ops->number) != usual->pieces->spot;
+	return !spot_is_on_stack(usual->pieces->spot) && is_register(location.ops, &spot) &&
+	       spot != usual->pieces->spot;
 }
 
 /* After `a = b` at the very start, LLVM places both where b arrives. */
