@@ -182,6 +182,7 @@ static void record_script(int file, struct bytes script)
 		.min_time_ns = filters % 4 == 2 ? 10 : 0,
 		.selection.heap = filters & 0x40,
 		.buffer_size = CHUNK_SIZE,
+		.skips_waits = true, /* They would be those of the shell that started us. */
 	};
 	g_autofree struct player *player = g_new0(struct player, 1);
 	struct recording *recording = &player->recording;
