@@ -58,15 +58,35 @@ static int find_forbidden(const struct sock_fprog *filter, enum errand_kind erra
 	return -1;
 }
 
-/* As in a container: the filters that all of it runs under have let us come this far. */
+static pid_t parent_of(pid_t pid)
+{
+	return task_status((struct task){ pid, pid }, "PPid");
+}
+
+/* Filters are inherited and never removed, so the oldest ancestor with as many has the same. */
+static pid_t origin_of_filters(pid_t pid, long count)
+{
+	for (pid_t parent; (parent = parent_of(pid)) > 0; pid = parent)
+		if (task_status((struct task){ parent, parent }, "Seccomp_filters") != count)
+			break;
+	return pid;
+}
+
+/*
+ * Those have let us come this far. They are the same if both have them from one process, or from
+ * the container into which their ancestors were put from outside.
+ */
 static bool has_only_ours(struct task task)
 {
 	struct task self = { getpid(), gettid() };
 	g_autofree char *theirs = task_read(task, "cgroup", NULL);
 	g_autofree char *ours = task_read(self, "cgroup", NULL);
+	long count = task_status(self, "Seccomp_filters");
+	pid_t origin = origin_of_filters(task.pid, count), own = origin_of_filters(self.pid, count);
 
-	return !g_strcmp0(theirs, ours) &&
-	       task_status(task, "Seccomp_filters") == task_status(self, "Seccomp_filters");
+	return task_status(task, "Seccomp_filters") == count &&
+	       (origin == own ||
+	        (!parent_of(origin) && !parent_of(own) && !g_strcmp0(theirs, ours)));
 }
 
 static bool check_filters(struct tracee *tracee, pid_t tid, enum errand_kind errand, bool *may_peek,
