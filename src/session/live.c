@@ -154,8 +154,8 @@ static bool restore(struct session *session, struct link *link, GError **error)
 	uint64_t deadline_ns = monotonic_ns() + PATIENCE_NS;
 	bool may_peek;
 
-	while (link_control_thread(link) && !task_is_stopped(link->tracee->task) &&
-	       monotonic_ns() < deadline_ns) {
+	while (link_control_thread(link) && monotonic_ns() < deadline_ns &&
+	       tracee_check_running(link->tracee, link->tracee->task.tid, NULL)) {
 		memory_wake_control_threads(session->memory);
 		g_usleep(RETRY_US);
 		if (!link_refresh(link, error))

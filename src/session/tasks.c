@@ -182,6 +182,43 @@ bool task_is_stopped(struct task task)
 	return status && strstr(status, "\nState:\tT");
 }
 
+bool task_is_frozen(struct task task)
+{
+	static const struct {
+		const char *label, *mount, *file, *state;
+	} freezers[] = {
+		{ "0::/", "", "cgroup.events", "frozen 1" },
+		{ "0::/", "unified", "cgroup.events", "frozen 1" },
+		{ ":freezer:/", "freezer", "freezer.state", "FROZEN" },
+	};
+	g_autofree char *groups = task_read(task, "cgroup", NULL);
+
+	for (size_t i = 0; groups && i < G_N_ELEMENTS(freezers); i++) {
+		const char *line = strstr(groups, freezers[i].label);
+
+		if (!line)
+			continue;
+		line += strlen(freezers[i].label);
+
+		g_autofree char *state = NULL;
+		g_autofree char *path =
+			g_strdup_printf("/sys/fs/cgroup/%s/%.*s/%s", freezers[i].mount,
+		                        (int)strcspn(line, "\n"), line, freezers[i].file);
+
+		if (g_file_get_contents(path, &state, NULL, NULL) &&
+		    strstr(state, freezers[i].state))
+			return true;
+	}
+	return false;
+}
+
+bool task_is_ending(struct task task)
+{
+	g_autofree char *status = task_read(task, "status", NULL);
+
+	return !status || !strstr(status, "\nVmSize:");
+}
+
 uid_t task_user(struct task task)
 {
 	return task_status(task, "Uid");

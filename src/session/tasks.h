@@ -51,6 +51,10 @@ bool task_exists(struct task task);
 bool task_runs(struct task task);
 bool task_is_stopped(struct task task);
 bool task_is_blocked(struct task task);
+bool task_is_frozen(struct task task);
+
+/* It has given up its memory. That may be long before its end is reported. */
+bool task_is_ending(struct task task);
 
 bool task_descends_from(pid_t pid, pid_t ancestor);
 uid_t task_user(struct task task);

@@ -86,6 +86,12 @@ static bool is_recorder_watching(void)
 	return pwire_desk_1.top.is_held;
 }
 
+/* A recorder that has given up on us may be holding another process by now. */
+static bool is_still_held(const pthread_mutex_t *holding)
+{
+	return mutex_is_held(holding) && pwire_desk_1.top.order == ORDER_COMMIT;
+}
+
 bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding)
 {
 	bool was_written = true, were_all = true, is_watched = !holding && is_recorder_watching();
@@ -97,7 +103,7 @@ bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding)
 		if (is_new && edits->causes[i].patch->needs_previous && !was_written)
 			continue;
 		was_written = false;
-		if (is_in_use(edits, i) || !(holding ? mutex_is_held(holding) : is_watched)) {
+		if (is_in_use(edits, i) || !(holding ? is_still_held(holding) : is_watched)) {
 			session_count(MISHAP_IN_USE, is_new);
 			were_all = false;
 			continue;

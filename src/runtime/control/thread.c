@@ -20,6 +20,8 @@ static atomic_bool must_leave;
 /* Returns whether the session is over. */
 static bool serve(void)
 {
+	/* A recorder that gives up on us, as we are stopped, wakes us only once and in vain. */
+	static const struct timespec patience = { .tv_nsec = 100L * 1000 * 1000 };
 	struct desk_top *desk = &pwire_desk_1.top;
 	const _Atomic uint32_t *alive = mutex_word(&bulletin->alive);
 
@@ -29,7 +31,8 @@ static bool serve(void)
 		if (must_leave && !resync_is_under_way())
 			return false;
 		if (ticket == desk->served) {
-			SYS(SYS_futex, alive, FUTEX_WAIT, seen);
+			SYS(SYS_futex, alive, FUTEX_WAIT, seen,
+			    resync_is_under_way() ? &patience : NULL);
 			continue;
 		}
 		desk->report = resync_obey(desk->order);

@@ -118,9 +118,7 @@ bool join_check(pid_t pid, GError **error)
 		return false;
 	if (pid == getpid())
 		return fail(error, ERROR_FAILED, "%d is this probewire itself", pid);
-	return !task_is_stopped(tracee->task) ||
-	       fail(error, ERROR_FAILED, "%s is stopped; continue it with 'kill -CONT %d'",
-	            tracee->title, pid);
+	return tracee_check_running(tracee, tracee->task.tid, error);
 }
 
 /* Our socket cannot be reached from another network namespace, but we can reach into that. */

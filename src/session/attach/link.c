@@ -91,10 +91,11 @@ static bool may_retry(struct link *link, uint64_t deadline_ns, GError **error)
 {
 	g_usleep(RETRY_US);
 	if (monotonic_ns() > deadline_ns)
-		return fail(
-			error, ERROR_FAILED,
-			"the threads of %s never came to a place where they could be interrupted",
-			link->tracee->title);
+		return tracee_check_running(link->tracee, link->tracee->task.tid, error) &&
+		       fail(error, ERROR_FAILED,
+		            "the threads of %s never came to a place where they could be "
+		            "interrupted",
+		            link->tracee->title);
 	return !is_cancelled(link, error) && tracee_refresh(link->tracee, error);
 }
 
@@ -148,17 +149,42 @@ static bool put_places(const struct link *link, const GArray *places, GError **e
 	            link->tracee->title);
 }
 
-static bool is_answering(const struct link *link, GError **error)
+/* Plans may take any time, so patience runs out only while neither side works on the order. */
+static bool is_idle(const struct link *link, const struct memory *memory)
+{
+	struct task task = { link->tracee->task.pid, link_control_thread(link) };
+
+	return !memory->lane_in_request && (!task.tid || task_is_blocked(task));
+}
+
+static bool is_answering(const struct link *link, uint64_t idle_ns, GError **error)
 {
 	if (!link->top.control_tid && !link->top.is_aside)
 		return fail(
 			error, ERROR_FAILED,
 			"the runtime in %s has given up: it lacks memory, or a sandbox forbids it",
 			link->tracee->title);
-	if (task_is_stopped(link->tracee->task))
-		return fail(error, ERROR_FAILED, "%s is stopped; continue it with 'kill -CONT %d'",
-		            link->tracee->title, link->tracee->task.pid);
-	return !is_cancelled(link, error);
+	if (idle_ns > PATIENCE_NS)
+		return fail(error, ERROR_FAILED,
+		            "%s does not answer; if a debugger has stopped it, let it go on",
+		            link->tracee->title);
+	/* In a hold, only the control thread shows that a signal has stopped the process. */
+	return tracee_check_running(link->tracee,
+	                            link_control_thread(link) ?: link->tracee->task.tid, error) &&
+	       !is_cancelled(link, error);
+}
+
+/* It takes the place of one that has not been begun. Returns its ticket. */
+static uint8_t post_order(const struct link *link, struct memory *memory, uint8_t order)
+{
+	uint8_t ticket = link->top.ticket + 1;
+
+	/* After 256 that went unanswered. */
+	ticket += ticket == link->top.served;
+	PUT_ON_DESK(link, top.order, order);
+	PUT_ON_DESK(link, top.ticket, ticket);
+	memory_wake_control_threads(memory);
+	return ticket;
 }
 
 /* A wake-up can be lost, as the word that the thread waits on is the one that shows our death. */
@@ -166,23 +192,23 @@ static enum report give_order(struct link *link, struct memory *memory, uint8_t 
                               GError **error)
 {
 	_Atomic uint32_t *bell = &memory->shared->report_bell;
-	uint8_t ticket = link->top.ticket + 1;
+	uint32_t rung = *bell;
+	uint8_t ticket = post_order(link, memory, order);
 
-	PUT_ON_DESK(link, top.order, order);
-	PUT_ON_DESK(link, top.ticket, ticket);
-	for (bool is_first = true;; is_first = false) {
-		uint32_t rung = *bell;
+	for (uint64_t idle_ns = 0;; memory_wake_control_threads(memory)) {
+		uint64_t wait_ns = CHECK_NS + idle_ns / 32;
 
+		bell_wait(bell, rung, wait_ns);
+		rung = *bell;
 		if (!link_refresh(link, error))
 			return REPORT_NONE;
 		/* The report was written before the ticket, but may have been read before it too.
 		 */
 		if (link->top.served == ticket)
 			return link_refresh(link, error) ? link->top.report : REPORT_NONE;
-		if (!is_first && !is_answering(link, error))
+		idle_ns += is_idle(link, memory) ? wait_ns : 0;
+		if (!is_answering(link, idle_ns, error))
 			return REPORT_NONE;
-		memory_wake_control_threads(memory);
-		bell_wait(bell, rung, CHECK_NS);
 	}
 }
 
@@ -229,7 +255,12 @@ bool link_resync(struct link *link, struct memory *memory, GError **error)
 
 		if (report == REPORT_NEEDS_HOLD)
 			report = commit(link, memory, error);
-		if (report != REPORT_NONE && report != REPORT_DONE)
+		if (report == REPORT_NONE) {
+			/* For when it goes on: until then it may hold the loader's lock. */
+			post_order(link, memory, ORDER_FINISH);
+			return false;
+		}
+		if (report != REPORT_DONE)
 			fail(error, ERROR_FAILED, "%s has no memory left for the plans",
 			     link->tracee->title);
 		if (!give_order(link, memory, ORDER_FINISH, report == REPORT_DONE ? error : NULL) ||

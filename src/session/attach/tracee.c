@@ -63,6 +63,21 @@ bool tracee_explain_refusal(const struct tracee *tracee, pid_t tid, GError **err
 	return fail(error, ERROR_FAILED, "cannot attach to %s: %s", tracee->title, cause);
 }
 
+bool tracee_check_thawed(const struct tracee *tracee, GError **error)
+{
+	return !task_is_frozen(tracee->task) ||
+	       fail(error, ERROR_FAILED, "%s is frozen; thaw its cgroup, or unpause its container",
+	            tracee->title);
+}
+
+bool tracee_check_running(const struct tracee *tracee, pid_t tid, GError **error)
+{
+	if (task_is_stopped((struct task){ tracee->task.pid, tid }))
+		return fail(error, ERROR_FAILED, "%s is stopped; continue it with 'kill -CONT %d'",
+		            tracee->title, tracee->task.pid);
+	return tracee_check_thawed(tracee, error);
+}
+
 struct tracee *tracee_open(pid_t pid, GError **error)
 {
 	pid_t leader = task_status((struct task){ pid, pid }, "Tgid");

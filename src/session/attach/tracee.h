@@ -25,6 +25,12 @@ DEFINE_AUTO(tracee)
 /* For a ptrace() of the thread that failed with errno. Returns false. */
 bool tracee_explain_refusal(const struct tracee *tracee, pid_t tid, GError **error);
 
+/* Fails if its cgroup is frozen. ptrace can run a thread of a stopped process, but not of that. */
+bool tracee_check_thawed(const struct tracee *tracee, GError **error);
+
+/* The same, or if a signal has stopped this thread. */
+bool tracee_check_running(const struct tracee *tracee, pid_t tid, GError **error);
+
 /* Reads the mappings again. */
 bool tracee_refresh(struct tracee *tracee, GError **error);
 
