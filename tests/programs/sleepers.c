@@ -29,7 +29,7 @@ enum {
 
 static const struct timespec long_time = { .tv_sec = LONG_S };
 static int gate[2]; /* becomes readable, and stays so */
-static int sockets[2], sink[2], outlet[2], source[2], poller, idle_poller, semaphores;
+static int sockets[2], sink[2], outlet[2], source[2], mail[2], poller, idle_poller, semaphores;
 static char sent[BULK], received[BULK];
 static atomic_bool is_time;
 static sem_t semaphore;
@@ -104,7 +104,7 @@ static bool in_wait(void)
 	return waitpid(child, NULL, 0) == child;
 }
 
-/* These three have done a part of their work, which a signal would make them return with. */
+/* These four have done a part of their work, which a signal would make them return with. */
 static bool in_write(void)
 {
 	return write(sink[1], sent, BULK) == BULK;
@@ -122,6 +122,16 @@ static bool in_recv_all(void)
 {
 	return send(source[1], sent, 1, 0) == 1 &&
 	       recv(source[0], (char[2]){ 0 }, 2, MSG_WAITALL) == 2;
+}
+
+static bool in_recvmsg_all(void)
+{
+	char first[2], second[2];
+	struct iovec parts[] = { { first, sizeof(first) }, { second, sizeof(second) } };
+
+	return recvmsg(mail[0], &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 },
+	               MSG_WAITALL) == 4 &&
+	       !memcmp(first, "ab", 2) && !memcmp(second, "cd", 2);
 }
 
 static double now_ms(void)
@@ -161,14 +171,23 @@ static struct sleeper {
 	bool (*sleep)(void);
 	pthread_t thread;
 } sleepers[] = {
-	{ "read", in_read, 0 },         { "poll", in_poll, 0 },
-	{ "select", in_select, 0 },     { "ppoll", in_ppoll, 0 },
-	{ "epoll", in_epoll, 0 },       { "sigwait", in_sigwait, 0 },
-	{ "recv", in_recv, 0 },         { "semop", in_semop, 0 },
-	{ "futex", in_futex, 0 },       { "wait", in_wait, 0 },
-	{ "naps", in_naps, 0 },         { "epoll_naps", in_epoll_naps, 0 },
-	{ "write", in_write, 0 },       { "sendfile", in_sendfile, 0 },
-	{ "recv_all", in_recv_all, 0 }, { 0 },
+	{ "read", in_read, 0 },
+	{ "poll", in_poll, 0 },
+	{ "select", in_select, 0 },
+	{ "ppoll", in_ppoll, 0 },
+	{ "epoll", in_epoll, 0 },
+	{ "sigwait", in_sigwait, 0 },
+	{ "recv", in_recv, 0 },
+	{ "semop", in_semop, 0 },
+	{ "futex", in_futex, 0 },
+	{ "wait", in_wait, 0 },
+	{ "naps", in_naps, 0 },
+	{ "epoll_naps", in_epoll_naps, 0 },
+	{ "write", in_write, 0 },
+	{ "sendfile", in_sendfile, 0 },
+	{ "recv_all", in_recv_all, 0 },
+	{ "recvmsg_all", in_recvmsg_all, 0 },
+	{ 0 },
 };
 
 static void *run(void *data)
@@ -193,6 +212,7 @@ static void wake_all(void)
 	semop(semaphores, &(struct sembuf){ .sem_op = 1 }, 1);
 	sem_post(&semaphore);
 	send(source[1], sent, 1, 0);
+	send(mail[1], "bcd", 3, 0);
 	for (ssize_t done = 0; done < BULK;)
 		done += read(sink[0], received + done, BULK - done);
 	if (!memcmp(sent, received, BULK))
@@ -232,7 +252,8 @@ int main(int count, char **arguments)
 	pthread_sigmask(SIG_BLOCK, &set, NULL);
 	if (pipe(gate) || pipe(sink) || socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) ||
 	    socketpair(AF_UNIX, SOCK_STREAM, 0, source) ||
-	    socketpair(AF_UNIX, SOCK_STREAM, 0, outlet))
+	    socketpair(AF_UNIX, SOCK_STREAM, 0, outlet) ||
+	    socketpair(AF_UNIX, SOCK_STREAM, 0, mail) || send(mail[1], "a", 1, 0) != 1)
 		return 1;
 	semaphores = semget(IPC_PRIVATE, 1, 0600);
 	sem_init(&semaphore, 0, 0);

@@ -30,8 +30,8 @@ static long transfer_part(const struct transfer *transfer, struct iovec part)
 
 	if (transfer->number == SYS_writev)
 		return SYS(SYS_writev, in[0], &part, 1);
-	if (transfer->number == SYS_sendmsg)
-		return SYS(SYS_sendmsg, in[0],
+	if (transfer->number == SYS_sendmsg || transfer->number == SYS_recvmsg)
+		return SYS(transfer->number, in[0],
 		           (&(struct msghdr){ .msg_iov = &part, .msg_iovlen = 1 }),
 		           in[2] | MSG_NOSIGNAL);
 	return SYS(transfer->number, in[0], part.iov_base, part.iov_len, in[3] | MSG_NOSIGNAL);
@@ -53,9 +53,11 @@ IN_SECTION void pwire_transfer_1(const struct transfer *transfer, int64_t *resul
 	}
 	if (transfer->number == SYS_writev)
 		whole = (struct msghdr){ .msg_iov = (struct iovec *)in[1], .msg_iovlen = in[2] };
-	else if (transfer->number == SYS_sendmsg)
+	else if (transfer->number == SYS_sendmsg || transfer->number == SYS_recvmsg)
 		whole = *(const struct msghdr *)in[1];
-	else if (transfer->number == SYS_recvfrom && !is_stream(in[0]))
+	/* The rest's ancillary data would be lost. */
+	if ((transfer->number == SYS_recvfrom || transfer->number == SYS_recvmsg) &&
+	    (whole.msg_control || !is_stream(in[0])))
 		return;
 	for (const struct iovec *part = whole.msg_iov; part < whole.msg_iov + whole.msg_iovlen;
 	     part++) {

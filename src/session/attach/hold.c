@@ -142,7 +142,7 @@ static bool seize(const struct hold *hold, struct held_thread *thread, GError **
 {
 	if (ptrace(PTRACE_SEIZE, thread->tid, 0, PTRACE_O_TRACESYSGOOD) == 0) {
 		thread->state = THREAD_STOPPING;
-		ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
+		sleep_interrupt(hold->tracee, thread->tid, &thread->sleep);
 		return true;
 	}
 
@@ -196,6 +196,8 @@ static bool stop_threads(struct hold *hold, size_t first, GError **error)
 
 bool hold_one(struct hold *hold, pid_t tid, GError **error)
 {
+	if (!tracee_check_thawed(hold->tracee, error))
+		return false;
 	add_thread(hold, tid);
 	return stop_threads(hold, hold->threads->len - 1, error);
 }
@@ -204,6 +206,8 @@ bool hold_all(struct hold *hold, pid_t spared, GError **error)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 
+	if (!tracee_check_thawed(hold->tracee, error))
+		return false;
 	g_hash_table_add(seen, GINT_TO_POINTER(spared));
 	/* A thread may start another until it is held. */
 	for (;;) {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -74,21 +75,22 @@ static bool move_to_cpu_of(struct task task)
 	return sched_setaffinity(0, sizeof(cpus), &cpus) == 0;
 }
 
-/* No more than the time for which it has slept. */
-static uint64_t time_asleep(struct task task)
+/* No earlier than when it went to sleep. */
+static uint64_t asleep_since(struct task task)
 {
 	double since = last_run_ms(task);
 	struct timespec unused;
 	cpu_set_t own;
 
 	if (since <= 0 || sched_getaffinity(0, sizeof(own), &own) || !move_to_cpu_of(task))
-		return 0;
+		return monotonic_ns();
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &unused); /* brings our own figure up to date */
 
 	double now = last_run_ms((struct task){ getpid(), gettid() });
+	uint64_t now_ns = monotonic_ns();
 
 	sched_setaffinity(0, sizeof(own), &own);
-	return now > since ? (now - since) * NS_PER_MS : 0;
+	return now_ns - (uint64_t)(MAX(now - since, 0) * NS_PER_MS);
 }
 
 static long sleeps_of(struct task task)
@@ -103,12 +105,25 @@ struct sleep sleep_observe(const struct tracee *tracee, pid_t tid)
 	if (!timeout_of(tracee, task))
 		return (struct sleep){ 0 };
 
-	/* If this count still holds at the stop, all that follows is of one and the same sleep. */
+	/* If this count still holds at the stop, it has gone to sleep in no later call. */
 	long switches = sleeps_of(task);
-	uint64_t timeout = timeout_of(tracee, task), asleep = time_asleep(task);
+	uint64_t timeout = timeout_of(tracee, task);
 
-	/* It cannot have slept for longer, so that figure would be by the clock of another CPU. */
-	return (struct sleep){ asleep < timeout ? monotonic_ns() + timeout - asleep : 0, switches };
+	return (struct sleep){ timeout ? asleep_since(task) + timeout : 0, timeout, switches };
+}
+
+/*
+ * A stop that meets the thread on its way into its next call leaves the same count and registers.
+ * So it must be seen asleep at the last moment, and its time must not have run out since.
+ */
+void sleep_interrupt(const struct tracee *tracee, pid_t tid, struct sleep *sleep)
+{
+	struct task task = { tracee->task.pid, tid };
+	bool is_asleep = sleep->deadline_ns && timeout_of(tracee, task) == sleep->timeout_ns;
+
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	if (!is_asleep || monotonic_ns() >= sleep->deadline_ns)
+		*sleep = (struct sleep){ 0 };
 }
 
 bool sleep_restart(struct arch_registers *registers)
@@ -125,17 +140,19 @@ bool sleep_restart(struct arch_registers *registers)
 bool sleep_was_cut_short(struct arch_registers *registers)
 {
 	int64_t number = *arch_syscall_number(registers), result = *arch_syscall_result(registers);
-	uint64_t flags = *arch_syscall_argument(registers, 3);
+	uint64_t flags = *arch_syscall_argument(registers, number == SYS_recvmsg ? 2 : 3);
+	bool waits_for_all = (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
 
 	if (result <= 0)
 		return false;
-	if (number == SYS_writev || number == SYS_sendmsg)
+	if (number == SYS_writev || number == SYS_sendmsg ||
+	    (number == SYS_recvmsg && waits_for_all))
 		return true;
 	if (number == SYS_sendfile)
 		return (uint64_t)result < *arch_syscall_argument(registers, 3);
 	return (uint64_t)result < *arch_syscall_argument(registers, 2) &&
 	       (number == SYS_write || number == SYS_sendto ||
-	        (number == SYS_recvfrom && (flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL));
+	        (number == SYS_recvfrom && waits_for_all));
 }
 
 bool sleep_is_same(const struct tracee *tracee, pid_t tid, struct sleep sleep)

@@ -13,7 +13,8 @@
 
 struct sleep {
 	uint64_t deadline_ns; /* 0 unless the thread is in such a call, with a timeout */
-	long switches;        /* how often it had gone to sleep by then */
+	uint64_t timeout_ns;
+	long switches; /* how often it had gone to sleep by then */
 };
 
 /* What a call's timeout may be given as, in memory just beyond the thread's red zone. */
@@ -23,6 +24,9 @@ enum {
 
 /* Before the thread is stopped. It may move the calling thread to another CPU. */
 struct sleep sleep_observe(const struct tracee *tracee, pid_t tid);
+
+/* Asks a seized thread to stop, and forgets a sleep that may have ended before that. */
+void sleep_interrupt(const struct tracee *tracee, pid_t tid, struct sleep *sleep);
 
 /* Whether the stop may have made its call return with only a part of the bytes transferred. */
 bool sleep_was_cut_short(struct arch_registers *registers);
