@@ -6,7 +6,7 @@
 
 #include "base/fd.h"
 #include "session/live.h"
-#include "session/tasks.h"
+#include "session/mappings.h"
 
 /* Linux 6.15's struct pidfd_info, and its PIDFD_GET_INFO and PIDFD_INFO_EXIT. */
 struct process_info {
@@ -39,11 +39,21 @@ static int wait_status(const struct watch *watch)
 	return field ? (int)g_ascii_strtoll(field, NULL, 10) : -1;
 }
 
+/* By running another program. One that is ending has no memory either, but has a status to come. */
+static bool has_left(const struct watch *watch, const struct session *session)
+{
+	struct task task = task_living(watch->pid);
+
+	return !task_maps_memory(task, session->memory->bulletin->id) && !task_is_ending(task);
+}
+
 bool watch_update(struct watch *watch, struct session *session)
 {
 	bool has_ended = poll(&(struct pollfd){ watch->fd, POLLIN, 0 }, 1, 0) == 1;
 	int status = has_ended ? wait_status(watch) : -1;
 
+	if (!has_ended && watch->fd >= 0 && !has_left(watch, session))
+		return true;
 	if (status >= 0 && session->kind->hear_exit)
 		session->kind->hear_exit(session, watch->pid, status);
 
