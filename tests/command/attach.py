@@ -1,5 +1,6 @@
 """Attaches to programs that the test has started, and checks what is left of that afterwards."""
 import contextlib
+import ctypes
 import dataclasses
 import os
 import re
@@ -84,6 +85,10 @@ class Server:
                 names.append((task / "comm").read_text().strip())
         return names
 
+    def control_thread(self):
+        task, = (task for task in threads(self.pid) if (task / "comm").read_text() == "probewire\n")
+        return int(task.name)
+
     def attach(self, *options, command="record", **keywords):
         return attached(self.pid, *options, command=command, **keywords)
 
@@ -128,6 +133,23 @@ def attached(pid, *options, command="record", probewire=(PROBEWIRE,), **popen):
         if not attachment.result:
             child.send_signal(signal.SIGINT)
             attachment.wait()
+
+
+@contextlib.contextmanager
+def debugging(tid):
+    """Keeps one thread stopped as a debugger does. If it dies, it stays until the block ends."""
+    seize, interrupt, detach, any_thread = 0x4206, 0x4207, 17, 0x40000000
+
+    def ptrace(request):
+        return ctypes.CDLL(None).ptrace(*map(ctypes.c_long, [request, tid, 0, 0])) == 0
+
+    assert ptrace(seize) and ptrace(interrupt)
+    os.waitpid(tid, any_thread)
+    try:
+        yield
+    finally:
+        if not ptrace(detach):
+            os.waitpid(tid, any_thread)
 
 
 def kill_all(child):

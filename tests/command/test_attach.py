@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from attach import kill_all, serving, threads
+from attach import debugging, kill_all, serving, threads
 from harness import PROBEWIRE, Trace, build, probewire, probewire_json, run, started
 from library import build_with_library, counts, events
 from live import process_state, recording, wait_until
@@ -183,6 +184,15 @@ def test_an_exec_ends_the_session():
         assert "PROBEWIRE_SESSION" not in Path(f"/proc/{server.pid}/environ").read_text()
 
 
+@pytest.mark.parametrize("session", [
+    ["record"], ["record", "--paused"], ["record", "--flight", "1M"], ["hist", "-t", "work"]])
+def test_the_user_is_told_that_a_program_which_it_starts_is_not_traced(session):
+    with serving(build("shifty")) as server:
+        with server.attach(*session[1:], command=session[0]) as trace:
+            assert server.ask("spawn") == "0"
+        assert "starts are not traced" in trace.result.stderr
+
+
 def test_handlers_from_before_run_behind_gates_only_meanwhile():
     with serving(build("shifty")) as server:
         with server.attach():
@@ -260,26 +270,66 @@ def test_a_sandbox_that_would_kill_is_respected():
         server.ask("work")
 
 
+def test_a_sandbox_is_not_taken_for_the_one_that_probewire_has():
+    with serving(build("shifty")) as server:
+        server.ask("forbid")
+        said = run(build("confined"), PROBEWIRE, "record", "-p", server.pid, status=125).stderr
+        assert "seccomp filter" in said
+        server.ask("work")
+
+
+def test_a_sandbox_that_both_have_inherited_is_no_obstacle():
+    script = 'sleep 1000 & "$0" record -p $! --duration 1ms; status=$?; kill $!; exit $status'
+    run(build("confined"), "sh", "-c", script, PROBEWIRE)
+
+
 def test_a_debugger_is_named():
     with serving("strace", "-o", "/dev/null", build("shifty")) as server:
         assert f"strace ({server.command.pid}) is tracing it" in refusal(server)
 
 
+def stop(server):
+    os.kill(server.pid, signal.SIGSTOP)
+    wait_until(lambda: all(process_state(task.name) == "T" for task in threads(server.pid)))
+
+
 def test_a_stopped_process_is_refused_but_can_be_detached_from():
     with serving(build("stepper")) as server:
-        def stop():
-            os.kill(server.pid, signal.SIGSTOP)
-            wait_until(lambda: all(process_state(task.name) == "T" for task in threads(server.pid)))
-
-        stop()
+        stop(server)
         assert f"kill -CONT {server.pid}" in refusal(server)
         os.kill(server.pid, signal.SIGCONT)
         with server.attach():
-            stop()
+            stop(server)
         assert server.changed_modules() == []
         wait_until(lambda: process_state(server.pid) == "T")
         os.kill(server.pid, signal.SIGCONT)
         assert steps_traced(server) == 1000
+
+
+def test_a_process_that_does_not_answer_holds_up_neither_ctl_nor_the_detach():
+    with serving(build("stepper")) as server:
+        with server.attach("-f", "serve") as trace, debugging(server.control_thread()):
+            said = probewire("ctl", "-p", server.pid, "filter", "step", status=1).stderr
+            assert "does not answer" in said
+            server.ask(5)
+            trace.command.send_signal(signal.SIGINT)
+            trace.wait()
+        assert trace.calls() == {"serve": 1}
+        server.ask(7)
+        assert steps_traced(server) == 1000
+
+
+def test_a_process_that_was_stopped_follows_the_next_change():
+    with serving(build("stepper")) as server:
+        with server.attach("-f", "serve") as trace:
+            stop(server)
+            said = probewire("ctl", "-p", server.pid, "filter", "step", status=1).stderr
+            assert f"kill -CONT {server.pid}" in said
+            os.kill(server.pid, signal.SIGCONT)
+            probewire("ctl", "-p", server.pid, "on")
+            server.ask(5)
+        assert trace.calls() == {"step": 5}
+        server.assert_untouched()
 
 
 def test_a_second_probewire_is_refused():
@@ -310,6 +360,7 @@ def test_a_stalled_recorder_never_blocks_the_process():
             os.kill(recorder, signal.SIGSTOP)
             wait_until(lambda: all(process_state(task.name) == "T" for task in threads(recorder)))
             server.ask(100_000)
+            server.wait_for_read()
             os.kill(recorder, signal.SIGCONT)
         assert trace.report()["lost_events"] > 0
 
@@ -383,6 +434,21 @@ def test_a_flight_recorder_saves_the_crash_of_an_attached_process():
             trace.wait()
         assert server.command.wait() == -signal.SIGABRT
         assert trace.functions()["step"]["calls"] == 10
+
+
+def test_a_flight_recorder_waits_for_a_crash_that_takes_its_time():
+    with serving(build("shifty")) as server:
+        with server.attach("--flight", "1M") as trace:
+            server.ask("work")
+            # For a while after an exec, the recorder looks for the process unasked.
+            server.ask("spawn")
+            with debugging(server.control_thread()):
+                os.kill(server.pid, signal.SIGABRT)
+                with pytest.raises(subprocess.TimeoutExpired):
+                    trace.command.wait(0.5)
+            trace.wait()
+        assert server.command.wait() == -signal.SIGABRT
+        assert trace.functions()["work"]["calls"] == 1
 
 
 def test_sleds_and_tracepoints_switch_without_a_stop(compiler):

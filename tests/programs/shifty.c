@@ -138,6 +138,8 @@ static int obey(const char *order)
 		_exit(0);
 	else if (!strcmp(order, "exec"))
 		execv("/proc/self/exe", own_arguments);
+	else if (!strcmp(order, "spawn"))
+		return system("true");
 	else if (!strcmp(order, "leave"))
 		pthread_exit(NULL);
 	else if (!strcmp(order, "hide"))
