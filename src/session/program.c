@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/error.h"
-#include "base/fd.h"
 #include "base/message.h"
 #include "binary/program.h"
 #include "protocol/environment.h"
@@ -87,6 +87,23 @@ static void leave_terminal(void)
 			dup2(nowhere, fd);
 }
 
+/* Returns the errno of a failure. */
+static int become_program(const struct program *program, const struct inheritance *inheritance,
+                          char **environment)
+{
+	if (inheritance->output_is_trace)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (inheritance->terminal_is_taken)
+		leave_terminal();
+	/* Under Yama the recorder, which is no ancestor, could not change its code later. */
+	prctl(PR_SET_PTRACER, getppid());
+	sigaction(SIGCHLD, &inheritance->child_action, NULL);
+	sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+	/* With a slash in the path this only adds the shell, for a script with no "#!". */
+	execvpe(program->path, program->command, program->goes_without ? environ : environment);
+	return errno;
+}
+
 pid_t program_start(const struct program *program, const char *session_variable,
                     const struct inheritance *inheritance, GError **error)
 {
@@ -94,35 +111,20 @@ pid_t program_start(const struct program *program, const char *session_variable,
 		                   session_variable };
 	g_autofree char **environment =
 		preload_environment(&preload, g_malloc(preload_size(&preload)));
-	int report[2], cause = 0;
-	pid_t pid = pipe2(report, O_CLOEXEC) ? -1 : fork();
+	volatile int cause = 0;
+	/* It spares copying our mappings. We have no handlers that could run in the child. */
+	pid_t pid = vfork();
 
+	if (pid == 0) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): on Linux, the child may do this */
+		cause = become_program(program, inheritance, environment);
+		_exit(EXIT_FAILURE);
+	}
 	if (pid < 0) {
 		fail_errno(error, "cannot start a process");
-		return -1;
+	} else if (cause) {
+		waitpid(pid, NULL, 0);
+		cannot_run(error, program->path, cause);
 	}
-	if (pid == 0) {
-		if (inheritance->output_is_trace)
-			dup2(STDERR_FILENO, STDOUT_FILENO);
-		if (inheritance->terminal_is_taken)
-			leave_terminal();
-		/* Under Yama the recorder, which is no ancestor, could not change its code later.
-		 */
-		prctl(PR_SET_PTRACER, getppid());
-		sigaction(SIGCHLD, &inheritance->child_action, NULL);
-		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
-		/* With a slash in the path this only adds the shell, for a script with no "#!". */
-		execvpe(program->path, program->command,
-		        program->goes_without ? environ : environment);
-		cause = errno;
-		_exit(write(report[1], &cause, sizeof(cause)) < 0);
-	}
-	close(report[1]);
-
-	AUTO_FD int failures = report[0];
-	if (read(failures, &cause, sizeof(cause)) != sizeof(cause))
-		return pid;
-	waitpid(pid, NULL, 0);
-	cannot_run(error, program->path, cause);
-	return -1;
+	return cause ? -1 : pid;
 }
