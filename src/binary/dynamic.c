@@ -85,6 +85,21 @@ bool dynamic_symbol_at(const struct dynamic *dynamic, uint32_t index, struct dyn
 	return true;
 }
 
+uint32_t dynamic_next_at(const struct dynamic *dynamic, uint64_t address, uint32_t index,
+                         uint32_t count)
+{
+	struct bytes in = image_bytes(dynamic->image, dynamic->symbols);
+
+	while (++index < MIN(count, bytes_left(&in) / sizeof(Elf64_Sym))) {
+		Elf64_Sym raw;
+
+		memcpy(&raw, in.at + index * sizeof(raw), sizeof(raw));
+		if (raw.st_value == address)
+			return index;
+	}
+	return 0;
+}
+
 static uint32_t word_at(const struct dynamic *dynamic, uint64_t table, uint64_t index)
 {
 	uint32_t word;

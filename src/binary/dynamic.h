@@ -38,6 +38,10 @@ uint32_t dynamic_symbol_count(const struct dynamic *dynamic);
 bool dynamic_symbol_at(const struct dynamic *dynamic, uint32_t index,
                        struct dynamic_symbol *symbol);
 
+/* The first symbol after `index`, and before `count`, that has this address, or 0. */
+uint32_t dynamic_next_at(const struct dynamic *dynamic, uint64_t address, uint32_t index,
+                         uint32_t count);
+
 /*
  * Finds a symbol that has an address, in its default version if there is one. That includes an
  * import whose PLT entry stands for the function throughout the process.

@@ -139,9 +139,9 @@ const char *exported_name_at(const struct image *image, uint64_t address)
 	struct dynamic_symbol symbol;
 	const char *best = NULL;
 
-	for (uint32_t i = 0; i < count && dynamic_symbol_at(&dynamic, i, &symbol); i++)
-		if (symbol.address == address && symbol.type == STT_FUNC && *symbol.name &&
-		    (!best || compare_aliases(symbol.name, best) < 0))
+	for (uint32_t i = 0; (i = dynamic_next_at(&dynamic, address, i, count));)
+		if (dynamic_symbol_at(&dynamic, i, &symbol) && symbol.type == STT_FUNC &&
+		    *symbol.name && (!best || compare_aliases(symbol.name, best) < 0))
 			best = symbol.name;
 	return best;
 }
