@@ -45,7 +45,7 @@ static bool exchange(struct letter *letter)
 	uint32_t awaited = (atomic_load(&reply->version) + 2) & ~1U, version, index;
 	struct chunk *chunk;
 
-	if (pool_take_chunk(bulletin->chunk_count, &index, &chunk) != POOL_OK)
+	if (pool_take_cold_chunk(bulletin->chunk_count, &index, &chunk) != POOL_OK)
 		return false;
 	memcpy((char *)chunk + CHUNK_START, letter->request, letter->request->size);
 	/* The recorder takes the chunk over. */

@@ -40,7 +40,7 @@ static void prefault(struct chunk *chunk, uint32_t index)
 		SYS(SYS_madvise, chunk, CHUNK_SIZE, MADV_POPULATE_READ);
 }
 
-enum pool_result pool_take_chunk(uint32_t limit, uint32_t *index, struct chunk **chunk)
+enum pool_result pool_take_cold_chunk(uint32_t limit, uint32_t *index, struct chunk **chunk)
 {
 	if (!claim_bit(shared->chunk_bits, limit, index))
 		return POOL_EMPTY;
@@ -49,11 +49,19 @@ enum pool_result pool_take_chunk(uint32_t limit, uint32_t *index, struct chunk *
 		pool_return_chunk(*index);
 		return POOL_BROKEN;
 	}
-	prefault(*chunk, *index);
 	atomic_store_explicit(&(*chunk)->used, CHUNK_START, memory_order_relaxed);
 	atomic_store_explicit(&(*chunk)->limit, CHUNK_END, memory_order_relaxed);
 	atomic_store_explicit(&(*chunk)->next, 0, memory_order_relaxed);
 	return POOL_OK;
+}
+
+enum pool_result pool_take_chunk(uint32_t limit, uint32_t *index, struct chunk **chunk)
+{
+	enum pool_result result = pool_take_cold_chunk(limit, index, chunk);
+
+	if (result == POOL_OK)
+		prefault(*chunk, *index);
+	return result;
 }
 
 enum pool_result pool_open_lane(struct writer *writer)

@@ -9,7 +9,8 @@ enum pool_result {
 	POOL_BROKEN, /* waiting would not help */
 };
 
-/* An empty chunk below `limit`. */
+/* An empty chunk below `limit`. The second is for events, and has all its pages in place. */
+enum pool_result pool_take_cold_chunk(uint32_t limit, uint32_t *index, struct chunk **chunk);
 enum pool_result pool_take_chunk(uint32_t limit, uint32_t *index, struct chunk **chunk);
 void pool_return_chunk(uint32_t index);
 

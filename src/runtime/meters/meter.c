@@ -128,7 +128,7 @@ static uint32_t take_pages(uint32_t count)
 	while (next % CHUNK_PAGES && next % CHUNK_PAGES + count <= CHUNK_PAGES)
 		if (atomic_compare_exchange_weak(&shared->next_row_page, &next, next + count))
 			return next + 1;
-	if (pool_take_chunk(bulletin->chunk_count, &index, &chunk) != POOL_OK ||
+	if (pool_take_cold_chunk(bulletin->chunk_count, &index, &chunk) != POOL_OK ||
 	    SYS(SYS_madvise, chunk, CHUNK_SIZE, MADV_REMOVE))
 		return 0;
 	atomic_store(&shared->next_row_page, index * CHUNK_PAGES + count);
