@@ -197,6 +197,12 @@ const struct module_plan *planner_plan(struct planner *planner, const struct mod
 	return plan;
 }
 
+void planner_prepare(struct planner *planner, const struct module *module, bool is_program)
+{
+	state_of(module)->is_program |= is_program;
+	module_survey(planner, state_of(module));
+}
+
 struct event_table *planner_events(struct planner *planner)
 {
 	return planner->events;

@@ -104,6 +104,9 @@ const struct module *planner_module(struct planner *planner, const char *open_pa
 const struct module_plan *planner_plan(struct planner *planner, const struct module *const *loaded,
                                        size_t count, size_t index, GError **error);
 
+/* Does the slow part of planner_plan() now, for a module that is about to be loaded. */
+void planner_prepare(struct planner *planner, const struct module *module, bool is_program);
+
 /* The types of event that are selected: see events/table.h. */
 struct event_table *planner_events(struct planner *planner);
 

@@ -107,7 +107,8 @@ static bool run(const struct launch *launch, const struct program *program,
 
 	AUTO_FD int socket = sockets[0];
 	struct recorder_process recorder = {
-		.setup = { launch, program->runtime_path, door, file->fd, sockets[1] },
+		.setup = { launch, program->runtime_path, door,
+		           program->goes_without ? NULL : program->path, file->fd, sockets[1] },
 		.socket = socket,
 	};
 	sem_init(&recorder.forked, 0, 0);

@@ -1,5 +1,9 @@
 #include "session/loaded.h"
 
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+#include <stdlib.h>
+
 #include "plan/special.h"
 #include "session/attach/tracee.h"
 
@@ -36,6 +40,27 @@ void loaded_lists_free(struct loaded_lists *lists)
 		g_free(lists->by_pid[i].modules);
 	}
 	g_free(lists);
+}
+
+static bool prepare(struct planner *planner, const char *name, bool is_program)
+{
+	g_autofree char *path = realpath(name, NULL); /* as its mapping will have it */
+	const struct module *module = path ? planner_module(planner, path, path, NULL) : NULL;
+
+	if (module)
+		planner_prepare(planner, module, is_program);
+	return module;
+}
+
+void loaded_expect(struct loaded_lists *lists, const char *program)
+{
+	struct session *session = lists->session;
+	Dl_info libc; /* ours, for which the runtime was built too */
+
+	if (prepare(session->planner, program, true) &&
+	    prepare(session->planner, session->memory->bulletin->runtime_path, false) &&
+	    dladdr(gnu_get_libc_version(), &libc))
+		prepare(session->planner, libc.dli_fname, false);
 }
 
 /* The kernel says which file it is, so a process cannot name one that it has not mapped. */

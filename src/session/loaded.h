@@ -13,6 +13,9 @@ struct loaded_lists;
 struct loaded_lists *loaded_lists_new(struct session *session);
 void loaded_lists_free(struct loaded_lists *lists);
 
+/* While the kernel and the loader start `program`: reads it, and what it is bound to load. */
+void loaded_expect(struct loaded_lists *lists, const char *program);
+
 /*
  * A module or NULL for each of `loaded`, until the next call. False if the process's mappings
  * cannot be read.

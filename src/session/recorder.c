@@ -224,7 +224,7 @@ enum outcome recorder_run(const struct recorder_setup *setup)
 	struct bulletin *bulletin = session->memory->bulletin;
 	g_strlcpy(bulletin->runtime_path, setup->runtime_path, sizeof(bulletin->runtime_path));
 	kind->start(session);
-	requests_start(&recorder.requests, session);
+	requests_start(&recorder.requests, session, setup->program);
 
 	enum outcome outcome =
 		!target || attach(&recorder) ? OUTCOME_SUCCESS : OUTCOME_NOT_ATTACHED;

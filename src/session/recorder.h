@@ -28,6 +28,7 @@ struct recorder_setup {
 	const struct launch *launch;
 	const char *runtime_path;
 	struct door *door;
+	const char *program; /* as for requests_start() */
 	int output;
 	int launcher; /* a socket. One byte goes back on it when the program may start */
 };

@@ -209,6 +209,10 @@ static void *run(void *data)
 	struct requests *requests = data;
 	_Atomic uint32_t *bell = &requests->session->memory->shared->request_bell;
 
+	if (requests->program) {
+		LOCKED(&requests->session->planning);
+		loaded_expect(requests->loaded, requests->program);
+	}
 	for (;;) {
 		uint32_t rung = *bell;
 
@@ -219,10 +223,11 @@ static void *run(void *data)
 	}
 }
 
-void requests_start(struct requests *requests, struct session *session)
+void requests_start(struct requests *requests, struct session *session, const char *program)
 {
 	*requests = (struct requests){
 		.session = session,
+		.program = program,
 		.posted_plans = g_hash_table_new(NULL, NULL),
 		.loaded = loaded_lists_new(session),
 		.enums = enums_new(),

@@ -6,6 +6,7 @@
 
 struct requests {
 	struct session *session;
+	const char *program;
 	GThread *thread;
 	atomic_bool must_stop;
 	struct loaded_lists *loaded;
@@ -15,7 +16,8 @@ struct requests {
 	struct patching patching; /* each plan counts once, however many processes use it */
 };
 
-void requests_start(struct requests *requests, struct session *session);
+/* `program` is the path of one that is being launched with the runtime, or NULL. */
+void requests_start(struct requests *requests, struct session *session, const char *program);
 
 /* The caller then becomes the planning thread, and `patching` is final. */
 void requests_stop(struct requests *requests);
