@@ -119,37 +119,39 @@ bool parse_share(const char *text, uint64_t *millionths, GError **error)
 	                      error);
 }
 
-/* The pairs of a group do not wait for each other's divisions. */
-static void put_four_digits(char *out, uint32_t value)
+/* Of a value under 10^8: one in each byte, from the low end. Each step splits all parts at once. */
+static inline uint64_t eight_digits(uint32_t value)
 {
-#define TENS(tens)                                                                                 \
-	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
-	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5")
-		TENS("6") TENS("7") TENS("8") TENS("9");
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
 
-	memcpy(out, pairs + (size_t)value / 100 * 2, 2);
-	memcpy(out + 2, pairs + (size_t)value % 100 * 2, 2);
+	return tens | (twos - 10 * tens) << 8;
 }
 
+static char *put_digits(char *out, uint64_t digits, unsigned skipped)
+{
+	uint64_t text = GUINT64_TO_LE((digits | 0x3030303030303030) >> 8 * skipped);
+
+	memcpy(out, &text, sizeof(text));
+	return out + sizeof(text) - skipped;
+}
+
+/* Few branches depend on the number of digits, which is hard to predict. */
 char *put_decimal(char *out, uint64_t value)
 {
-	if (value >= 100000000) {
-		out = put_decimal(out, value / 100000000);
-		put_four_digits(out, value % 100000000 / 10000);
-		put_four_digits(out + 4, value % 10000);
-		return out + 8;
+	if (value == 0) {
+		*out = '0';
+		return out + 1;
 	}
-	if (value >= 10000) {
-		out = put_decimal(out, value / 10000);
-		put_four_digits(out, value % 10000);
-		return out + 4;
-	}
+	if (value >= 100000000)
+		return put_digits(put_decimal(out, value / 100000000),
+		                  eight_digits(value % 100000000), 0);
 
-	char *end = out + 1 + (value >= 10) + (value >= 100) + (value >= 1000);
+	uint64_t digits = eight_digits(value);
 
-	for (char *at = end; at > out; value /= 10)
-		*--at = '0' + value % 10;
-	return end;
+	return put_digits(out, digits, __builtin_ctzll(digits) / 8);
 }
 
 char *put_hex(char *out, uint64_t value)

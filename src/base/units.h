@@ -40,7 +40,7 @@ enum {
 	HEX_MAX = 18,
 };
 
-/* These need room for that many bytes, and return the end of what they wrote. */
+/* These may use that many bytes whatever the value, and return the end of the number. */
 char *put_decimal(char *out, uint64_t value);
 char *put_hex(char *out, uint64_t value); /* 0x1f */
 

@@ -79,10 +79,26 @@ START_TEST(digits_agree_with_printf)
 }
 END_TEST
 
+START_TEST(digits_are_right_around_each_power_of_ten)
+{
+	uint64_t power = 1;
+
+	for (int i = 0; i < _i / 3; i++)
+		power *= 10;
+
+	g_autofree char *expected = g_strdup_printf("%" PRIu64, power + _i % 3 - 1);
+	char text[DECIMAL_MAX + 1];
+
+	*put_decimal(text, power + _i % 3 - 1) = '\0';
+	ck_assert_str_eq(text, expected);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, quantities_parse_as_typed_or_are_refused, 0,
 	                    G_N_ELEMENTS(typed));
 	tcase_add_test(tests, quantities_print_in_the_nearest_unit);
 	tcase_add_test(tests, digits_agree_with_printf);
+	tcase_add_loop_test(tests, digits_are_right_around_each_power_of_ten, 0, 3 * DECIMAL_MAX);
 }
