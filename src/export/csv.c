@@ -31,9 +31,9 @@ static void put_call(void *format, const struct trace_thread *thread, struct cal
 		append_call_json(g_string_truncate(csv->fields, 0), trace, call->values);
 
 	const struct cell cells[G_N_ELEMENTS(headings)] = {
-		TEXT_CELL(odd_origin(call) ?: "call"),
-		TEXT_CELL(trace_function_name(trace, call->function)),
-		TEXT_CELL(trace_module_name(trace, call->function)),
+		lasting(TEXT_CELL(odd_origin(call) ?: "call")),
+		lasting(TEXT_CELL(trace_function_name(trace, call->function))),
+		lasting(TEXT_CELL(trace_module_name(trace, call->function))),
 		NUMBER_CELL(thread->pid),
 		NUMBER_CELL(thread->tid),
 		NUMBER_CELL(call->depth - 1),
@@ -41,7 +41,7 @@ static void put_call(void *format, const struct trace_thread *thread, struct cal
 		NUMBER_CELL(end.time_ns),
 		call_is_timed(call, end) ? TIME_CELL(call_duration(call, end)) : NULL_CELL,
 		TIME_CELL(call->self_ns),
-		TEXT_CELL(odd_fate(end.fate) ?: "return"),
+		lasting(TEXT_CELL(odd_fate(end.fate) ?: "return")),
 		call->values ? JSON_CELL(csv->fields->str) : NULL_CELL,
 	};
 

@@ -1,7 +1,6 @@
 #include "present/cell.h"
 
 #include "base/escape.h"
-#include "base/units.h"
 
 static void append_text(GString *out, const char *text, enum output_format format)
 {
@@ -17,6 +16,8 @@ static void append_for_people(GString *out, const struct cell *cell)
 {
 	uint64_t number = cell->number;
 
+	if (cell->sign)
+		g_string_append_c(out, cell->sign < 0 ? '-' : '+');
 	if (cell->is_least)
 		g_string_append_c(out, '>');
 	switch (cell->kind) {
@@ -41,34 +42,25 @@ static void append_for_people(GString *out, const struct cell *cell)
 	}
 }
 
-static void append_for_programs(GString *out, const struct cell *cell)
+char *put_fraction(char *out, uint64_t millionths)
 {
-	if (cell->kind == CELL_FLAG) {
-		g_string_append(out, cell->number ? "true" : "false");
-	} else if (cell->kind == CELL_SHARE) {
-		append_decimal(out, cell->number / 1000000);
-		g_string_append_printf(out, ".%06u", (unsigned)(cell->number % 1000000));
-	} else {
-		append_decimal(out, cell->number);
-	}
+	char *point = put_decimal(out, millionths / 1000000);
+	char *end = put_decimal(point, 1000000 + millionths % 1000000);
+
+	*point = '.';
+	return end;
 }
 
 void append_cell(GString *out, const struct cell *cell, enum output_format format)
 {
-	static const char *const nulls[] = {
-		[FORMAT_TABLE] = "-", [FORMAT_JSON] = "null", [FORMAT_CSV] = ""
-	};
-
-	if (cell->sign && cell->kind != CELL_NULL && (cell->sign < 0 || format == FORMAT_TABLE))
-		g_string_append_c(out, cell->sign < 0 ? '-' : '+');
-	if (cell->kind == CELL_NULL || (cell->kind == CELL_TEXT && !cell->text))
-		text_append(out, nulls[format], strlen(nulls[format]));
-	else if (cell->kind == CELL_JSON && format == FORMAT_JSON)
+	if (cell->kind == CELL_JSON && format == FORMAT_JSON)
 		text_append(out, cell->text, strlen(cell->text));
-	else if (cell->kind == CELL_TEXT || cell->kind == CELL_JSON)
+	else if (cell_has_text(cell))
 		append_text(out, cell->text, format);
-	else if (format == FORMAT_TABLE)
-		append_for_people(out, cell);
+	else if (format != FORMAT_TABLE)
+		text_commit(out, put_figure(text_reserve(out, FIGURE_MAX), cell, format));
+	else if (cell->kind == CELL_NULL || cell->kind == CELL_TEXT)
+		g_string_append_c(out, '-');
 	else
-		append_for_programs(out, cell);
+		append_for_people(out, cell);
 }

@@ -8,65 +8,83 @@
 #include "present/replay.h"
 #include "present/waits.h"
 
+enum column {
+	KIND,
+	NAME,
+	PID,
+	TID,
+	TIME,
+	DEPTH,
+	DURATION,
+	HOW,
+	FIELDS,
+	BLOCKED,
+	PREEMPTED,
+	UNWATCHED,
+	COLUMNS
+};
+
 struct event_rows {
 	struct replay replay;
 	struct document *document;
 	GString *fields;
+	struct cell cells[COLUMNS]; /* the row in hand */
 };
 
-struct event_row {
-	const char *kind, *name;
-	const struct trace_thread *thread;
-	uint64_t time_ns;
-	uint32_t depth;
-	struct cell duration;
-	const char *how, *fields;
-	struct cell blocked, preempted, unwatched;
-};
-
-static void print_row(struct event_rows *rows, const struct event_row *row)
+static inline struct cell *start_row(struct event_rows *rows, const char *kind,
+                                     const struct trace_thread *thread, uint64_t time_ns,
+                                     uint32_t depth)
 {
-	const struct cell cells[] = {
-		TEXT_CELL(row->kind),
-		TEXT_CELL(row->name),
-		NUMBER_CELL(row->thread->pid),
-		NUMBER_CELL(row->thread->tid),
-		NUMBER_CELL(row->time_ns),
-		NUMBER_CELL(row->depth),
-		row->duration,
-		TEXT_CELL(row->how),
-		JSON_CELL(row->fields ?: "{}"),
-		row->blocked,
-		row->preempted,
-		row->unwatched,
-	};
+	struct cell *cells = rows->cells;
 
-	document_row(rows->document, cells);
+	cells[KIND] = lasting(TEXT_CELL(kind));
+	cells[PID] = NUMBER_CELL(thread->pid);
+	cells[TID] = NUMBER_CELL(thread->tid);
+	cells[TIME] = NUMBER_CELL(time_ns);
+	cells[DEPTH] = NUMBER_CELL(depth);
+	cells[FIELDS] = lasting(JSON_CELL("{}"));
+	cells[DURATION] = cells[HOW] = NULL_CELL;
+	cells[BLOCKED] = cells[PREEMPTED] = cells[UNWATCHED] = NULL_CELL;
+	return cells;
+}
+
+static void end_row(struct event_rows *rows)
+{
+	document_row(rows->document, rows->cells);
 	if (rows->replay.out->error)
 		cursor_stop(rows->replay.cursor);
 }
 
-/* `event` names what happened to the call, if that was neither its entry nor its end. */
-static void print_call(struct event_rows *rows, struct event_row *row, const struct call *call,
-                       const char *event)
+/* Ends the row, with `rows->fields`. */
+static void end_event(struct event_rows *rows, const char *name)
 {
-	row->name = trace_function_name(rows->replay.trace, call->function);
-	row->depth = call->depth - 1;
-	if (event) {
-		append_json_string(g_string_assign(rows->fields, "{\"function\": "), row->name);
-		row->fields = g_string_append_c(rows->fields, '}')->str;
-		row->kind = "event";
-		row->name = event;
-	}
-	print_row(rows, row);
+	rows->cells[KIND] = TEXT_CELL("event");
+	rows->cells[NAME] = TEXT_CELL(name);
+	rows->cells[FIELDS] = JSON_CELL(rows->fields->str);
+	end_row(rows);
 }
 
-static const char *json_of(struct event_rows *rows, const struct call_fields *fields,
-                           uint32_t stack)
+/* `event` names what happened to the call, if that was neither its entry nor its end. */
+static void end_call(struct event_rows *rows, const struct call *call, const char *event)
+{
+	const char *name = trace_function_name(rows->replay.trace, call->function);
+
+	if (event) {
+		append_json_string(g_string_assign(rows->fields, "{\"function\": "), name);
+		g_string_append_c(rows->fields, '}');
+		end_event(rows, event);
+	} else {
+		rows->cells[NAME] = lasting(TEXT_CELL(name));
+		end_row(rows);
+	}
+}
+
+static struct cell fields_cell(struct event_rows *rows, const struct call_fields *fields,
+                               uint32_t stack)
 {
 	append_fields_and_stack(g_string_truncate(rows->fields, 0), rows->replay.trace,
 	                        fields->type, fields->values, stack);
-	return rows->fields->str;
+	return JSON_CELL(rows->fields->str);
 }
 
 static void print_entry(void *rows, const struct trace_thread *thread, struct call *call,
@@ -76,11 +94,11 @@ static void print_entry(void *rows, const struct trace_thread *thread, struct ca
 		[CALL_RESUMED] = "probewire:resume",
 		[CALL_ONGOING] = "probewire:ongoing",
 	};
-	struct event_row row = { .kind = "entry", .thread = thread, .time_ns = time_ns };
+	struct cell *cells = start_row(rows, "entry", thread, time_ns, call->depth - 1);
 
 	if (call->values)
-		row.fields = json_of(rows, &call->values->arguments, call->values->stack);
-	print_call(rows, &row, call, events[call->origin]);
+		cells[FIELDS] = fields_cell(rows, &call->values->arguments, call->values->stack);
+	end_call(rows, call, events[call->origin]);
 }
 
 static void print_end(void *rows, const struct trace_thread *thread, struct call *call,
@@ -92,24 +110,28 @@ static void print_end(void *rows, const struct trace_thread *thread, struct call
 		[FATE_UNWOUND] = "unwind",
 		[FATE_VANISHED] = "unseen",
 	};
-	struct event_row row = {
-		.kind = "exit",
-		.thread = thread,
-		.time_ns = end.time_ns,
-		.duration =
-			call_is_timed(call, end) ? TIME_CELL(call_duration(call, end)) : NULL_CELL,
-		.how = hows[end.fate],
-	};
+	struct cell *cells = start_row(rows, "exit", thread, end.time_ns, call->depth - 1);
+	const char *how = hows[end.fate];
 
-	if (row.duration.kind != CELL_NULL && call->origin == CALL_ENTERED) {
-		row.blocked = TIME_CELL(waited_ns(end.waited, STATE_BLOCKED));
-		row.preempted = TIME_CELL(waited_ns(end.waited, STATE_PREEMPTED));
-		row.unwatched = TIME_CELL(waited_ns(end.waited, STATE_UNKNOWN));
+	cells[HOW] = lasting(TEXT_CELL(how));
+	if (call_is_timed(call, end))
+		cells[DURATION] = TIME_CELL(call_duration(call, end));
+	if (call_is_timed(call, end) && call->origin == CALL_ENTERED) {
+		cells[BLOCKED] = TIME_CELL(waited_ns(end.waited, STATE_BLOCKED));
+		cells[PREEMPTED] = TIME_CELL(waited_ns(end.waited, STATE_PREEMPTED));
+		cells[UNWATCHED] = TIME_CELL(waited_ns(end.waited, STATE_UNKNOWN));
 	}
 	if (call->values)
-		row.fields = json_of(rows, &call->values->result, 0);
-	if (row.how || end.fate == FATE_SUSPENDED)
-		print_call(rows, &row, call, row.how ? NULL : "probewire:suspend");
+		cells[FIELDS] = fields_cell(rows, &call->values->result, 0);
+	if (how || end.fate == FATE_SUSPENDED)
+		end_call(rows, call, how ? NULL : "probewire:suspend");
+}
+
+static void print_event(struct event_rows *rows, const char *name,
+                        const struct trace_thread *thread, const struct call *top, uint64_t time_ns)
+{
+	start_row(rows, "event", thread, time_ns, top->depth);
+	end_event(rows, name);
 }
 
 static void print_loss(void *view, const struct trace_thread *thread, struct call *top,
@@ -118,8 +140,7 @@ static void print_loss(void *view, const struct trace_thread *thread, struct cal
 	struct event_rows *rows = view;
 
 	g_string_printf(rows->fields, "{\"count\": %" PRIu64 "}", events);
-	print_row(rows, &(struct event_row){ "event", "probewire:lost", thread, time_ns, top->depth,
-	                                     NULL_CELL, .fields = rows->fields->str });
+	print_event(rows, "probewire:lost", thread, top, time_ns);
 }
 
 static void print_firing(void *view, const struct trace_thread *thread, struct call *top,
@@ -129,8 +150,7 @@ static void print_firing(void *view, const struct trace_thread *thread, struct c
 
 	append_fields_and_stack(g_string_truncate(rows->fields, 0), rows->replay.trace,
 	                        firing->type, firing->values, firing->stack);
-	print_row(rows, &(struct event_row){ "event", firing->type->name, thread, firing->time_ns,
-	                                     top->depth, NULL_CELL, .fields = rows->fields->str });
+	print_event(rows, firing->type->name, thread, top, firing->time_ns);
 }
 
 static void print_heap(void *view, const struct trace_thread *thread, struct call *top,
@@ -144,15 +164,14 @@ static void print_heap(void *view, const struct trace_thread *thread, struct cal
 	g_autofree char *name = g_strconcat("heap:", heap_call_name(event), NULL);
 
 	set_heap_fields(rows->fields, rows->replay.trace, event);
-	print_row(rows, &(struct event_row){ "event", name, thread, time_ns, top->depth, NULL_CELL,
-	                                     .fields = rows->fields->str });
+	print_event(rows, name, thread, top, time_ns);
 }
 
 bool print_event_rows(const struct replay *replay, struct document *document, GError **error)
 {
 	static const struct visitor visitor = { print_entry, print_end, print_loss, print_firing,
 		                                .heap = print_heap };
-	const struct heading headings[] = {
+	const struct heading headings[COLUMNS] = {
 		{ "kind", NULL },        { "name", NULL },
 		{ "pid", NULL },         { "tid", NULL },
 		{ "time_ns", NULL },     { "depth", NULL },
@@ -160,7 +179,7 @@ bool print_event_rows(const struct replay *replay, struct document *document, GE
 		{ "fields", NULL },      WAIT_HEADINGS(replay->trace),
 	};
 	g_autoptr(GString) fields = g_string_new(NULL);
-	struct event_rows rows = { *replay, document, fields };
+	struct event_rows rows = { .replay = *replay, .document = document, .fields = fields };
 
 	document_table(document, NULL, headings, G_N_ELEMENTS(headings));
 	return walk_slow_calls(replay->cursor, replay->min_ns, &visitor, &rows, error);

@@ -13,6 +13,7 @@ present_sources = files(
   'heap/frames.c',
   'heap/report.c',
   'heap/tallies.c',
+  'keyed.c',
   'margin.c',
   'names.c',
   'output.c',

@@ -2,14 +2,7 @@
 
 #include "present/cell.h"
 #include "present/grid.h"
-
-#define NO_SOURCE SIZE_MAX
-
-/* A column of JSON or CSV, with the text that goes before each of its cells. */
-struct keyed_column {
-	size_t source; /* its place among the cells of a row, or NO_SOURCE */
-	GString *lead;
-};
+#include "present/keyed.h"
 
 struct document {
 	struct output *out;
@@ -23,7 +16,7 @@ struct document {
 	uint64_t rows;
 	bool is_json_lines;
 	struct grid *grid;
-	GArray *keyed;
+	struct keyed *keyed;
 
 	GString *csv_facts; /* held back, as a table may follow */
 	GPtrArray *csv_keys;
@@ -34,11 +27,6 @@ struct document {
 
 static const struct heading fact_headings[] = { { "key", "" }, { "value", "" } };
 
-static void clear_keyed_column(void *column)
-{
-	g_string_free(((struct keyed_column *)column)->lead, true);
-}
-
 struct document *document_new(struct output *out, enum output_format format)
 {
 	struct document *document = g_new0(struct document, 1);
@@ -47,8 +35,7 @@ struct document *document_new(struct output *out, enum output_format format)
 	document->format = format;
 	document->csv_facts = g_string_new(NULL);
 	document->csv_keys = g_ptr_array_new_with_free_func(g_free);
-	document->keyed = g_array_new(false, false, sizeof(struct keyed_column));
-	g_array_set_clear_func(document->keyed, clear_keyed_column);
+	document->keyed = keyed_new(format);
 	return document;
 }
 
@@ -56,7 +43,7 @@ void document_free(struct document *document)
 {
 	g_clear_pointer(&document->grid, grid_end);
 	g_free(document->headings);
-	g_array_unref(document->keyed);
+	keyed_free(document->keyed);
 	g_string_free(document->csv_facts, true);
 	g_ptr_array_unref(document->csv_keys);
 	g_free(document);
@@ -96,22 +83,12 @@ static void start_table(struct document *document, const struct heading *heading
 	document->rows = 0;
 }
 
-static void add_keyed_column(struct document *document, const char *key, size_t source)
-{
-	GArray *keyed = document->keyed;
-	struct keyed_column column = { source, g_string_new(keyed->len ? "," : "") };
-
-	if (document->format == FORMAT_JSON)
-		g_string_append_printf(column.lead, "%s\"%s\": ", keyed->len ? " " : "", key);
-	g_array_append_val(keyed, column);
-}
-
 static void choose_keyed_columns(struct document *document)
 {
-	g_array_set_size(document->keyed, 0);
+	keyed_reset(document->keyed);
 	for (size_t i = 0; i < document->columns; i++)
 		if (document->headings[i].key)
-			add_keyed_column(document, document->headings[i].key, i);
+			keyed_add_column(document->keyed, document->headings[i].key, i);
 }
 
 static void print_csv_header(struct document *document)
@@ -126,7 +103,7 @@ static void print_csv_header(struct document *document)
 
 		if (key && !g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL)) {
 			g_ptr_array_add(keys, g_strdup(key));
-			add_keyed_column(document, key, NO_SOURCE);
+			keyed_add_column(document->keyed, key, NO_SOURCE);
 		}
 	}
 	for (size_t i = 0; i < keys->len; i++)
@@ -137,14 +114,15 @@ static void print_csv_header(struct document *document)
 
 static void seat_guest(struct document *document)
 {
-	g_array_set_size(document->keyed, 0);
+	keyed_reset(document->keyed);
 	for (size_t i = 0; i < document->csv_keys->len; i++) {
 		const char *key = document->csv_keys->pdata[i];
 		size_t source = 0;
 
 		while (source < document->columns && g_strcmp0(document->headings[source].key, key))
 			source++;
-		add_keyed_column(document, key, source < document->columns ? source : NO_SOURCE);
+		keyed_add_column(document->keyed, key,
+		                 source < document->columns ? source : NO_SOURCE);
 	}
 }
 
@@ -173,20 +151,6 @@ void document_table(struct document *document, const char *key, const struct hea
 	}
 }
 
-static void print_keyed_cells(struct document *document, const struct cell *cells)
-{
-	GString *text = document->out->text;
-
-	for (size_t i = 0; i < document->keyed->len; i++) {
-		const struct keyed_column *column =
-			&g_array_index(document->keyed, struct keyed_column, i);
-
-		text_append(text, column->lead->str, column->lead->len);
-		if (column->source != NO_SOURCE)
-			append_cell(text, &cells[column->source], document->format);
-	}
-}
-
 static void print_json_row(struct document *document, const struct cell *cells)
 {
 	struct output *out = document->out;
@@ -197,7 +161,7 @@ static void print_json_row(struct document *document, const struct cell *cells)
 		output_spaces(out, 4);
 	}
 	output_text(out, "{");
-	print_keyed_cells(document, cells);
+	keyed_append_row(document->keyed, out->text, cells);
 	output_text(out, "}");
 	if (document->is_json_lines)
 		output_end_line(out);
@@ -221,7 +185,7 @@ void document_row(struct document *document, const struct cell *cells)
 	} else if (document->format == FORMAT_TABLE) {
 		print_aligned_row(document, cells);
 	} else if (document->is_in_csv) {
-		print_keyed_cells(document, cells);
+		keyed_append_row(document->keyed, document->out->text, cells);
 		output_end_line(document->out);
 	}
 	document->rows++;

@@ -35,7 +35,8 @@ enum cell_kind {
 };
 
 struct cell {
-	enum cell_kind kind : 16;
+	enum cell_kind kind : 8;
+	bool is_lasting; /* see lasting() */
 	bool is_least;   /* the truth may be more, which people are shown by a ">" */
 	int8_t sign;     /* of a number that is a change: -1, 0 or 1 */
 	uint32_t indent; /* levels, for people */
@@ -54,6 +55,13 @@ struct cell {
 #define JSON_CELL(json) ((struct cell){ .kind = CELL_JSON, .text = (json) })
 /* Null for NULL. */
 #define TEXT_CELL(string) ((struct cell){ .kind = CELL_TEXT, .text = (string) })
+
+/* For a text that many rows have, and that stays as it is: it is escaped only once. */
+static inline struct cell lasting(struct cell cell)
+{
+	cell.is_lasting = true;
+	return cell;
+}
 
 /* For people it always has a sign, as a change does. */
 static inline struct cell signed_cell(enum cell_kind kind, int64_t value)
