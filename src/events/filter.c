@@ -12,6 +12,22 @@ void filter_free(struct filter *filter)
 	g_free(filter);
 }
 
+static bool is_real(enum pwire_type type)
+{
+	return type == PWIRE_TYPE_FLOAT || type == PWIRE_TYPE_DOUBLE;
+}
+
+/* As in C, 0644 is octal and the pointer -1 is the highest. */
+static long double read_number(enum pwire_type type, const char *text, char **end)
+{
+	if (is_real(type))
+		return type == PWIRE_TYPE_FLOAT ? strtof(text, end) : strtod(text, end);
+	if ((*text == '0' && !text[strspn(text, "01234567")]) ||
+	    (*text == '-' && type == PWIRE_TYPE_POINTER))
+		return strtoull(text, end, 0);
+	return strtold(text, end);
+}
+
 static bool find_number(const struct field *field, const char *text, long double *number)
 {
 	uint64_t size;
@@ -29,20 +45,13 @@ static bool find_number(const struct field *field, const char *text, long double
 	*number = g_ascii_strcasecmp(text, "true") == 0;
 	if (*number || !g_ascii_strcasecmp(text, "false") || !g_ascii_strcasecmp(text, "null"))
 		return true;
-	*number = field->type == PWIRE_TYPE_FLOAT    ? strtof(text, &end)
-	          : field->type == PWIRE_TYPE_DOUBLE ? strtod(text, &end)
-	                                             : strtold(text, &end);
+	*number = read_number(field->type, text, &end);
 	if (*text && !*end)
 		return true;
 	if (!parse_size(text, &size, NULL))
 		return false;
 	*number = size;
 	return true;
-}
-
-static bool is_real(enum pwire_type type)
-{
-	return type == PWIRE_TYPE_FLOAT || type == PWIRE_TYPE_DOUBLE;
 }
 
 static bool suits(enum test test, enum pwire_type type)

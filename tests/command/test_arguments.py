@@ -196,6 +196,14 @@ def test_filters_on_text_and_on_a_member_of_the_result():
     assert not fields(events, "in_memory") and fields(events, "in_registers")
 
 
+def test_the_pointer_minus_one_is_found():
+    Path("maps.c").write_text("void *map(long n) { return (void *)n; }"
+                              "int main(void) { map(-1); map(1); map(-2); }")
+    run("gcc", "-g", "maps.c", "-o", "maps")
+    events = record("./maps", options=["--args", "map if return == -1"]).replay()
+    assert call(events, "map") == {"n": -1, "return": 2**64 - 1}
+
+
 def test_a_call_without_a_result_passes_its_filter():
     events = record(build("objects"), options=["--args", "thrower if return == 0"]).replay()
     assert fields(events, "thrower") == [{"n": 1}]

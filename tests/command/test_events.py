@@ -109,6 +109,7 @@ def test_replay_for_people_keeps_text_as_text(program):
     ("size>=8K||path=='/etc/passwd'", [8192, 5000]),
     ("color < 0 || color > RED && size != 100", [8192]),
     ("path !~ /lib/* || size & 0x4", [100, 5000]),
+    ("size == 0144 || size & 020000", [8192, 100]),
     ("!color", [5000]),
     ("path == null", []),
 ])
