@@ -1,6 +1,7 @@
 """Each format's values, as a reader that someone else wrote finds them."""
 import collections
 import re
+from pathlib import Path
 
 import pytest
 
@@ -87,6 +88,17 @@ def test_babeltrace_finds_typed_fields():
     assert found["net:retry"] == '{ message = "attempt 2 on db1", arg0 = 2, arg1 = "db1" }'
     assert found["file:open"] == '{ path = "/etc/passwd", size = 5000, color = "RED" }'
     assert 'narrow = 0.1, wide = 1e+300, pointer = 0x1000, absent = "null"' in found["all:types"]
+
+
+def test_babeltrace_takes_fields_whose_names_it_would_confuse():
+    Path("alike.c").write_text(
+        "struct point { int x; };"
+        "void take(int _a, int a, int \\u03b1, int \\u03b2, struct point p, int p_x) {}"
+        "int main(void) { take(1, 2, 3, 4, (struct point){ 5 }, 6); }")
+    run("gcc", "-g", "alike.c", "-o", "alike")
+    trace = record("./alike", options=["-f", "take", "--args", "take", "--no-waits"])
+    _, _, entry = babeltrace(export(trace, "ctf"))[0]
+    assert re.findall(r"= (\d)", entry.split("values")[1]) == list("123456")
 
 
 def test_pprof_finds_the_times_and_calls_of_the_report(mixed):

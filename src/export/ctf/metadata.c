@@ -57,13 +57,26 @@ static const char *type_name(const struct field *field)
 	return ctf_is_text(field) ? "string" : names[field->type] ?: "u64";
 }
 
+/* Readers drop the first underscore, which lets a keyword be a name. Babeltrace may do so late. */
+static void append_field_name(GString *text, const char *name, GHashTable *taken)
+{
+	g_autoptr(GString) spelled = g_string_new("_");
+
+	append_canonical(spelled, name, "");
+	while (g_hash_table_contains(taken, spelled->str) ||
+	       !g_hash_table_add(taken, g_strdup(spelled->str + 1)))
+		g_string_append_c(spelled, '_');
+	g_string_append(text, spelled->str);
+}
+
 static void declare_fields(GString *text, const struct event_type *type)
 {
+	g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
 	g_string_append(text, type->format ? "string message; " : "");
 	for (size_t i = 0; i < type->field_count; i++) {
-		/* Readers drop the underscore, which lets a keyword be a name. */
-		g_string_append_printf(text, "%s _", type_name(&type->fields[i]));
-		append_canonical(text, type->fields[i].name, "");
+		g_string_append_printf(text, "%s ", type_name(&type->fields[i]));
+		append_field_name(text, type->fields[i].name, taken);
 		g_string_append(text, "; ");
 	}
 }
