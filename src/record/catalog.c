@@ -46,7 +46,7 @@ static void *map_zeros(size_t size)
 	void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (start == MAP_FAILED)
-		g_error("out of address space");
+		g_error("out of address space; raise 'ulimit -v'");
 	return start;
 }
 

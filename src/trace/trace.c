@@ -85,22 +85,27 @@ static bool read_file_header(struct trace *trace, struct file_header *header, GE
 	return true;
 }
 
+static bool fail_to_spool(const struct trace *trace, GError **error)
+{
+	return fail_errno(error, "cannot keep a copy of %s in %s (set TMPDIR)", trace->path,
+	                  g_get_tmp_dir());
+}
+
 /* Blocks are read out of order, so what comes through a pipe is kept in a file with no name. */
 static bool spool(struct trace *trace, const struct file_header *header, GError **error)
 {
 	AUTO_FD int source = trace->fd;
-	g_autofree char *name = NULL;
+	g_autofree char *name = g_build_filename(g_get_tmp_dir(), "probewire-XXXXXX", NULL);
 	g_autofree char *buffer = g_malloc(COPY_SIZE);
 	ssize_t size = sizeof(*header);
 
-	trace->fd = g_file_open_tmp("probewire-XXXXXX", &name, error);
+	trace->fd = g_mkstemp(name);
 	if (trace->fd < 0)
-		return false;
+		return fail_to_spool(trace, error);
 	unlink(name);
 	for (memcpy(buffer, header, size); size > 0; size = read_fully(source, buffer, COPY_SIZE)) {
 		if (!write_fully(trace->fd, buffer, size))
-			return fail_errno(error, "cannot keep a copy of %s in %s (set TMPDIR)",
-			                  trace->path, g_get_tmp_dir());
+			return fail_to_spool(trace, error);
 		trace->size += size;
 	}
 	return size == 0 || fail_errno(error, "cannot read %s", trace->path);
