@@ -222,7 +222,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_FD int file = memfd_create("trace", 0);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
 
-	g_thread_pool_set_max_unused_threads(-1); /* GLib leaks a little when one ends. */
+	/* No idle thread ends, lest the leak check meet GLib's state for it half freed. */
+	g_thread_pool_set_max_unused_threads(-1);
+	g_thread_pool_set_max_idle_time(0);
 	record_script(file, bytes_of(data, size));
 
 	AUTO(trace) trace = trace_open(path, NULL);
