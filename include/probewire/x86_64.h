@@ -19,10 +19,10 @@
 	".quad 0\n"                                                                                \
 	".popsection"
 
-/* Goes to `label` while the site is on. */
+/* Goes to `label` while the site is on. No label is 0 or 1: in Intel syntax, 1b is a number. */
 #define PWIRE_ASM_SITE_(subject, is_declared, label)                                               \
-	__asm__ __inline__ goto("1: .byte " PWIRE_STRING_(PWIRE_NOP_BYTES_) "\n"                   \
-	                        PWIRE_ASM_RECORD_("1b - .", "%l1 - .", is_declared)                \
+	__asm__ __inline__ goto("4: .byte " PWIRE_STRING_(PWIRE_NOP_BYTES_) "\n"                   \
+	                        PWIRE_ASM_RECORD_("4b - .", "%l1 - .", is_declared)                \
 	                        : : "i"(subject) : "cc" : label)
 
 #define PWIRE_ASM_NO_SITE_(subject)                                                                \
@@ -30,12 +30,12 @@
 
 /* A probe as SystemTap's version 3 notes describe it. */
 #define PWIRE_ASM_USDT_(provider, name, semaphore, arguments, ...)                                 \
-	__asm__ __volatile__("1: nop\n"                                                            \
+	__asm__ __volatile__("4: nop\n"                                                            \
 	        ".pushsection .note.stapsdt, \"?\", @note\n"                                       \
 	        ".balign 4\n"                                                                      \
 	        ".long 8, 3f - 2f, 3\n"                                                            \
 	        ".asciz \"stapsdt\"\n"                                                             \
-	        "2: .quad 1b, _.stapsdt.base, %c0\n"                                               \
+	        "2: .quad 4b, _.stapsdt.base, %c0\n"                                               \
 	        ".asciz \"" provider "\", \"" name "\", \"" arguments "\"\n"                       \
 	        "3: .balign 4\n"                                                                   \
 	        ".popsection\n"                                                                    \

@@ -37,6 +37,7 @@ BUILDS = {
     "unoptimised": dict(flags=["-O0"]),
     "pruned": dict(flags=["-flto", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"],
                    static=True),
+    "intel": dict(flags=["-masm=intel"]),
     "fixed": dict(flags=["-fno-pie", "-no-pie", "-fcf-protection", "-DPWIRE_USDT"], static=True),
 }
 
