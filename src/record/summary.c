@@ -99,16 +99,19 @@ static char *next_step(const struct record_options *options)
 	                       g_str_equal(options->output, DEFAULT_TRACE) ? "" : quoted);
 }
 
-static char *describe_counts(const struct recording *recording, uint64_t calls)
+/* Allocations are counted on their way to the file, and the last miss one that is cut. */
+static char *describe_counts(const struct recording *recording, struct trace_totals totals)
 {
-	struct counted_text allocations =
-		format_counted(heap_source_allocations(recording), "allocation");
+	struct counted_text calls = format_counted(totals.calls, "call");
+	g_autofree char *allocations = g_strconcat(
+		totals.stopped ? "at most " : "",
+		format_counted(heap_source_allocations(recording), "allocation").text, NULL);
 
 	if (!recording->has_heap)
-		return g_strdup(format_counted(calls, "call").text);
-	if (!calls)
-		return g_strdup(allocations.text);
-	return g_strdup_printf("%s, %s", format_counted(calls, "call").text, allocations.text);
+		return g_strdup(calls.text);
+	if (!totals.calls)
+		return g_steal_pointer(&allocations);
+	return g_strdup_printf("%s, %s", calls.text, allocations);
 }
 
 bool summary_print(struct recording *recording, enum end_reason reason)
@@ -116,7 +119,7 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 	const struct record_options *options = recording->options;
 	struct trace_totals totals = trace_writer_totals(recording->writer);
 	g_autofree char *next = next_step(options);
-	g_autofree char *counts = describe_counts(recording, totals.calls);
+	g_autofree char *counts = describe_counts(recording, totals);
 	g_autofree char *fired =
 		totals.fired ? g_strdup_printf("%s, ", format_counted(totals.fired, "event").text)
 			     : g_strdup("");

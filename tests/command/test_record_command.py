@@ -106,6 +106,12 @@ def test_closing_line_gives_calls_size_losses_and_the_next_command():
         assert re.search(part, line)
 
 
+def test_closing_line_of_a_cut_trace_claims_no_more_than_it_holds():
+    cut = record(build("heap_story"), "stacks", options=["--heap", "--max-size", "1k"])
+    assert "size limit" in probewire("check", cut.path, status=1).stdout
+    assert re.search(r"at most [\d,]+ allocation", cut.result.stderr)
+
+
 def test_tiny_functions_that_flood_the_trace_are_named():
     noisy = record(build("calls"), 5_000_000).result.stderr
     assert "--notrace" in noisy and "leaf" in noisy
