@@ -57,15 +57,14 @@ static void print_function(struct document *document, const struct listed_functi
 		     });
 }
 
+static const struct heading event_headings[] = {
+	{ "name", NULL },    { "module", "Module" }, { "kind", "Kind" }, { "sites", "Sites" },
+	{ "skipped", NULL }, { "fields", NULL },     { "reason", NULL }, { NULL, "Event" },
+};
+
 static void print_events(struct document *document, const GPtrArray *events)
 {
-	static const struct heading headings[] = {
-		{ "name", NULL },     { "module", "Module" }, { "kind", "Kind" },
-		{ "sites", "Sites" }, { "skipped", NULL },    { "fields", NULL },
-		{ "reason", NULL },   { NULL, "Event" },
-	};
-
-	document_table(document, "events", headings, G_N_ELEMENTS(headings));
+	document_table(document, "events", event_headings, G_N_ELEMENTS(event_headings));
 	for (guint i = 0; i < events->len; i++) {
 		const struct listed_event *event = events->pdata[i];
 		g_autofree char *remark = event->reason
@@ -99,6 +98,8 @@ static bool print_list(const GArray *list, const GPtrArray *events, enum output_
 	AUTO(document) document = document_new(out, format);
 	uint64_t timed = 0, skipped = 0;
 
+	if (events->len)
+		document_expect_guest(document, event_headings, G_N_ELEMENTS(event_headings));
 	document_table(document, "functions", functions, G_N_ELEMENTS(functions));
 	for (guint i = 0; i < list->len; i++) {
 		const struct listed_function *listed =

@@ -161,6 +161,13 @@ def test_list_shows_the_events_and_the_notrace_function(program):
     assert [row["name"] for row in listing["events"] + listing["functions"]] == ["net:send"]
 
 
+def test_list_holds_the_events_in_csv_too(program):
+    listing = probewire_json("list", program)
+    rows = csv.DictReader(probewire("list", program, "--format", "csv").stdout.splitlines())
+    assert [(row["name"], row["kind"]) for row in rows] == [
+        (row["name"], row.get("kind", "")) for row in listing["functions"] + listing["events"]]
+
+
 def test_no_event_is_lost_or_torn_among_threads_forks_and_signals():
     program = build_with_library("event_storm")
     trace = record(program, options=["-e", "storm:*"])
