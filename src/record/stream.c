@@ -201,10 +201,22 @@ void stream_arm(struct stream *stream)
 	stream->chunk->limit = 0;
 }
 
+/* A loss is told of only when it is over, which may be after the last event that we read. */
+static uint64_t take_last_loss(struct stream *stream)
+{
+	uint64_t untold = atomic_exchange(&stream->lane->lost, 0);
+	struct event next;
+
+	return stream_peek(stream, &next) && event_kind(next.word) == EVENT_NOTICE &&
+	                       event_site(next.word) == NOTICE_LOST
+	               ? event_value(next.word)
+	               : untold;
+}
+
 void stream_close(struct stream *stream, uint64_t time)
 {
 	struct memory *memory = &stream->recording->memory;
-	uint64_t lost = stream->recording->scribbled ? 0 : atomic_exchange(&stream->lane->lost, 0);
+	uint64_t lost = stream->recording->scribbled ? 0 : take_last_loss(stream);
 
 	if (stream->kernel)
 		kernel_threads_part(stream);

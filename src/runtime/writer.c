@@ -79,12 +79,15 @@ static enum pool_result next_chunk(struct writer *writer, bool *ring)
 	if (result != POOL_OK)
 		return result;
 
-	uint64_t lost = atomic_exchange(&writer->lane->lost, 0);
+	uint64_t lost = writer->lane->lost;
 	if (lost)
 		append(fresh,
 		       &(struct entry){ .word = event_word(EVENT_NOTICE, NOTICE_LOST, lost) });
 	/* Release (C), pairs with the acquire in record/stream.c. */
 	atomic_store_explicit(&writer->chunk->next, index + 1, memory_order_release);
+	/* Only now, so that a recorder that ends meanwhile finds the count or else the notice. */
+	if (lost)
+		writer->lane->lost = 0;
 	writer->chunk = fresh;
 	*ring = atomic_fetch_add(&shared->backlog, 1) + 1 == bulletin->wake_backlog;
 	return POOL_OK;

@@ -73,6 +73,31 @@ def test_dropped_events_are_counted_exactly():
     assert f"{lost}" in trace.result.stderr.replace(",", "").splitlines()[-1]
 
 
+def test_a_loss_counts_though_it_lasts_beyond_the_duration():
+    def step_unread(steps, after_s=0):
+        stepper.stop_recorders()
+        time.sleep(after_s)
+        stepper.ask(steps)
+        # The recorder may have been stopped while it held the program, to restore it.
+        stepper.has_output(within_s=1)
+        stepper.signal_recorders(signal.SIGCONT)
+        stepper.read_number()
+
+    program = [build("stepper")]
+    started_at = time.monotonic()
+    with recording("--buffer", "64k", "--overflow", "drop", "--duration", "1s", "-f", "step",
+                   program=program) as stepper:
+        stepper.step(1)
+        step_unread(99_999)
+        was_in_time = time.monotonic() - started_at < 1
+        wait_until(lambda: not was_in_time or stepper.steps_in_file() > 1)
+        step_unread(1, after_s=1)
+        report = stepper.finish().report()
+    calls = sum(row["calls"] for row in report["functions"])
+    # A call may straddle the gap's start, and the last one may have found no room either.
+    assert not was_in_time or 0 <= 2 * calls + report["lost_events"] - 200_000 <= 3
+
+
 def test_max_size_stops_tracing_and_says_so():
     with recording("--max-size", "256k") as stepper:
         stepper.step(10_000_000)
