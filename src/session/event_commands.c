@@ -62,12 +62,16 @@ static bool suits_any(const struct choice *choice, const GPtrArray *types, GErro
 }
 
 /* Sets `*has_usdt` if it matches such a probe, which is part of a plan. */
-static bool check_choice(struct session *session, const char *text, bool *has_usdt, GError **error)
+static bool check_choice(struct session *session, const char *text, enum amendment amendment,
+                         bool *has_usdt, GError **error)
 {
 	AUTO(choice) choice = choice_parse(text, error);
 
 	if (!choice)
 		return false;
+	if (choice->filter && amendment == AMEND_DISABLE)
+		return fail(error, ERROR_USAGE,
+		            "'disable' takes no filter; 'event-filter' says which events to keep");
 
 	LOCKED(&session->planning);
 	AUTO_MATCHES matches = find_matches(session, choice);
@@ -95,7 +99,7 @@ static bool amend(struct session *session, char **texts, enum amendment amendmen
 	bool has_usdt = false;
 
 	for (char **text = texts; *text; text++)
-		if (!check_choice(session, *text, &has_usdt, error))
+		if (!check_choice(session, *text, amendment, &has_usdt, error))
 			return false;
 	/* What has fired so far is judged by the filters of its own time. */
 	session->kind->flush(session);
@@ -105,13 +109,20 @@ static bool amend(struct session *session, char **texts, enum amendment amendmen
 	       session_reselect(session, has_usdt ? selection : NULL, NULL, error);
 }
 
-/* As one operand or as many: `enable net:send if bytes > 0`. */
+/* A filter may be part of an operand, or follow them all: `enable net disk if bytes > 0`. */
 static bool enable(void *session, char **words, G_GNUC_UNUSED GString *reply, GError **error)
 {
-	bool is_one = words[1] && g_ascii_strcasecmp(words[1], "if") == 0;
-	g_autofree char *joined = g_strjoinv(" ", words);
+	size_t count = 1;
 
-	return amend(session, is_one ? (char *[]){ joined, NULL } : words, AMEND_ENABLE, error);
+	while (words[count] && g_ascii_strcasecmp(words[count], "if") != 0)
+		count++;
+
+	g_autofree char *condition = g_strjoinv(" ", words + count);
+	g_auto(GStrv) texts = g_new0(char *, count + 1);
+
+	for (size_t i = 0; i < count; i++)
+		texts[i] = g_strjoin(" ", words[i], *condition ? condition : NULL, NULL);
+	return amend(session, texts, AMEND_ENABLE, error);
 }
 
 static bool disable(void *session, char **words, G_GNUC_UNUSED GString *reply, GError **error)

@@ -162,6 +162,15 @@ def test_events_switch_and_filter():
             *(("work:step", {"number": number}) for number in [2, 3, 5, 7])]
 
 
+def test_a_filter_holds_for_every_glob_before_it():
+    with session("record", "-f", "hold") as running:
+        running.ctl("enable", "work:step", "w*:s*", "IF", "number", "==", "1")
+        assert "no field 'fd'" in running.refusal("enable", "disk", "work", "if", "fd>0", status=2)
+        assert "takes no filter" in running.refusal("disable", "step if number > 5", status=2)
+        running.say(3, "close")
+        assert events(finished(running)) == [("work:step", {"number": 1})]
+
+
 def test_usdt_probes_switch():
     with session("record", "-f", "hold") as running:
         for steps in 1, 2:
