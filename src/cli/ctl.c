@@ -21,7 +21,7 @@ static bool control(struct options *options, char **words, GError **error)
 	if (!control_find(pid, &address, error))
 		return false;
 
-	g_autoptr(GString) reply = control_ask(&address, (const char *const *)words, error);
+	g_autoptr(GString) reply = control_ask(&address, (const char *const *)words, -1, error);
 	return reply && (write_fully(STDOUT_FILENO, reply->str, reply->len) ||
 	                 fail_errno(error, "cannot write the reply"));
 }

@@ -60,16 +60,28 @@ static bool switch_events(struct remote *remote, const char *glob, bool on, GErr
 	                ASK(remote, NULL, error, on ? "enable" : "disable", glob ?: "*"));
 }
 
+/* In [!]PROVIDER:NAME, a part that is left out matches all. */
+static char *glob_of(const char *word)
+{
+	word += *word == '!';
+	return g_strconcat(*word == ':' ? "*" : "", word, g_str_has_suffix(word, ":") ? "*" : "",
+	                   NULL);
+}
+
 bool write_set_event(struct remote *remote, char **words, bool replaces, GError **error)
 {
+	for (char **word = words; *word; word++) {
+		g_autofree char *glob = glob_of(*word);
+
+		if (!ASK(remote, NULL, error, "events", glob))
+			return false;
+	}
 	if (replaces && !switch_events(remote, NULL, false, error))
 		return false;
 	for (; *words; words++) {
-		bool on = **words != '!';
-		g_autofree char *glob =
-			g_strconcat(*words + !on, g_str_has_suffix(*words, ":") ? "*" : NULL, NULL);
+		g_autofree char *glob = glob_of(*words);
 
-		if (!switch_events(remote, glob, on, error))
+		if (!switch_events(remote, glob, **words != '!', error))
 			return false;
 	}
 	return true;

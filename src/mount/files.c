@@ -38,7 +38,7 @@ GArray *list_folder(struct remote *remote, struct node folder, GError **error)
 
 bool ask(struct remote *remote, const char *const *words, GString *text, GError **error)
 {
-	g_autoptr(GString) reply = control_ask(remote->address, words, error);
+	g_autoptr(GString) reply = control_ask(remote->address, words, remote->cancel, error);
 
 	if (reply && text)
 		g_string_append(text, reply->str);

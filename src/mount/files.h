@@ -11,6 +11,7 @@
 
 struct remote {
 	const struct control_address *address;
+	int cancel; /* readable after Ctrl-C, which must not wait for a session that is stopped */
 	struct follower *follower;
 	GQueue failures; /* the messages of the last few, for error_log */
 };

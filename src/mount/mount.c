@@ -98,9 +98,11 @@ bool mount_session(const struct control_address *address, const char *folder, GE
 
 	if (session < 0)
 		return false;
-	filesystem_init(&filesystem, address);
 
 	AUTO_FD int signals = catch_signals();
+
+	filesystem_init(&filesystem, address, signals);
+
 	struct fuse_session *fuse = fuse_session_new(&arguments, &filesystem_operations,
 	                                             sizeof(filesystem_operations), &filesystem);
 	bool is_mounted = fuse && fuse_session_mount(fuse, place) == 0;

@@ -17,10 +17,13 @@ static fuse_ino_t inode_of(struct filesystem *filesystem, struct node node)
 	return inode;
 }
 
-void filesystem_init(struct filesystem *filesystem, const struct control_address *address)
+void filesystem_init(struct filesystem *filesystem, const struct control_address *address,
+                     int cancel)
 {
 	*filesystem = (struct filesystem){
-		.remote = { .address = address, .follower = follower_new(&filesystem->remote) },
+		.remote = { .address = address,
+		            .cancel = cancel,
+		            .follower = follower_new(&filesystem->remote) },
 		.nodes = g_array_new(false, false, sizeof(struct node)),
 		.inodes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 		                                (GDestroyNotify)g_bytes_unref, NULL),

@@ -17,7 +17,8 @@ struct filesystem {
 	time_t mounted;
 };
 
-void filesystem_init(struct filesystem *filesystem, const struct control_address *address);
+void filesystem_init(struct filesystem *filesystem, const struct control_address *address,
+                     int cancel);
 void filesystem_clear(struct filesystem *filesystem);
 
 extern const struct fuse_lowlevel_ops filesystem_operations;

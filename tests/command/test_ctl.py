@@ -17,7 +17,7 @@ def test_a_session_is_found_by_the_traced_process_and_by_probewire():
         for pid in [running.pid, running.command.pid]:
             assert "tracing: on\n" in ctl(pid, "status").stdout
         assert "notrace" in running.ctl("HELP")
-        assert "no command 'dance'" in running.refusal("dance", status=2)
+        assert "no command 'watch'" in running.refusal("watch", status=2)
         assert "takes nothing more" in running.refusal("status", "x", status=2)
         assert "is not being traced" in ctl(os.getpid(), "status", status=1).stderr
         running.finish()

@@ -8,9 +8,9 @@ import signal
 import pytest
 
 from control import is_mounted, mounted, session, slot_counts
-from harness import finish, probewire, run, started
+from harness import TIME_LIMIT_S, finish, probewire, run, started
 from heap import summary
-from live import family, wait_until
+from live import family, recording, wait_until
 
 ALL = "#### all functions enabled ####\n"
 
@@ -162,6 +162,31 @@ def test_events():
         shell(folder, "echo 0 > events/work/step/filter; echo work:step > set_event")
         running.say(1, "close")
         assert [line.split()[-1] for line in lines_of(folder / "trace")] == ["number=1", "number=3"]
+
+
+def test_set_event_takes_all_of_a_write_or_nothing():
+    with files_of("record", "-e", "disk:write") as (_, folder):
+        for text in "play\n", "work:step play\n", "!disk !play\n":
+            assert failure(folder / "set_event", text) == "EINVAL"
+            assert names(folder / "set_event") == ["disk:write"]
+        (folder / "set_event").write_text("work:\r\n!:done :served\r\n")
+        assert names(folder / "set_event") == ["legacy:served", "work:step"]
+
+
+def test_ctrl_c_unmounts_while_a_read_waits_for_a_stopped_recorder():
+    with recording() as stepper, mounted(stepper.pid) as (folder, mount):
+        def descriptors():
+            return len(os.listdir(f"/proc/{mount.pid}/fd"))
+
+        assert (folder / "available_tracers").read_text()
+        stepper.stop_recorders()
+        before = descriptors()
+        with started("cat", folder / "tracing_on") as cat:
+            wait_until(lambda: descriptors() > before)
+            mount.send_signal(signal.SIGINT)
+            assert mount.wait(TIME_LIMIT_S) == 0 and finish(cat, 1).stdout == ""
+        stepper.signal_recorders(signal.SIGCONT)
+        stepper.finish()
 
 
 def test_a_filter_alone_starts_no_tracer():

@@ -26,7 +26,7 @@ struct control_address {
 };
 
 /* After the verdict on this one, the connection stays open until the session ends. */
-#define WATCH_COMMAND "watch"
+#define WATCH_COMMAND "(watch)" /* no word that a user would try */
 
 /* A verdict is 32 bits: one of these, or an errno. */
 enum {

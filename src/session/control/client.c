@@ -1,5 +1,6 @@
 #include "session/control/client.h"
 
+#include <poll.h>
 #include <time.h>
 
 #include "base/error.h"
@@ -107,14 +108,16 @@ bool control_find(pid_t pid, struct control_address *address, GError **error)
 	              pid, pid, pid);
 }
 
-static bool exchange(int channel, const char *const *words, int32_t *verdict)
+static bool exchange(int channel, const char *const *words, int cancel, int32_t *verdict)
 {
+	struct pollfd polls[] = { { channel, POLLIN, 0 }, { cancel, POLLIN, 0 } };
 	g_autoptr(GString) request = g_string_new(NULL);
 
 	for (; *words; words++)
 		g_string_append_len(request, *words, strlen(*words) + 1);
 	return channel_send(channel, request->str, request->len) &&
 	       shutdown(channel, SHUT_WR) == 0 &&
+	       TEMP_FAILURE_RETRY(poll(polls, G_N_ELEMENTS(polls), -1)) > 0 && polls[0].revents &&
 	       recv(channel, verdict, sizeof(*verdict), MSG_WAITALL) == sizeof(*verdict);
 }
 
@@ -124,7 +127,8 @@ static bool refuse_ended(GError **error)
 }
 
 /* Returns the connection, from which the reply is to be read; or -1. */
-static int command(const struct control_address *address, const char *const *words, GError **error)
+static int command(const struct control_address *address, const char *const *words, int cancel,
+                   GError **error)
 {
 	AUTO_FD int channel = connect_to(address);
 	g_autoptr(GString) message = g_string_new(NULL);
@@ -133,7 +137,7 @@ static int command(const struct control_address *address, const char *const *wor
 	if (channel >= 0 && geteuid() != 0 && geteuid() != channel_peer(channel).uid)
 		refuse(error, EACCES,
 		       "only the user who started this tracing, and root, may control it");
-	else if (channel < 0 || !exchange(channel, words, &verdict) ||
+	else if (channel < 0 || !exchange(channel, words, cancel, &verdict) ||
 	         (verdict != VERDICT_DONE && !channel_receive(channel, message, SIZE_MAX)))
 		refuse_ended(error);
 	else if (verdict == VERDICT_USAGE)
@@ -145,10 +149,10 @@ static int command(const struct control_address *address, const char *const *wor
 	return -1;
 }
 
-GString *control_ask(const struct control_address *address, const char *const *words,
+GString *control_ask(const struct control_address *address, const char *const *words, int cancel,
                      GError **error)
 {
-	AUTO_FD int channel = command(address, words, error);
+	AUTO_FD int channel = command(address, words, cancel, error);
 	g_autoptr(GString) reply = g_string_new(NULL);
 
 	if (channel < 0 || !(channel_receive(channel, reply, SIZE_MAX) || refuse_ended(error)))
@@ -158,5 +162,5 @@ GString *control_ask(const struct control_address *address, const char *const *w
 
 int control_watch(const struct control_address *address, GError **error)
 {
-	return command(address, (const char *[]){ WATCH_COMMAND, NULL }, error);
+	return command(address, (const char *[]){ WATCH_COMMAND, NULL }, -1, error);
 }

@@ -7,8 +7,8 @@
 /* `pid` is a traced process, or the probewire that traces it. */
 bool control_find(pid_t pid, struct control_address *address, GError **error);
 
-/* The reply to a command, or NULL. Any thread may call it. */
-GString *control_ask(const struct control_address *address, const char *const *words,
+/* The reply to a command, or NULL. It gives up when `cancel`, which may be -1, is readable. */
+GString *control_ask(const struct control_address *address, const char *const *words, int cancel,
                      GError **error);
 
 /* A descriptor that becomes readable when the session ends; or -1. */
