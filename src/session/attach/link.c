@@ -159,7 +159,8 @@ static bool is_idle(const struct link *link, const struct memory *memory)
 
 static bool is_answering(const struct link *link, uint64_t idle_ns, GError **error)
 {
-	if (!link->top.control_tid && !link->top.is_aside)
+	/* Not at once: an exit or an exec also ends the control thread, before the memory goes. */
+	if (idle_ns > PATIENCE_NS && !link->top.control_tid && !link->top.is_aside)
 		return fail(
 			error, ERROR_FAILED,
 			"the runtime in %s has given up: it lacks memory, or a sandbox forbids it",
