@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <sys/rseq.h>
 
+#include "patch/lock.h"
 #include "protocol/environment.h"
 #include "runtime/calibrate.h"
 #include "runtime/clock.h"
@@ -55,6 +56,14 @@ static uintptr_t find_vdso(char **environment)
 	return entry->a_un.a_val;
 }
 
+/* A command may start the control thread as soon as the recorder has answered. */
+static void patch_first_modules(void)
+{
+	lock_take(&process.modules_lock);
+	loader_start();
+	lock_release(&process.modules_lock);
+}
+
 /* The runtime's one constructor. `-z initfirst` runs it before all others, libc's included. */
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
 {
@@ -64,5 +73,5 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	if (!start_process(environment))
 		session_count(MISHAP_NO_RSEQ, 1);
 	else if (start_session(find_vdso(environment), true))
-		loader_start();
+		patch_first_modules();
 }
