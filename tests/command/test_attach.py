@@ -279,8 +279,9 @@ def test_a_sandbox_is_not_taken_for_the_one_that_probewire_has():
 
 
 def test_a_sandbox_that_both_have_inherited_is_no_obstacle():
-    script = 'sleep 1000 & "$0" record -p $! --duration 1ms; status=$?; kill $!; exit $status'
-    run(build("confined"), "sh", "-c", script, PROBEWIRE)
+    script = '"$0" record -p $$ --duration 1ms && echo alive'
+    result = run(build("confined"), "sh", "-c", script, PROBEWIRE)
+    assert "attached to sh" in result.stderr and result.stdout == "alive\n"
 
 
 def test_a_debugger_is_named():
