@@ -11,7 +11,9 @@ record_sources = files(
   'waits/family.c', 'waits/lives.c',
   'kernel/source.c', 'kernel/steps.c', 'kernel/thread.c', 'kernel/threads.c', 'kernel/writing.c',
 )
+# Storing a frame's words as one vector slows the pairing of the next event, which reads one back.
 record = declare_dependency(
-  link_with: static_library('record', record_sources, dependencies: aggregate),
+  link_with: static_library('record', record_sources, c_args: '-fno-tree-slp-vectorize',
+    dependencies: aggregate),
   dependencies: aggregate,
 )

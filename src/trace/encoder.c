@@ -17,7 +17,6 @@ static struct encoder *encoder_new(void)
 
 	encoder->start = encoder->pens = (struct pens){
 		.ops = memory,
-		.deltas = memory + BLOCK_MAX_EVENTS,
 		.far_sites = memory + 2 * BLOCK_MAX_EVENTS,
 		.long_deltas = memory + (2 + sizeof(uint16_t)) * BLOCK_MAX_EVENTS,
 	};
@@ -64,7 +63,7 @@ void encoder_finish(struct encoder *encoder, struct trace_writer *writer,
 	struct bytes columns[COLUMN_COUNT] = {
 		[COLUMN_OPS] = { .at = start->ops, .end = end->ops },
 		[COLUMN_FAR_SITES] = { .at = start->far_sites, .end = end->far_sites },
-		[COLUMN_DELTAS] = { .at = start->deltas, .end = end->deltas },
+		[COLUMN_DELTAS] = bytes_of(start->ops + BLOCK_MAX_EVENTS, encoder_events(encoder)),
 		[COLUMN_LONG_DELTAS] = { .at = start->long_deltas, .end = end->long_deltas },
 		[COLUMN_OPERANDS] = bytes_of(encoder->operands->data, encoder->operands->len),
 		[COLUMN_FIELDS] = { .at = encoder->fields, .end = encoder->field_pen },

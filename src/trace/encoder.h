@@ -14,7 +14,8 @@ enum {
 };
 
 struct pens {
-	uint8_t *ops, *deltas, *far_sites, *long_deltas;
+	uint8_t *ops; /* an op's delta lies BLOCK_MAX_EVENTS further on */
+	uint8_t *far_sites, *long_deltas;
 };
 
 struct encoder {
@@ -73,10 +74,10 @@ static inline void pens_put(struct pens *pens, uint32_t code, uint64_t delta)
 
 	memcpy(pens->far_sites, &far, sizeof(far));
 	pens->far_sites += (uint8_t)(code >> 8);
-	*pens->ops++ = code;
 	if (__builtin_expect(delta >= DELTA_LONG, 0)) {
 		pens->long_deltas = put_varint(pens->long_deltas, delta);
 		delta = DELTA_LONG;
 	}
-	*pens->deltas++ = delta;
+	pens->ops[BLOCK_MAX_EVENTS] = delta;
+	*pens->ops++ = code;
 }
