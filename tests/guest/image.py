@@ -24,9 +24,15 @@ def output_of(*command: str | Path, cwd: Path | None = None) -> str:
 
 def download(folder: Path) -> Path:
     """The package that PACKAGE stands for. It is never installed, so none of its hooks run."""
-    named = re.search(r"Depends: (linux-image-\S+)", output_of("apt-cache", "depends", PACKAGE))
-    output_of("apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root",
-              named[1] if named else PACKAGE, cwd=folder)
+    # The machine's own lists may be absent, or name a kernel that the archive has dropped.
+    (folder / "lists/partial").mkdir(parents=True)
+    options = ["-qq", "-o", f"Dir::State::Lists={folder}/lists", "-o", f"Dir::Cache={folder}",
+               "-o", "Acquire::Languages=none", "-o", "APT::Sandbox::User=root"]
+    # A source that fails need not be the kernel's.
+    subprocess.run(["apt-get", *options, "update"], check=False)
+    named = re.search(r"Depends: (linux-image-\S+)",
+                      output_of("apt-cache", *options, "depends", PACKAGE))
+    output_of("apt-get", *options, "download", named[1] if named else PACKAGE, cwd=folder)
     return next(folder.glob("*.deb"))
 
 
