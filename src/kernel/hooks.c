@@ -34,7 +34,14 @@ struct kernel_hooks *kernel_hooks_new(struct kernel_object *object)
 	return hooks;
 }
 
-static void keep_links(struct kernel_hooks *hooks, size_t count)
+static bool keep_link(struct kernel_hooks *hooks, int link)
+{
+	if (link >= 0)
+		g_array_append_val(hooks->links, link);
+	return link >= 0;
+}
+
+static void drop_links_from(struct kernel_hooks *hooks, size_t count)
 {
 	for (size_t i = hooks->links->len; i-- > count;)
 		close(g_array_index(hooks->links, int, i));
@@ -45,12 +52,17 @@ void kernel_hooks_free(struct kernel_hooks *hooks)
 {
 	system_calls_unhook(hooks->object, hooks->system_calls);
 	g_array_unref(hooks->system_calls);
-	keep_links(hooks, 0);
+	drop_links_from(hooks, 0);
 	for (size_t i = 0; i < hooks->programs->len; i++)
 		program_close(hooks->object, g_array_index(hooks->programs, int, i));
 	g_array_unref(hooks->links);
 	g_array_unref(hooks->programs);
 	g_free(hooks);
+}
+
+static int original(const struct kernel_hooks *hooks, const char *name)
+{
+	return LIBBPF(bpf_program__fd)(program_named(hooks->object, name));
 }
 
 static int copy(struct kernel_hooks *hooks, const char *name, struct program_target target)
@@ -65,13 +77,8 @@ static int copy(struct kernel_hooks *hooks, const char *name, struct program_tar
 static bool add_link(struct kernel_hooks *hooks, int program, int target, enum bpf_attach_type type,
                      const struct bpf_link_create_opts *options)
 {
-	int link = program < 0 || target < 0
-	                   ? -1
-	                   : LIBBPF(bpf_link_create)(program, target, type, options);
-
-	if (link >= 0)
-		g_array_append_val(hooks->links, link);
-	return link >= 0;
+	return program >= 0 && target >= 0 &&
+	       keep_link(hooks, LIBBPF(bpf_link_create)(program, target, type, options));
 }
 
 /* The event stays disabled: the program runs regardless, on every CPU. */
@@ -84,10 +91,9 @@ static bool link_to_event(struct kernel_hooks *hooks, const char *program,
 	event.disabled = true;
 
 	AUTO_FD int fd = syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	int original = LIBBPF(bpf_program__fd)(program_named(hooks->object, program));
 
 	/* A tracepoint takes each program once, so a second hook needs a copy. */
-	return add_link(hooks, original, fd, BPF_PERF_EVENT, &options) ||
+	return add_link(hooks, original(hooks, program), fd, BPF_PERF_EVENT, &options) ||
 	       (errno == EEXIST &&
 	        add_link(hooks, copy(hooks, program, (struct program_target){ 0 }), fd,
 	                 BPF_PERF_EVENT, &options));
@@ -133,7 +139,7 @@ static bool try_method(struct kernel_hooks *hooks, struct kernel_function *funct
 	    link(hooks, function, false))
 		function->method = method;
 	else
-		keep_links(hooks, before);
+		drop_links_from(hooks, before);
 	return function->method;
 }
 
@@ -187,7 +193,7 @@ static bool try_set(struct kernel_hooks *hooks, const struct kernel_symbols *sym
 	}
 	if (!link_set(hooks, addresses, cookies, true) ||
 	    !link_set(hooks, addresses, cookies, false)) {
-		keep_links(hooks, before);
+		drop_links_from(hooks, before);
 		return false;
 	}
 	for (size_t i = 0; i < members->len; i++)
@@ -276,22 +282,39 @@ bool kernel_hook_functions(struct kernel_hooks *hooks, const struct kernel_symbo
 	return true;
 }
 
+static bool link_raw(struct kernel_hooks *hooks, int program, const char *tracepoint)
+{
+	return program >= 0 &&
+	       keep_link(hooks, LIBBPF(bpf_raw_tracepoint_open)(tracepoint, program));
+}
+
+/* Each hook has its own, as each misses its own events and may come off before the others. */
+static bool link_miss_counter(struct kernel_hooks *hooks, const char *tracepoint)
+{
+	const char *counter = "count_missed_tracepoint", *name = strchr(tracepoint, ':') + 1;
+
+	/* Those of system calls have no raw form, and never come inside another probe. */
+	return g_str_has_prefix(tracepoint, "syscalls:") ||
+	       link_raw(hooks, original(hooks, counter), name) ||
+	       (errno == EEXIST &&
+	        link_raw(hooks, copy(hooks, counter, (struct program_target){ 0 }), name));
+}
+
 bool kernel_hook_tracepoint(struct kernel_hooks *hooks, const char *program,
                             const struct kernel_tracepoint *tracepoint, uint32_t id, GError **error)
 {
-	union tracepoint_cookie cookie = { { id, tracepoint->fixed_size,
-		                             tracepoint->last_locator } };
+	const char *name = tracepoint->type->name;
+	union tracepoint_cookie cookie = { { id, tracepoint->extent } };
+	struct perf_event_attr event = { .type = PERF_TYPE_TRACEPOINT,
+		                         .config = tracepoint->number };
+	size_t before = hooks->links->len;
 
-	const struct bpf_program *counter = program_named(hooks->object, "count_missed_tracepoint");
-	/* Those of system calls have no raw form, and never come inside another probe. */
-	int link = LIBBPF(bpf_raw_tracepoint_open)(strchr(tracepoint->type->name, ':') + 1,
-	                                           LIBBPF(bpf_program__fd)(counter));
-
-	if (link >= 0)
-		g_array_append_val(hooks->links, link);
-	return link_to_event(hooks, program,
-	                     (struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT,
-	                                               .config = tracepoint->number },
-	                     cookie.word) ||
-	       fail_errno(error, "cannot attach to %s", tracepoint->type->name);
+	if (!link_miss_counter(hooks, name))
+		return fail_errno(error, "cannot count the events of %s that the kernel would miss",
+		                  name);
+	if (link_to_event(hooks, program, event, cookie.word))
+		return true;
+	fail_errno(error, "cannot attach to %s", name);
+	drop_links_from(hooks, before);
+	return false;
 }

@@ -87,16 +87,17 @@ static void add_field(struct kernel_tracepoint *tracepoint, const char *declarat
                       struct field_place place, bool is_signed, const char *format)
 {
 	struct event_type *type = tracepoint->type;
+	struct tracepoint_extent *extent = &tracepoint->extent;
 	const char *start = after(after(declaration, "__data_loc "), "__rel_loc ");
 	const char *array = g_str_has_suffix(start, "]") ? strchr(start, '[') : strchr(start, '\0');
 	const char *name = array;
 
-	if (start != declaration)
-		place.kind =
-			g_str_has_prefix(declaration, "__rel") ? PLACE_RELATIVE : PLACE_LOCATED;
-	if (place.kind == PLACE_LOCATED)
-		tracepoint->last_locator = place.offset;
-	tracepoint->fixed_size = MAX(tracepoint->fixed_size, place.offset + place.size);
+	if (start != declaration) {
+		extent->last_locator = place.offset;
+		extent->is_relative = g_str_has_prefix(declaration, "__rel_loc ");
+		place.kind = extent->is_relative ? PLACE_RELATIVE : PLACE_LOCATED;
+	}
+	extent->fixed_size = MAX(extent->fixed_size, place.offset + place.size);
 	if (type->field_count == PWIRE_MAX_FIELDS) {
 		tracepoint->fields_left_out++;
 		return;
@@ -120,7 +121,7 @@ struct kernel_tracepoint *kernel_tracepoint_parse(const char *name, const char *
 	g_auto(GStrv) lines = g_strsplit(format, "\n", -1);
 
 	tracepoint->type = event_type_new(PWIRE_KIND_TRACEPOINT, name);
-	tracepoint->fixed_size = COMMON_FIELDS_SIZE;
+	tracepoint->extent.fixed_size = COMMON_FIELDS_SIZE;
 	for (char **line = lines; *line; line++) {
 		struct field_place place = { 0 };
 		char declaration[256];

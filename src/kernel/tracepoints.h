@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/type.h"
+#include "kernel/bpf/layout.h"
 
 /* Where a field lies in a tracepoint's record. */
 struct field_place {
@@ -16,8 +17,8 @@ struct field_place {
 struct kernel_tracepoint {
 	struct event_type *type; /* with the first PWIRE_MAX_FIELDS fields */
 	struct field_place places[PWIRE_MAX_FIELDS];
-	uint32_t number;                   /* by which perf knows it */
-	uint16_t fixed_size, last_locator; /* as in union tracepoint_cookie */
+	uint32_t number; /* by which perf knows it */
+	struct tracepoint_extent extent;
 	uint32_t fields_left_out;
 };
 

@@ -23,8 +23,9 @@ START_TEST(a_tracepoint_is_read_by_its_format_and_never_past_its_end)
 	struct value values[PWIRE_MAX_FIELDS];
 
 	ck_assert_uint_eq(tracepoint->number, 77);
-	ck_assert_uint_eq(tracepoint->fixed_size, 16);
-	ck_assert_uint_eq(tracepoint->last_locator, 12);
+	ck_assert_uint_eq(tracepoint->extent.fixed_size, 16);
+	ck_assert_uint_eq(tracepoint->extent.last_locator, 12);
+	ck_assert_uint_eq(tracepoint_size(tracepoint->extent, 4 << 16 | 16), 8 + sizeof(record));
 	kernel_tracepoint_values(tracepoint, bytes_of(record, sizeof(record)), values);
 	ck_assert_str_eq(field_label(tracepoint->type->fields, values[0].word), "MINUS");
 	ck_assert_str_eq(field_label(tracepoint->type->fields, 16), "HEX");
@@ -33,6 +34,22 @@ START_TEST(a_tracepoint_is_read_by_its_format_and_never_past_its_end)
 	ck_assert_mem_eq(values[2].data, "/ab", 3);
 	kernel_tracepoint_values(tracepoint, bytes_of(record, sizeof(record) - 2), values);
 	ck_assert_uint_eq(values[2].word, 2 << FIELD_SIZE_SHIFT | FIELD_IS_CUT);
+}
+END_TEST
+
+START_TEST(a_record_reaches_to_the_end_of_a_relative_fields_data)
+{
+	const char *fields = "\tfield:__rel_loc char[] path;\toffset:8;\tsize:4;\tsigned:1;\n"
+			     "\tfield:short small;\toffset:12;\tsize:2;\tsigned:1;\n";
+	AUTO(kernel_tracepoint) tracepoint = kernel_tracepoint_parse("a:relative", fields);
+	const uint8_t record[] = { 2, 0, 4, 0, 7, 0, '/', 'a', 'b', 0 };
+	struct value values[PWIRE_MAX_FIELDS];
+
+	ck_assert_uint_eq(tracepoint->extent.last_locator, 8);
+	ck_assert_uint_eq(tracepoint_size(tracepoint->extent, 4 << 16 | 2), 8 + sizeof(record));
+	kernel_tracepoint_values(tracepoint, bytes_of(record, sizeof(record)), values);
+	ck_assert_uint_eq(values[0].word, 3 << FIELD_SIZE_SHIFT);
+	ck_assert_mem_eq(values[0].data, "/ab", 3);
 }
 END_TEST
 
@@ -85,6 +102,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_tracepoint_is_read_by_its_format_and_never_past_its_end);
+	tcase_add_test(tests, a_record_reaches_to_the_end_of_a_relative_fields_data);
 	tcase_add_loop_test(tests, calls_are_paired_by_their_place_on_the_stack, 0,
 	                    G_N_ELEMENTS(stories));
 }

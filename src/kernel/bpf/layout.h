@@ -46,12 +46,27 @@ struct system_calls {
 	uint64_t cookies[MAX_SYSTEM_CALLS]; /* 1 + the cookie of those that are hooked */
 };
 
-/* What a tracepoint's program knows of it. Offsets are those of its format in tracefs. */
+/* How long a tracepoint's records are. Offsets are those of its format in tracefs. */
+struct tracepoint_extent {
+	uint16_t fixed_size;
+	uint16_t last_locator : 15; /* the offset of its last __data_loc or __rel_loc field, or 0 */
+	uint16_t is_relative : 1;
+};
+
+/* `locator` is the value of that field, or 0. */
+static inline uint32_t tracepoint_size(struct tracepoint_extent extent, uint32_t locator)
+{
+	uint32_t base = extent.is_relative ? extent.last_locator + sizeof(locator) : 0;
+	uint32_t end = base + (uint16_t)locator + (locator >> 16);
+
+	return end > extent.fixed_size ? end : extent.fixed_size;
+}
+
+/* What a tracepoint's program knows of it. */
 union tracepoint_cookie {
 	struct {
 		uint32_t id;
-		uint16_t fixed_size;
-		uint16_t last_locator; /* the offset of its last __data_loc field, or 0 */
+		struct tracepoint_extent extent;
 	};
 	uint64_t word;
 };

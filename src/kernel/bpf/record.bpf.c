@@ -29,16 +29,13 @@ INLINE void on_return(struct task_struct *task, uint32_t cookie, uint64_t positi
 	put_call(task, KERNEL_RETURN, cookie, position);
 }
 
-INLINE uint64_t tracepoint_size(const char *fields, union tracepoint_cookie cookie)
+INLINE uint64_t size_of(const char *fields, struct tracepoint_extent extent)
 {
-	struct {
-		uint16_t offset, size;
-	} last = { 0 };
+	uint32_t locator = 0;
 
-	if (cookie.last_locator)
-		bpf_probe_read_kernel(&last, sizeof(last), fields + cookie.last_locator);
-	return last.offset + last.size > cookie.fixed_size ? last.offset + last.size
-	                                                   : cookie.fixed_size;
+	if (extent.last_locator)
+		bpf_probe_read_kernel(&locator, sizeof(locator), fields + extent.last_locator);
+	return tracepoint_size(extent, locator);
 }
 
 SEC("tracepoint")
@@ -50,7 +47,7 @@ int put_tracepoint(char *fields)
 		return PASS_ON;
 
 	union tracepoint_cookie cookie = { .word = bpf_get_attach_cookie(fields) };
-	uint64_t copied = tracepoint_size(fields, cookie) - COMMON_FIELDS_SIZE;
+	uint64_t copied = size_of(fields, cookie.extent) - COMMON_FIELDS_SIZE;
 
 	barrier_var(copied);
 	if (copied > MAX_TRACEPOINT_SIZE)

@@ -42,8 +42,10 @@ static bool load(struct kernel_source *source, GError **error)
 	}
 	if (scope.kind != SCOPE_PROCESS)
 		kernel_object_leave_out(source->object, "introduce_present");
-	if (!options->selection.events)
+	if (!options->selection.events) {
 		kernel_object_leave_out(source->object, "put_tracepoint");
+		kernel_object_leave_out(source->object, "count_missed_tracepoint");
+	}
 	if (options->selection.heap)
 		kernel_heap_prepare(source->object);
 	return kernel_object_load(source->object, error) &&
