@@ -102,7 +102,7 @@ def test_the_whole_system_under_commands_files_and_prometheus(guest, work):
         ctl show 'lo_release*' > module
         echo 'remove {ASK}' > files/kstats/_control
         echo 'remove lo_release@loop' > files/kstats/_control
-        ls files/kstats > names; umount files; rmmod loop"""))
+        ls files/kstats > names; umount files; wait_until rmmod loop"""))
     shown = {name: slot_counts(Path(name).read_text()) for name in ["first", "restarted", "reset"]}
     assert shown == {"first": {ASK: 10, f"GAP-{ASK}": 9}, "restarted": {ASK: 11}, "reset": {ASK: 3}}
     assert f'probewire_duration_seconds_count{{name="{ASK}"}} 3\n' in Path("metrics").read_text()

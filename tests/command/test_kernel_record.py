@@ -273,13 +273,15 @@ def test_nothing_stays_after_sigkill_and_other_tracers_are_left_alone(guest, wor
         wait_until sh -c '! grep -q "bpf_prog_.*\\[bpf]" /proc/kallsyms'
         state > before
         {PROBEWIRE} record --kernel -f vfs_read -f t_start -e sys_enter_getppid 2>log &
+        tracer=$!
         wait_until grep -qs Ctrl-C log
         state > during
         echo > t/trace
-        {work} ask 40
-        grep -c 'kernel_work.*getppid' t/trace > seen
-        kill -KILL $!
-        wait_until is_as_before""", timeout=300)
+        {work} ask 40 &
+        wait $!
+        grep -c -e "-$! .*getppid" t/trace > seen
+        kill -KILL $tracer
+        wait_until is_as_before""")
     assert "vfs_read" in Path("during").read_text() and "t_start" in Path("during").read_text()
     assert Path("seen").read_text() == "40\n"
 
