@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
@@ -22,10 +23,23 @@ static void destroy_link(void *link)
 	LIBBPF(bpf_link__destroy)(link);
 }
 
+/* BPF programs read the clock of the host, whatever the namespace. */
+static bool check_clock(GError **error)
+{
+	g_autofree char *offsets = NULL;
+	long seconds = 0, ns = 0;
+
+	if (g_file_get_contents("/proc/self/timens_offsets", &offsets, NULL, NULL))
+		sscanf(offsets, "monotonic %ld %ld", &seconds, &ns);
+	return (!seconds && !ns) || fail(error, ERROR_FAILED,
+	                                 "this time namespace shifts the clock against the "
+	                                 "kernel's; run --kernel outside it");
+}
+
 struct kernel_object *kernel_object_open(struct bytes image, struct kernel_scope scope,
                                          GError **error)
 {
-	if (!kernel_check(error))
+	if (!kernel_check(error) || !check_clock(error))
 		return NULL;
 
 	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "probewire");

@@ -147,6 +147,13 @@ def test_what_cannot_be_measured_is_refused(guest, spec, message):
     assert message in guest.sh(hist_command(spec), status=125).stderr
 
 
+def test_a_shifted_clock_is_refused(guest):
+    """Every start would seem to lie before the tracing, and give no sample."""
+    result = guest.sh(f"unshare --time --monotonic 100 --fork {hist_command(ASK)} -- true",
+                      status=125)
+    assert "time namespace" in result.stderr
+
+
 def test_a_slip_is_looked_for_in_the_kernel_beside_a_program(guest):
     result = guest.sh(f"{hist_command('vfs_reed')} -- true", status=125)
     assert "did you mean 'vfs_read'" in result.stderr

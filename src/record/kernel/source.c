@@ -1,6 +1,5 @@
 #include "record/kernel/source.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -179,19 +178,6 @@ static bool hook(struct kernel_source *source, GError **error)
 	       !record_is_system_wide(source->recording->options) || refuse_nothing(source, error);
 }
 
-/* BPF programs read the clock of the host, whatever the namespace. */
-static bool check_clock(GError **error)
-{
-	g_autofree char *offsets = NULL;
-	long seconds = 0, ns = 0;
-
-	if (g_file_get_contents("/proc/self/timens_offsets", &offsets, NULL, NULL))
-		sscanf(offsets, "monotonic %ld %ld", &seconds, &ns);
-	return (!seconds && !ns) || fail(error, ERROR_FAILED,
-	                                 "this time namespace shifts the clock against the "
-	                                 "kernel's; run --kernel outside it");
-}
-
 static void free_tracepoint(void *tracepoint)
 {
 	if (tracepoint)
@@ -205,7 +191,7 @@ struct kernel_source *kernel_source_open(struct recording *recording, GError **e
 	source->recording = recording;
 	source->tracepoints = g_ptr_array_new_with_free_func(free_tracepoint);
 	kernel_threads_init(&source->threads, source);
-	if (!check_clock(error) || !load_and_select(source, error) || !hook(source, error)) {
+	if (!load_and_select(source, error) || !hook(source, error)) {
 		kernel_source_free(source);
 		return NULL;
 	}
