@@ -7,6 +7,7 @@
 #include "record/calls/shortcut.h"
 #include "record/calls/stacks.h"
 #include "record/field_runs.h"
+#include "record/heap/source.h"
 #include "record/source.h"
 
 enum {
@@ -143,9 +144,11 @@ static size_t take_short_cut(struct pairing *pairing, struct event first,
 	pairing->has_data = true;
 	if (data_type(first.word) == DATA_CALL)
 		return take_noted_run(pairing, events, count, deadline);
-	if (data_type(first.word) != DATA_FIELDS ||
-	    pairing->scribe.stack.top->flags & FRAME_UNTIMED)
+	if (pairing->scribe.stack.top->flags & FRAME_UNTIMED)
 		return 0;
+	if (data_type(first.word) == DATA_HEAP)
+		return take_heap_run(&pairing->scribe, pairing->own[DATA_HEAP], events, count,
+		                     deadline);
 	return take_field_run(&pairing->scribe, events, count, deadline);
 }
 

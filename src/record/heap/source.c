@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "record/call_notes.h"
+#include "record/calls/shortcut.h"
 #include "record/heap/names.h"
 #include "trace/heap/encode.h"
 
@@ -104,18 +105,23 @@ static void take_pool_block(struct heap_thread *thread, const void *payload,
 	event->pool = thread->pool - 1;
 }
 
+static inline struct heap_block read_small_block(const void *payload)
+{
+	const volatile struct heap_small_block *small = payload;
+
+	return (struct heap_block){ small->address, small->requested, small->allocated, 0 };
+}
+
 static bool take_block(struct heap_thread *thread, struct bytes payload, struct heap_event *event)
 {
-	const volatile struct heap_small_block *small = (const void *)payload.at;
 	size_t size = bytes_left(&payload);
 
 	if (event->family == FAMILY_POOL) {
 		if (size != sizeof(struct heap_pool_block))
 			return false;
 		take_pool_block(thread, payload.at, event);
-	} else if (size == sizeof(*small)) {
-		event->block = (struct heap_block){ small->address, small->requested,
-			                            small->allocated, 0 };
+	} else if (size == sizeof(struct heap_small_block)) {
+		event->block = read_small_block(payload.at);
 		return true;
 	} else if (size == sizeof(event->block)) {
 		memcpy(&event->block, payload.at, size);
@@ -135,6 +141,12 @@ static inline void write_event(struct scribe *scribe, const struct heap_event *e
 	if (G_UNLIKELY(!encoder->heap))
 		encoder->heap = heap_encoder_new();
 	heap_encode(encoder->heap, event, scribe->block_start);
+}
+
+static inline bool is_allocation(const struct heap_event *event)
+{
+	return (event->op == HEAP_ALLOCATE || event->op == HEAP_RESIZED) &
+	       (event->block.address != 0) & (event->family <= FAMILY_REPLACED);
 }
 
 static bool take(void *source, void **own, struct scribe *scribe, struct event raw,
@@ -162,9 +174,55 @@ static bool take(void *source, void **own, struct scribe *scribe, struct event r
 	    !take_block(thread, payload, &event))
 		return false;
 	write_event(scribe, &event, raw.time);
-	thread->allocations += (word.op == HEAP_ALLOCATE || word.op == HEAP_RESIZED) &
-	                       (event.block.address != 0) & (word.family <= FAMILY_REPLACED);
+	thread->allocations += is_allocation(&event);
 	return true;
+}
+
+static inline bool is_small_block(uint64_t word)
+{
+	struct heap_word value = heap_word_unpack(event_value(word));
+
+	return word == data_word(DATA_HEAP, sizeof(struct heap_small_block), event_value(word)) &&
+	       value.op < HEAP_OPS && value.family < FAMILY_POOL;
+}
+
+size_t take_heap_run(struct scribe *scribe, struct heap_thread *thread, const struct event *events,
+                     size_t count, uint64_t deadline)
+{
+	const size_t places = 1 + sizeof(struct heap_small_block) / EVENT_SIZE;
+	struct leeway leeway;
+
+	if (!thread || !scribe->recording->has_heap || !find_leeway(scribe, deadline, &leeway) ||
+	    !scribe->encoder->heap)
+		return 0;
+
+	struct encoder *encoder = scribe->encoder;
+	struct heap_encoder *heap = encoder->heap;
+	struct pens pens = encoder->pens;
+	uint64_t time = scribe->written;
+	const struct event *next = events;
+	const struct event *end = events + places * MIN(count / places, encoder_room(encoder));
+
+	for (; next < end; next += places) {
+		struct event raw = event_read_once(next);
+		struct heap_word word = heap_word_unpack(event_value(raw.word));
+
+		read_ahead(next);
+		if (!is_small_block(raw.word) || !leeway_allows(leeway, time, raw.time))
+			break;
+
+		struct heap_event event = { word.op, word.family, word.cpu,
+			                    .stack = thread->stacks[word.slot],
+			                    .block = read_small_block(next + 1) };
+
+		heap_encode(heap, &event, scribe->block_start);
+		thread->allocations += is_allocation(&event);
+		pens_put(&pens, OP_HEAP, raw.time - time);
+		time = raw.time;
+	}
+	encoder->pens = pens;
+	scribe->written = time;
+	return next - events;
 }
 
 static void free_thread(void *own)

@@ -7,6 +7,12 @@
 
 extern const struct event_source heap_source;
 
+struct heap_thread;
+
+/* The short cut for a run of ordinary blocks, as in field_runs.h. `thread` is the source's own. */
+size_t take_heap_run(struct scribe *scribe, struct heap_thread *thread, const struct event *events,
+                     size_t count, uint64_t deadline);
+
 /* How many blocks the trace has so far, mappings, pools and pages aside. */
 uint64_t heap_source_allocations(const struct recording *recording);
 
