@@ -2,3 +2,6 @@
 #pragma once
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* For code that has no GLib. */
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

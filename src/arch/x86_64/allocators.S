@@ -4,9 +4,15 @@
  * on any register that it leaves alone, and need not align the stack.
  */
 #include "arch/x86_64/asm.inc"
+#include "arch/x86_64/layout.h"
 
 BEGIN arch_allocator_entry
 	.cfi_personality PCREL_SDATA4, heap_personality
+	mov %rax, -16(%rsp)
+	mov heap_mark@gottpoff(%rip), %rax
+	cmpl $HEAP_MARK_IN_ALLOCATOR, %fs:(%rax)
+	je 1f
+	mov -16(%rsp), %rax
 	lea -8(%rsp), %rsp
 	.cfi_def_cfa_offset 16
 	push %rbp
@@ -41,4 +47,12 @@ BEGIN arch_allocator_entry
 	pop %r11
 	.cfi_def_cfa_offset 8
 	ret
+
+	/* The allocator calls itself, as realloc() does malloc(): on to the hook's body. */
+1:	movslq (%r11), %rax
+	lea 4(%r11, %rax), %rax
+	mov %rax, -24(%rsp)
+	mov -16(%rsp), %rax
+	mov -8(%rsp), %r11
+	jmp *-24(%rsp)
 END arch_allocator_entry

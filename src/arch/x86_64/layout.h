@@ -45,6 +45,8 @@
 
 #define CALIBRATION_PROBE 1
 
+#define HEAP_MARK_IN_ALLOCATOR 1
+
 /* As glibc registers it. The kernel looks for it just before where a sequence aborts to. */
 #define RSEQ_SIGNATURE 0x53053053
 

@@ -6,8 +6,6 @@
 #include "runtime/slots.h"
 #include "runtime/sys.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 THREAD_LOCAL enum heap_mark heap_mark;
 
 /* The last block that an operator got from malloc(), which knows its size. */
@@ -24,12 +22,12 @@ struct hooked_call {
 	const struct arch_caller *caller;
 };
 
-INLINE uintptr_t argument(struct hooked_call call, unsigned number)
+ALWAYS_INLINE uintptr_t argument(struct hooked_call call, unsigned number)
 {
 	return number ? call.registers->arguments[number - 1] : 0;
 }
 
-INLINE uintptr_t run_body(struct hooked_call call)
+ALWAYS_INLINE uintptr_t run_body(struct hooked_call call)
 {
 	typedef uintptr_t body(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 	const uintptr_t *in = call.registers->arguments;
@@ -39,7 +37,7 @@ INLINE uintptr_t run_body(struct hooked_call call)
 }
 
 /* Returns the block that it made, or 0. */
-INLINE uintptr_t run_allocation(struct hooked_call call)
+ALWAYS_INLINE uintptr_t run_allocation(struct hooked_call call)
 {
 	uintptr_t result = call.registers->result = run_body(call);
 
@@ -48,7 +46,7 @@ INLINE uintptr_t run_allocation(struct hooked_call call)
 	return (int)result ? 0 : *(const uintptr_t *)argument(call, 1);
 }
 
-INLINE size_t requested_size(struct hooked_call call)
+ALWAYS_INLINE size_t requested_size(struct hooked_call call)
 {
 	const struct allocator_traits *traits = &call.hook->traits;
 
@@ -69,7 +67,7 @@ static size_t ask_usable_size(const struct allocator_hook *hook, uintptr_t addre
 	return size;
 }
 
-INLINE size_t allocated_size(struct hooked_call call, uintptr_t address, size_t requested)
+ALWAYS_INLINE size_t allocated_size(struct hooked_call call, uintptr_t address, size_t requested)
 {
 	const size_t flag_bits = 7, is_mapped = 2;
 
@@ -84,7 +82,7 @@ INLINE size_t allocated_size(struct hooked_call call, uintptr_t address, size_t 
 	                                                               : requested;
 }
 
-INLINE struct heap_block describe(struct hooked_call call, uintptr_t address)
+ALWAYS_INLINE struct heap_block describe(struct hooked_call call, uintptr_t address)
 {
 	unsigned alignment = call.hook->traits.alignment;
 	size_t requested = requested_size(call);
@@ -98,7 +96,7 @@ INLINE struct heap_block describe(struct hooked_call call, uintptr_t address)
 	};
 }
 
-INLINE void record(struct hooked_call call, enum heap_op op, enum heap_family family,
+ALWAYS_INLINE void record(struct hooked_call call, enum heap_op op, enum heap_family family,
                    struct heap_block block)
 {
 	struct frame_state frame = arch_caller_frame(call.caller);
@@ -108,7 +106,7 @@ INLINE void record(struct hooked_call call, enum heap_op op, enum heap_family fa
 	stack_release(stack);
 }
 
-INLINE void allocate(struct hooked_call call, enum heap_family family)
+ALWAYS_INLINE void allocate(struct hooked_call call, enum heap_family family)
 {
 	uintptr_t address = run_allocation(call);
 
@@ -122,7 +120,7 @@ INLINE void allocate(struct hooked_call call, enum heap_family family)
 	inner.allocated = block.allocated;
 }
 
-INLINE void release(struct hooked_call call, enum heap_family family)
+ALWAYS_INLINE void release(struct hooked_call call, enum heap_family family)
 {
 	if (argument(call, 1))
 		record(call, HEAP_FREE, family,
@@ -190,7 +188,7 @@ static void unmap(struct hooked_call call)
 }
 
 /* A call that is not recorded. When operator new runs short, the program's handler comes next. */
-INLINE void pass_on(struct hooked_call call)
+ALWAYS_INLINE void pass_on(struct hooked_call call)
 {
 	enum allocator_role role = call.hook->traits.role;
 
@@ -204,7 +202,7 @@ INLINE void pass_on(struct hooked_call call)
 		inner.allocated = address ? allocated_size(call, address, 0) : 0;
 		inner.address = address;
 	} else {
-		if (role == ROLE_HANDLER && heap_mark != MARK_IN_ALLOCATOR)
+		if (role == ROLE_HANDLER)
 			heap_mark = MARK_OUTSIDE;
 		call.registers->result = run_body(call);
 	}

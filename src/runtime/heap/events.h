@@ -6,6 +6,7 @@
 
 #include <sys/single_threaded.h>
 
+#include "base/inline.h"
 #include "protocol/heap.h"
 #include "runtime/clock.h"
 #include "runtime/control/thread.h"
@@ -15,25 +16,25 @@
 /* Exact under any clock, and not ahead of the load that brought a block from another thread. */
 static inline uint64_t heap_time(void)
 {
-	if (__builtin_expect(bulletin->system_clock != CLOCK_SOURCE_COUNTER, 0))
+	if (UNLIKELY(bulletin->system_clock != CLOCK_SOURCE_COUNTER))
 		return clock_exact();
 	return __libc_single_threaded ? arch_counter() : arch_counter_ordered();
 }
 
-static inline bool heap_write(enum heap_op op, enum heap_family family, unsigned slot,
+ALWAYS_INLINE void heap_write(enum heap_op op, enum heap_family family, unsigned slot,
                               const void *payload, size_t size)
 {
 	struct heap_word word = { op, family, slot, arch_current_cpu(rseq_offset) };
+	uint64_t head = data_word(DATA_HEAP, size, heap_word_pack(word)), time = heap_time();
 
-	return writer_emit_data(heap_time(), data_word(DATA_HEAP, size, heap_word_pack(word)),
-	                        payload);
+	if (UNLIKELY(!arch_commit(time, head, payload, payload_size(head))))
+		writer_emit_data(time, head, payload);
 }
 
-static inline void heap_write_block(enum heap_op op, enum heap_family family, unsigned slot,
+ALWAYS_INLINE void heap_write_block(enum heap_op op, enum heap_family family, unsigned slot,
                                     struct heap_block block)
 {
-	if (__builtin_expect(block.alignment || (block.requested | block.allocated) > UINT32_MAX,
-	                     0)) {
+	if (UNLIKELY(block.alignment || (block.requested | block.allocated) > UINT32_MAX)) {
 		struct heap_block copy = block;
 
 		heap_write(op, family, slot, &copy, sizeof(copy));

@@ -16,6 +16,8 @@ enum heap_mark {
 	MARK_IN_REPLACED,
 };
 
+_Static_assert(MARK_IN_ALLOCATOR == HEAP_MARK_IN_ALLOCATOR, "");
+
 extern THREAD_LOCAL enum heap_mark heap_mark;
 
 /* For a thread that leaves by a jump or an exception, perhaps from inside an allocator. */
@@ -28,7 +30,7 @@ void heap_forget_code(void);
 /* Before each session; see start_session(). */
 void heap_reset(bool is_calm);
 
-/* The trampoline's C half, and its personality routine. */
+/* The trampoline's C half, which it skips under MARK_IN_ALLOCATOR, and its personality routine. */
 void heap_call(struct arch_call *registers, const struct allocator_hook *hook,
                const struct arch_caller *caller);
 _Unwind_Reason_Code heap_personality(int version, _Unwind_Action actions,

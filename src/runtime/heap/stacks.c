@@ -45,7 +45,7 @@ static unsigned choose_slot(struct stack_cache *cache, unsigned set)
 	return set + (cache->next_way >> 24) % PREDICTION_WAYS;
 }
 
-unsigned stack_learn(struct stack_cache *cache, const struct frame_state *frame, unsigned set)
+unsigned stack_learn(struct stack_cache *cache, struct frame_state frame, unsigned set)
 {
 	unsigned slot = choose_slot(cache, set);
 	struct prediction *prediction = &cache->by_slot[slot];
@@ -54,7 +54,7 @@ unsigned stack_learn(struct stack_cache *cache, const struct frame_state *frame,
 	if (room < WALK_MAX_CHECKS)
 		cache->written += room;
 
-	struct walk walk = { *frame, &cache->ring[cache->written % RING_CHECKS],
+	struct walk walk = { frame, &cache->ring[cache->written % RING_CHECKS],
 		             .known_pages = cache->known_pages };
 
 	/* A signal handler may jump away at any point, so the key comes last. */
@@ -62,13 +62,15 @@ unsigned stack_learn(struct stack_cache *cache, const struct frame_state *frame,
 	atomic_signal_fence(memory_order_seq_cst);
 	if (!send_frames(&walk, slot))
 		return NO_SLOT;
-	prediction->pc = frame->pc;
-	prediction->fp = walk.used_first_fp ? frame->fp : 0;
+	for (; walk.check_count % CHECKS_AT_ONCE; walk.check_count++)
+		walk.checks[walk.check_count] = walk.checks[0];
+	prediction->pc = frame.pc;
+	prediction->fp = walk.used_first_fp ? frame.fp : 0;
 	prediction->first = cache->written;
 	prediction->count = walk.check_count;
 	cache->written += walk.check_count;
 	atomic_signal_fence(memory_order_seq_cst);
-	prediction->sp = frame->sp;
+	prediction->sp = frame.sp;
 	return slot;
 }
 
@@ -106,21 +108,22 @@ static void adopt_cache(void)
 }
 
 /* Puts the cache right for the next time, if it can. This stack is sent without it. */
-struct held_stack stack_hold_slowly(const struct frame_state *frame)
+unsigned stack_hold_slowly(struct frame_state frame, uint64_t *mask)
 {
-	struct held_stack stack = { .blocks_signals = true, .mask = block_signals() };
-	struct walk walk = { .frame = *frame };
+	*mask = block_signals();
 
-	stack.slot = send_frames(&walk, SCRATCH_SLOT) ? SCRATCH_SLOT : NO_SLOT;
+	struct walk walk = { .frame = frame };
+	unsigned slot = send_frames(&walk, SCRATCH_SLOT) ? SCRATCH_SLOT : NO_SLOT;
+
 	if (cursor.generation != process.generation) {
 		if (SYS(SYS_getpid) != process.pid)
 			heap_tell(HEAP_BORROW);
 	} else if (stacks.is_busy) {
-		return stack;
+		return slot;
 	} else if (stacks.generation != process.generation) {
 		adopt_cache();
 	} else {
 		forget_predictions(stacks.cache);
 	}
-	return stack;
+	return slot;
 }

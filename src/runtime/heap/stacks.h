@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "base/inline.h"
 #include "protocol/heap.h"
 #include "runtime/heap/walk.h"
 #include "runtime/process.h"
@@ -15,9 +16,11 @@ enum {
 	PREDICTION_WAYS = 4,
 	PREDICTION_SET_BITS = 10,
 	RING_CHECKS = 1 << 15,
+	CHECKS_AT_ONCE = 4, /* a prediction repeats a check to have a multiple of this */
 };
 
 _Static_assert(PREDICTION_WAYS << PREDICTION_SET_BITS == STACK_SLOTS, "");
+_Static_assert(WALK_MAX_CHECKS % CHECKS_AT_ONCE == 0, "");
 
 struct prediction {
 	uintptr_t sp, pc;
@@ -53,8 +56,9 @@ struct held_stack {
 /* Between sessions, when no thread is in the middle of using one. */
 void stacks_free_caches(void);
 
-struct held_stack stack_hold_slowly(const struct frame_state *frame);
-unsigned stack_learn(struct stack_cache *cache, const struct frame_state *frame, unsigned set);
+/* Both return the slot. The first blocks signals, and stores the mask that it found. */
+unsigned stack_hold_slowly(struct frame_state frame, uint64_t *mask);
+unsigned stack_learn(struct stack_cache *cache, struct frame_state frame, unsigned set);
 
 static inline bool prediction_is_kept(const struct stack_cache *cache,
                                       const struct prediction *prediction)
@@ -62,25 +66,31 @@ static inline bool prediction_is_kept(const struct stack_cache *cache,
 	return cache->written - prediction->first <= RING_CHECKS - 2 * WALK_MAX_CHECKS;
 }
 
+static inline bool check_fails(const struct check *check)
+{
+	return *check->address != check->value;
+}
+
 static inline bool prediction_holds(const struct stack_cache *cache,
                                     const struct prediction *prediction,
                                     const struct frame_state *frame)
 {
-	if (prediction->sp != frame->sp || prediction->pc != frame->pc ||
-	    (prediction->fp && prediction->fp != frame->fp) ||
-	    !prediction_is_kept(cache, prediction))
+	if (UNLIKELY(prediction->sp != frame->sp || prediction->pc != frame->pc ||
+	             (prediction->fp && prediction->fp != frame->fp) ||
+	             !prediction_is_kept(cache, prediction)))
 		return false;
 
 	const struct check *check = &cache->ring[prediction->first % RING_CHECKS];
 
-	for (const struct check *end = check + prediction->count; check < end; check++)
-		if (*check->address != check->value)
+	for (const struct check *end = check + prediction->count; check < end;
+	     check += CHECKS_AT_ONCE)
+		if (UNLIKELY(check_fails(check) || check_fails(check + 1) ||
+		             check_fails(check + 2) || check_fails(check + 3)))
 			return false;
 	return true;
 }
 
-static inline __attribute__((always_inline)) struct held_stack
-stack_hold(const struct frame_state *frame)
+ALWAYS_INLINE struct held_stack stack_hold(const struct frame_state *frame)
 {
 	bool has_cache = stacks.generation == process.generation;
 
@@ -89,11 +99,13 @@ stack_hold(const struct frame_state *frame)
 	struct stack_cache *cache = stacks.cache;
 
 	/* A child that borrows this thread's storage has no cursor, and a lane of its own. */
-	if (__builtin_expect(stacks.is_busy || !has_cache ||
-	                             cursor.generation != process.generation ||
-	                             cache->epoch != walk_epoch,
-	                     0))
-		return stack_hold_slowly(frame);
+	if (UNLIKELY(stacks.is_busy || !has_cache || cursor.generation != process.generation ||
+	             cache->epoch != walk_epoch)) {
+		uint64_t mask;
+		unsigned slot = stack_hold_slowly(*frame, &mask);
+
+		return (struct held_stack){ slot, true, mask };
+	}
 	stacks.is_busy = true;
 	atomic_signal_fence(memory_order_seq_cst);
 
@@ -103,14 +115,14 @@ stack_hold(const struct frame_state *frame)
 	for (unsigned slot = set; slot < set + PREDICTION_WAYS; slot++)
 		if (prediction_holds(cache, &cache->by_slot[slot], frame))
 			return (struct held_stack){ .slot = slot };
-	return (struct held_stack){ .slot = stack_learn(cache, frame, set) };
+	return (struct held_stack){ .slot = stack_learn(cache, *frame, set) };
 }
 
 static inline void stack_release(struct held_stack stack)
 {
 	atomic_signal_fence(memory_order_seq_cst);
-	if (stack.blocks_signals)
-		restore_signals(&stack.mask);
+	if (UNLIKELY(stack.blocks_signals))
+		restore_signals(&(uint64_t){ stack.mask });
 	else
 		stacks.is_busy = false;
 }

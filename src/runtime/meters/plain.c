@@ -8,9 +8,8 @@
  */
 #pragma GCC visibility push(hidden) /* saves a load for each variable */
 
+#include "base/inline.h"
 #include "runtime/meters/calls.h"
-
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 static inline bool is_plain_thread(void)
 {
