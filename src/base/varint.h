@@ -43,10 +43,16 @@ static inline uint64_t take_short_varint(struct bytes *in)
 
 	if (G_UNLIKELY(!ends))
 		return take_varint(in);
-	word &= ends ^ (ends - 1);
-	in->at += __builtin_ctz(ends) / 8 + 1;
-	return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) |
-	       (word >> 3 & 0xfe00000);
+	in->at += (unsigned)__builtin_ctz(ends) / 8 + 1;
+	word &= (ends ^ (ends - 1)) & 0x7f7f7f7f;
+	word -= word >> 1 & 0x3f803f80; /* 14 bits in each half */
+	return (word & 0x3fff) | word >> 16 << 14;
+}
+
+/* As take_varint(), for one that nearly always has a single byte. */
+static inline uint64_t take_tiny_varint(struct bytes *in)
+{
+	return G_LIKELY(in->at < in->end && *in->at < 0x80) ? *in->at++ : take_varint(in);
 }
 
 static inline void append_varint(GByteArray *out, uint64_t value)

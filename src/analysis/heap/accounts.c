@@ -2,7 +2,7 @@
 #include "analysis/heap/ledger.h"
 
 enum {
-	LOOK_AHEAD = 16,
+	LOOK_AHEAD = 32,
 	MAX_HEADER = 256, /* that a replaced operator new puts around one object */
 };
 
@@ -151,10 +151,13 @@ static bool is_same_allocation(const struct heap_item *item, const struct heap_e
 }
 
 ALWAYS_INLINE void allocate(struct ledger *ledger, struct heap_thread *thread,
-                            const struct heap_item *item)
+                            const struct heap_item *item, uint32_t guess)
 {
 	const struct heap_event *event = &item->event;
-	struct heap_entry *entry = block_table_claim(&thread->process->blocks, key_of(event));
+	struct block_table *blocks = &thread->process->blocks;
+	uint64_t key = key_of(event);
+	struct heap_entry *entry =
+		block_table_confirm(blocks, key, guess) ?: block_table_claim(blocks, key);
 
 	if (G_UNLIKELY(entry->is_live)) {
 		if (is_same_allocation(item, entry)) {
@@ -200,10 +203,12 @@ ALWAYS_INLINE void check_free(struct ledger *ledger, const struct heap_item *ite
 }
 
 ALWAYS_INLINE void release(struct ledger *ledger, struct heap_thread *thread,
-                           const struct heap_item *item)
+                           const struct heap_item *item, uint32_t guess)
 {
 	struct block_table *blocks = &thread->process->blocks;
-	struct heap_entry *entry = block_table_find(blocks, key_of(&item->event));
+	uint64_t key = key_of(&item->event);
+	struct heap_entry *entry =
+		block_table_confirm(blocks, key, guess) ?: block_table_find(blocks, key);
 
 	if (G_LIKELY(entry && entry->is_live))
 		check_free(ledger, item, entry);
@@ -239,7 +244,7 @@ static void keep_unchanged(struct ledger *ledger, struct heap_thread *thread,
 	thread->resizing.is_live = false;
 }
 
-ALWAYS_INLINE void take(struct ledger *ledger, const struct heap_item *item)
+ALWAYS_INLINE void take(struct ledger *ledger, const struct heap_item *item, uint32_t guess)
 {
 	struct heap_thread *thread = &ledger->threads[item->thread];
 	const struct heap_event *event = &item->event;
@@ -254,28 +259,39 @@ ALWAYS_INLINE void take(struct ledger *ledger, const struct heap_item *item)
 	} else if (G_UNLIKELY(event->family == FAMILY_MAPPING)) {
 		ledger_take_mapping(ledger, item);
 	} else if (heap_op_frees(event->op)) {
-		release(ledger, thread, item);
+		release(ledger, thread, item, guess);
 	} else {
 		if (event->op == HEAP_RESIZED && thread->resizing.is_live) {
 			close_block(ledger, item, &thread->resizing);
 			thread->resizing.is_live = false;
 		}
 		if (G_LIKELY(block_key(event->block.address, 0)))
-			allocate(ledger, thread, item);
+			allocate(ledger, thread, item, guess);
 	}
+}
+
+static inline struct block_table *blocks_of(const struct ledger *ledger,
+                                            const struct heap_item *item)
+{
+	return &ledger->threads[item->thread].process->blocks;
 }
 
 void ledger_take(struct ledger *ledger, const struct heap_item *items, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct heap_item *later = &items[MIN(i + LOOK_AHEAD, count - 1)];
-		const struct block_table *blocks = &ledger->threads[later->thread].process->blocks;
-		uintptr_t home = (uintptr_t)blocks->entries +
-		                 block_table_home(blocks, later->event.block.address) *
-		                         sizeof(*blocks->entries);
+	uint32_t guesses[LOOK_AHEAD];
 
-		__builtin_prefetch((const void *)home);
-		__builtin_prefetch((const void *)(home + 2 * sizeof(*blocks->entries)));
-		take(ledger, &items[i]);
+	/* Each step trails the one before. Until it has begun, its index has wrapped around. */
+	for (size_t far = 0; far < count + 2 * LOOK_AHEAD; far++) {
+		size_t near = far - LOOK_AHEAD, due = near - LOOK_AHEAD;
+		uint32_t *guess = &guesses[far % LOOK_AHEAD];
+
+		if (far < count)
+			block_table_prepare(blocks_of(ledger, &items[far]),
+			                    items[far].event.block.address);
+		if (due < count)
+			take(ledger, &items[due], *guess);
+		if (near < count)
+			*guess = block_table_guess(blocks_of(ledger, &items[near]),
+			                           items[near].event.block.address);
 	}
 }

@@ -1,20 +1,46 @@
 #include "analysis/heap/blocks.h"
 
 enum {
-	FIRST_SIZE = 64,
+	FIRST_ROOM = 32,
+	SLOTS_PER_ENTRY = 4,
+	MAX_ROOM = (UINT64_C(1) << 32) / SLOTS_PER_ENTRY,
 	REMEMBERED_FREES = 1 << 16,
+	LOOK_AHEAD = 16,
 };
 
 void block_table_clear(struct block_table *table)
 {
-	g_aligned_free(table->entries);
+	g_free(table->entries);
+	g_aligned_free(table->slots);
 	*table = (struct block_table){ 0 };
 }
 
-static bool is_worth_keeping(const struct block_table *table, const struct heap_entry *entry)
+static void forget_old_frees(struct block_table *table)
 {
-	return entry->key &&
-	       (entry->is_live || table->frees - entry->free_number < REMEMBERED_FREES);
+	struct heap_entry *kept = table->entries, *end = kept + table->used;
+
+	for (const struct heap_entry *entry = kept; entry < end; entry++) {
+		*kept = *entry;
+		kept += entry->is_live | (table->frees - entry->free_number < REMEMBERED_FREES);
+	}
+	table->used = kept - table->entries;
+}
+
+static void make_index(struct block_table *table)
+{
+	size_t count = (size_t)table->room * SLOTS_PER_ENTRY;
+
+	g_aligned_free(table->slots);
+	/* Unlike calloc() this writes, so no page faults twice: on a read, then on a write. */
+	table->slots = g_aligned_alloc0(count, sizeof(*table->slots), sizeof(void *));
+	table->mask = count - 1;
+	for (uint32_t i = 0; i < table->used; i++) {
+		uint64_t key = table->entries[i].key;
+
+		block_table_prepare(table,
+		                    table->entries[MIN(i + LOOK_AHEAD, table->used - 1)].key);
+		*block_table_seek(table, key) = block_table_hash(table, key).tag | (i + 1);
+	}
 }
 
 /*
@@ -22,24 +48,17 @@ static bool is_worth_keeping(const struct block_table *table, const struct heap_
  */
 void block_table_make_room(struct block_table *table)
 {
-	struct block_table old = *table;
-	size_t live = 0, recent = 0;
+	uint32_t live = 0;
 
-	for (size_t i = 0; i < old.size; i++) {
-		live += old.entries[i].is_live;
-		recent += is_worth_keeping(&old, &old.entries[i]);
-	}
+	for (uint32_t i = 0; i < table->used; i++)
+		live += table->entries[i].is_live;
 	table->most_live = MAX(table->most_live, live);
-
-	bool keeps_all = old.used < 3 * table->most_live + REMEMBERED_FREES;
-
-	table->used = keeps_all ? old.used : recent;
-	table->size = MAX(MAX(FIRST_SIZE, old.size), 3 * table->used);
-	/* No entry spans two cache lines, and no page faults twice: on a read, then on a write. */
-	table->entries =
-		g_aligned_alloc0(table->size, sizeof(*table->entries), sizeof(*table->entries));
-	for (size_t i = 0; i < old.size; i++)
-		if (old.entries[i].key && (keeps_all || is_worth_keeping(&old, &old.entries[i])))
-			*block_table_seek(table, old.entries[i].key) = old.entries[i];
-	g_aligned_free(old.entries);
+	if (table->used >= 2 * (size_t)table->most_live + REMEMBERED_FREES)
+		forget_old_frees(table);
+	if (table->used >= table->room / 2)
+		table->room = MAX(2 * table->room, FIRST_ROOM);
+	if (table->room > MAX_ROOM)
+		g_error("a process has too many live blocks to analyse");
+	table->entries = g_renew(struct heap_entry, table->entries, table->room);
+	make_index(table);
 }

@@ -104,7 +104,7 @@ void ledger_end_resizing(struct ledger *ledger, struct heap_thread *thread)
 
 static void leave_all(struct ledger *ledger, struct heap_process *process, enum heap_fate fate)
 {
-	for (size_t i = 0; i < process->blocks.size; i++)
+	for (size_t i = 0; i < process->blocks.used; i++)
 		ledger_leave(ledger, &process->blocks.entries[i], fate);
 	for (GTreeNode *node = process->mappings ? g_tree_node_first(process->mappings) : NULL;
 	     node; node = g_tree_node_next(node))

@@ -97,7 +97,7 @@ ALWAYS_INLINE struct heap_block describe(struct hooked_call call, uintptr_t addr
 }
 
 ALWAYS_INLINE void record(struct hooked_call call, enum heap_op op, enum heap_family family,
-                   struct heap_block block)
+                          struct heap_block block)
 {
 	struct frame_state frame = arch_caller_frame(call.caller);
 	struct held_stack stack = stack_hold(&frame);

@@ -53,10 +53,9 @@ static inline bool heap_decode(const struct trace *trace, struct heap_history *h
 	uint8_t family = (kind & ~HEAP_HAS_EXTRAS) >> HEAP_FAMILY_SHIFT;
 	bool frees = heap_op_frees(op);
 	uint64_t stack = take_short_varint(&columns[COLUMN_HEAP_STACKS]);
-	uint64_t requested =
-		take_short_varint(&columns[frees ? COLUMN_HEAP_SLACKS : COLUMN_HEAP_SIZES]);
-	uint64_t allocated =
-		frees ? 0 : requested + unzigzag(take_short_varint(&columns[COLUMN_HEAP_SLACKS]));
+	uint64_t slack = take_tiny_varint(&columns[COLUMN_HEAP_SLACKS]);
+	uint64_t requested = frees ? slack : take_short_varint(&columns[COLUMN_HEAP_SIZES]);
+	uint64_t allocated = frees ? 0 : requested + unzigzag(slack);
 
 	*event = (struct heap_event){ .op = op, .family = family, .stack = stack };
 
