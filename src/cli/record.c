@@ -112,6 +112,8 @@ static bool parse(struct options *options, char **words, struct record_options *
 	    !check_target(record->command, record->pid, "probewire record", error))
 		return false;
 	set_defaults(record);
+	/* A process holds its blocks for as long as it lives. */
+	record->selection.hears_deaths |= record->selection.heap;
 	if (record->records_waits && record->clock == TRACE_CLOCK_TICK)
 		return fail(error, ERROR_USAGE,
 		            "--clock tick is too coarse to tell which call waited; leave out that "

@@ -39,6 +39,7 @@ enum notice {
 	NOTICE_RELEASE,    /* the call at the position got its real return address back */
 	NOTICE_HANDLER,    /* a signal handler starts on its own stack, below the position */
 	NOTICE_HANDLER_DONE,
+	NOTICE_EXIT, /* the process is about to exit; only where allocations are traced */
 };
 
 struct event {

@@ -1,5 +1,7 @@
 #include "record/roster.h"
 
+#include <sys/wait.h>
+
 #include "base/lock.h"
 
 struct process_exit {
@@ -168,14 +170,20 @@ static void write_told_exit(struct recording *recording, pid_t pid, const struct
 static void write_exit(struct roster *roster, const struct image *image, pid_t pid)
 {
 	LOCKED(&roster->exits_lock);
-	const struct process_exit *told = g_hash_table_lookup(roster->exits, GINT_TO_POINTER(pid));
+	struct process_exit *told = g_hash_table_lookup(roster->exits, GINT_TO_POINTER(pid));
+	uint64_t end = MAX(image->end_time, image->last_time);
 
+	/* The news comes when the process is reaped, which can be long after its end. */
+	if (told && WIFSIGNALED(told->status))
+		told->time = MIN(told->time, end);
 	if (told && told->time <= roster->deadline && image->id)
 		write_told_exit(roster->recording, pid, told);
 	else if (image->id)
 		trace_write_record(roster->recording->writer, RECORD_ALIVE, "uu",
 		                   (uint64_t)image->id - 1,
-		                   timebase_ns(&roster->recording->timebase, image->last_time));
+		                   timebase_ns(&roster->recording->timebase,
+		                               end == UINT64_MAX ? image->last_time
+		                                                 : MIN(end, roster->deadline)));
 	g_hash_table_remove(roster->exits, GINT_TO_POINTER(pid));
 }
 
@@ -227,6 +235,16 @@ static uint64_t time_of_death(struct roster *roster, const struct stream *stream
 	return MAX(image->last_time, told ? MIN(told->time, roster->deadline) : 0);
 }
 
+/* Only the heap's figures need it, and only if the process did not tell of its end itself. */
+static uint64_t end_by_kernel(const struct stream *stream)
+{
+	struct thread_waits *waits = stream->pairing.scribe.waits;
+
+	if (!stream->recording->has_heap || !waits || stream->pairing.has_said_exit)
+		return UINT64_MAX;
+	return thread_waits_end(waits);
+}
+
 static void remove_stream(struct roster *roster, size_t at, uint64_t time)
 {
 	struct stream *stream = roster->streams->pdata[at];
@@ -234,6 +252,7 @@ static void remove_stream(struct roster *roster, size_t at, uint64_t time)
 	size_t lane = stream->lane - roster->recording->memory.shared->lanes;
 
 	take_own_name(stream);
+	image->end_time = MAX(image->end_time, end_by_kernel(stream));
 	stream_close(stream, time);
 	roster->adopted_lanes[lane / 64] &= ~(UINT64_C(1) << lane % 64);
 	g_ptr_array_remove_fast(image->streams, stream);

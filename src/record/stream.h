@@ -12,6 +12,7 @@ struct image {
 	bool is_joined;     /* to a kernel_process, which then retires the id */
 	uint32_t id;        /* 1 + its id in the trace, once it has one */
 	uint64_t last_time; /* of any thread that has been closed */
+	uint64_t end_time;  /* of those, by the kernel; or UINT64_MAX: see end_by_kernel() */
 	GPtrArray *streams;
 	struct parking parking;
 };

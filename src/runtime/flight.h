@@ -1,4 +1,4 @@
-/* flight.h: gives a flight recorder cause for a snapshot. The hooks are in hooks.h. */
+/* flight.h: gives a flight recorder cause for a snapshot. */
 #pragma once
 
 #include <stdbool.h>

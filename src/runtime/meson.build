@@ -3,7 +3,7 @@ runtime_sources = files(
   'mailbox.c', 'modules.c', 'patcher.c', 'peek.c', 'pool.c', 'process.c', 'sandbox.c', 'session.c',
   'signals.c', 'sites.c', 'slots.c', 'spawn.c', 'stack_bounds.c', 'start.c', 'string.c', 'taps.c',
   'usdt.c', 'writer.c',
-  'flight.c',
+  'deaths.c', 'flight.c',
   'control/edits.c', 'control/entry.c', 'control/resync.c', 'control/thread.c',
   'control/tracepoints.c', 'control/transfer.c', 'control/held_edits.c', 'memory.c', 'plans.c',
   'heap/calls.c', 'heap/pools.c', 'heap/rules.c', 'heap/stacks.c', 'heap/walk.c',

@@ -125,7 +125,7 @@ static void hear_death(struct session *session, bool shares_pids, struct bytes b
 	pid_t pid = take_uint(&body, sizeof(uint32_t)) % PID_LIMIT;
 	int signal = take_uint(&body, sizeof(uint32_t)) % NSIG;
 
-	if (session->memory->bulletin->takes_snapshots)
+	if (session->kind->hear_exit)
 		session->kind->hear_exit(session, shares_pids ? pid : 0, W_EXITCODE(0, signal));
 }
 

@@ -122,6 +122,12 @@ def test_idle_child_counts_towards_the_peak_until_it_exits():
     assert summary(story("workers"))["peak_bytes"] == 2_000_000
 
 
+@pytest.mark.parametrize("scene, options", [
+    ("killed", []), ("killed", ["--no-waits"]), ("killed", ["--waits"]), ("unreaped", ["--waits"])])
+def test_idle_child_counts_towards_the_peak_until_it_is_killed(scene, options):
+    assert summary(story(scene, options=options))["peak_bytes"] == 2_000_000
+
+
 @pytest.mark.parametrize("flags", [[], ["-g0"]], ids=str)
 def test_inlined_malloc_makes_no_false_error(flags):
     trace = record_heap(build("inlined_malloc", flags=flags))

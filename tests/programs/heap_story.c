@@ -188,6 +188,32 @@ static void workers(void)
 	CHECK(close(done[1]) == 0 && wait(NULL) > 0 && wait(NULL) > 0);
 }
 
+/* Both hold their blocks at once. The parent takes its own when they are gone. */
+static void killed_workers(void)
+{
+	const int margin_us = 10000; /* for the kernel's clock, which is not the trace's */
+	int ready[2];
+	pid_t children[2];
+	char byte;
+
+	CHECK(pipe(ready) == 0);
+	for (int i = 0; i < 2; i++) {
+		if ((children[i] = fork()) == 0) {
+			lost = malloc(1000000);
+			CHECK(write(ready[1], "", 1) == 1);
+			for (;;)
+				pause();
+		}
+		CHECK(children[i] > 0 && read(ready[0], &byte, 1) == 1);
+	}
+	usleep(margin_us);
+	CHECK(kill(children[0], SIGKILL) == 0 && kill(children[1], SIGTERM) == 0);
+	while (wait(NULL) > 0)
+		continue;
+	usleep(margin_us);
+	lost = malloc(1500000);
+}
+
 int main(int count, char **arguments)
 {
 	const char *scene = count > 1 ? arguments[1] : "tour";
@@ -206,5 +232,9 @@ int main(int count, char **arguments)
 		stacks();
 	else if (strcmp(scene, "workers") == 0)
 		workers();
+	else if (strcmp(scene, "killed") == 0)
+		killed_workers();
+	else if (strcmp(scene, "unreaped") == 0 && signal(SIGCHLD, SIG_IGN) != SIG_ERR)
+		killed_workers();
 	return 0;
 }

@@ -70,6 +70,10 @@ bool take_notice(struct pairing *pairing, struct event event, bool in_order)
 	uint64_t value = event_value(event.word);
 
 	switch (event_site(event.word)) {
+	case NOTICE_EXIT:
+		pairing->has_said_exit = true;
+		scribe_pause(&pairing->scribe, 0, event.time);
+		return true;
 	case NOTICE_PAUSE:
 		value = value == EVENT_MAX_VALUE ? UINT64_MAX : value;
 		scribe_pause(&pairing->scribe, MIN(value, event.time - pairing->time), event.time);

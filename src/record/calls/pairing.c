@@ -101,7 +101,8 @@ static bool take_event(struct pairing *pairing, struct event event, bool in_orde
 		taken = take_entry(pairing, event, site, in_order);
 	if (taken)
 		pairing->time = event.time;
-	if (taken && (kind != EVENT_NOTICE || event_site(event.word) != NOTICE_PAUSE))
+	if (taken && (kind != EVENT_NOTICE || (event_site(event.word) != NOTICE_PAUSE &&
+	                                       event_site(event.word) != NOTICE_EXIT)))
 		pairing->scribe.fresh_notes = 0;
 	return taken;
 }

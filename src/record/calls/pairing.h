@@ -15,6 +15,7 @@ struct pairing {
 	uint64_t on_since;             /* when tracing last came on before that */
 	void *own[DATA_TYPES];         /* see source.h */
 	bool has_data;                 /* so not all that it has taken are events */
+	bool has_said_exit;
 };
 
 /* `thread` is its id in the trace, and `time` that of its first event. */

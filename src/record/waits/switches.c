@@ -224,3 +224,13 @@ void thread_waits_finish(struct thread_waits *waits)
 {
 	update(waits, true);
 }
+
+uint64_t thread_waits_end(struct thread_waits *waits)
+{
+	struct switches *switches = waits->switches;
+
+	LOCKED(&switches->lock);
+	catch_up(switches);
+	return waits->life && waits->life->end > switches->lives.start ? waits->life->end
+	                                                               : UINT64_MAX;
+}

@@ -47,3 +47,6 @@ void thread_waits_update(struct thread_waits *waits);
 
 /* Makes it good for the time after its last event, too. */
 void thread_waits_finish(struct thread_waits *waits);
+
+/* When the thread exited or called exec; UINT64_MAX if the kernel has not told. */
+uint64_t thread_waits_end(struct thread_waits *waits);

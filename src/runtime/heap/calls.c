@@ -212,9 +212,9 @@ __attribute__((noinline)) static void call_system(struct hooked_call call)
 {
 	enum allocator_role role = call.hook->traits.role;
 
-	/* Only the time matters. A child that has recorded nothing holds nothing. */
+	/* A child that has recorded nothing holds nothing. */
 	if (role == ROLE_EXIT && process.generation && writer_tenure() != TENURE_GUEST)
-		writer_notice(NOTICE_PAUSE, 0);
+		writer_notice(NOTICE_EXIT, 0);
 	if (role >= ROLE_HANDLER || heap_mark != MARK_OUTSIDE || is_called_by_allocator(call)) {
 		pass_on(call);
 		return;
