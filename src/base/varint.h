@@ -23,10 +23,13 @@ static inline uint8_t *put_short_varint(uint8_t *out, uint64_t value)
 	if (G_UNLIKELY(value >> 28))
 		return put_varint(out, value);
 
-	unsigned more = (value >= 1 << 7) + (value >= 1 << 14) + (value >= 1 << 21);
-	uint32_t word = (value & 0x7f) | (value << 1 & 0x7f00) | (value << 2 & 0x7f0000) |
-	                (value << 3 & 0x7f000000) | 0x808080 >> 8 * (3 - more);
+	uint32_t word = (value & 0x3fff) | value >> 14 << 16;
 
+	word += word & 0x3f803f80; /* 7 bits in each byte */
+
+	unsigned more = (__builtin_clz(word | 1) ^ 31) / 8;
+
+	word |= 0x80808080 & ((1U << 8 * more) - 1);
 	memcpy(out, &word, sizeof(word));
 	return out + more + 1;
 }

@@ -67,9 +67,12 @@ void heap_encode(struct heap_encoder *encoder, const struct heap_event *event, u
 	*PEN(COLUMN_HEAP_KINDS)++ =
 		event->op | event->family << HEAP_FAMILY_SHIFT | (extras ? HEAP_HAS_EXTRAS : 0);
 	put(&PEN(COLUMN_HEAP_STACKS), event->stack);
-	put(&PEN(frees ? COLUMN_HEAP_SLACKS : COLUMN_HEAP_SIZES), block->requested);
 	if (!frees)
-		put(&PEN(COLUMN_HEAP_SLACKS), zigzag(block->allocated - block->requested));
+		put(&PEN(COLUMN_HEAP_SIZES), block->requested);
+	/* It nearly always has one byte. */
+	PEN(COLUMN_HEAP_SLACKS) =
+		put_varint(PEN(COLUMN_HEAP_SLACKS),
+	                   frees ? block->requested : zigzag(block->allocated - block->requested));
 	if (G_UNLIKELY(event->family >= FAMILY_POOL))
 		put_origin(more, event);
 	if (G_LIKELY(!extras))
