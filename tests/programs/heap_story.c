@@ -189,14 +189,14 @@ static void workers(void)
 }
 
 /* Both hold their blocks at once. The parent takes its own when they are gone. */
-static void killed_workers(void)
+static void killed_workers(sighandler_t on_child)
 {
 	const int margin_us = 10000; /* for the kernel's clock, which is not the trace's */
 	int ready[2];
 	pid_t children[2];
 	char byte;
 
-	CHECK(pipe(ready) == 0);
+	CHECK(pipe(ready) == 0 && signal(SIGCHLD, on_child) != SIG_ERR);
 	for (int i = 0; i < 2; i++) {
 		if ((children[i] = fork()) == 0) {
 			lost = malloc(1000000);
@@ -233,8 +233,8 @@ int main(int count, char **arguments)
 	else if (strcmp(scene, "workers") == 0)
 		workers();
 	else if (strcmp(scene, "killed") == 0)
-		killed_workers();
-	else if (strcmp(scene, "unreaped") == 0 && signal(SIGCHLD, SIG_IGN) != SIG_ERR)
-		killed_workers();
+		killed_workers(SIG_DFL);
+	else if (strcmp(scene, "unreaped") == 0)
+		killed_workers(SIG_IGN);
 	return 0;
 }

@@ -6,6 +6,7 @@ unit_tests = [
   'demangle',
   'escape',
   'frame_tables',
+  'heap_blocks',
   'heap_codec',
   'histogram',
   'instructions',

@@ -278,7 +278,7 @@ static inline struct block_table *blocks_of(const struct ledger *ledger,
 
 void ledger_take(struct ledger *ledger, const struct heap_item *items, size_t count)
 {
-	uint32_t guesses[LOOK_AHEAD];
+	uint32_t guesses[LOOK_AHEAD] = { 0 };
 
 	/* Each step trails the one before. Until it has begun, its index has wrapped around. */
 	for (size_t far = 0; far < count + 2 * LOOK_AHEAD; far++) {
