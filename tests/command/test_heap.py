@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Trace, build, find_source, probewire, probewire_json, record
+from harness import Trace, build, find_source, probewire, probewire_json, record, run
 from heap import by_site, record_heap, stacks_of, summary
 from library import build_with_library
 
@@ -48,6 +48,22 @@ def test_what_libc_keeps_is_no_leak():
     heap = summary(story("tour"))
     assert values(heap, "leaked_blocks", "leaked_bytes") == (4, 3 * 70 + 8)
     assert site(heap, "_IO_file_doallocate")["kept_blocks"] == 1
+
+
+def test_the_global_locale_of_cxx_is_no_leak():
+    Path("locale.cc").write_text(
+        '#include <locale>\nint main() { std::locale::global(std::locale("C.UTF-8")); }')
+    run("g++", "locale.cc")
+    heap = summary(record_heap("./a.out"))
+    assert heap["leaked_blocks"] == 0 and heap["kept_blocks"] > 20
+
+
+@pytest.mark.heavy
+def test_a_rust_block_belongs_to_the_first_frame_outside_alloc():
+    Path("leaky.rs").write_text("fn main() { std::mem::forget(vec![0u8; 12345]); }")
+    run("rustc", "-g", "leaky.rs")
+    heap = summary(record_heap("./leaky"))
+    assert by_site(heap, "leaked_bytes", key="owner")["leaky::main"] == 12345
 
 
 @pytest.mark.parametrize("pattern, left", [

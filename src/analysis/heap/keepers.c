@@ -59,6 +59,16 @@ static bool hands_over(const struct trace_frame *entry, unsigned depth)
 	return false;
 }
 
+/* The C++ library makes strings and the like for its callers, and little for itself. */
+static bool is_kept_by_cxx(struct stack_frames *frames, const struct trace_frame *frame)
+{
+	for (; is_in(frames->trace, frame, "libstdc++."); frame = stack_frames_next(frames))
+		if (strstr(frame->name, "sync_with_stdio") ||
+		    strstr(frame->name, "ios_base::Init") || strstr(frame->name, "locale::locale"))
+			return true;
+	return is_in(frames->trace, frame, ARCH_LOADER_NAME);
+}
+
 static bool is_kept_by_libc(struct stack_frames *frames, const struct trace_frame *frame)
 {
 	const struct trace_frame *entry = frame;
@@ -69,16 +79,8 @@ static bool is_kept_by_libc(struct stack_frames *frames, const struct trace_fram
 			return true;
 		entry = frame;
 	}
-	return is_in_tool(frames->trace, frame) || !hands_over(entry, depth);
-}
-
-/* The C++ library makes strings and the like for its callers, and little for itself. */
-static bool is_kept_by_cxx(struct stack_frames *frames, const struct trace_frame *frame)
-{
-	for (; is_in(frames->trace, frame, "libstdc++."); frame = stack_frames_next(frames))
-		if (strstr(frame->name, "sync_with_stdio") || strstr(frame->name, "ios_base::Init"))
-			return true;
-	return is_in(frames->trace, frame, ARCH_LOADER_NAME);
+	return is_in_tool(frames->trace, frame) || !hands_over(entry, depth) ||
+	       is_kept_by_cxx(frames, frame);
 }
 
 bool is_kept_by_library(struct trace *trace, uint32_t stack)

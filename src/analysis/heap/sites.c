@@ -7,12 +7,14 @@
 
 static const struct trace_frame no_frame = { .name = "(no stack)", .function = NO_FUNCTION };
 
-/* What is inlined from its headers may have no qualified name. */
-static bool is_cxx_library(const struct trace_frame *frame)
+/* Of C++ or Rust. What is inlined from it may have no qualified name. */
+static bool is_standard_library(const struct trace_frame *frame)
 {
 	return g_str_has_prefix(frame->name, "std::") ||
 	       g_str_has_prefix(frame->name, "__gnu_cxx::") ||
-	       (frame->file && strstr(frame->file, "/include/c++/"));
+	       g_str_has_prefix(frame->name + (*frame->name == '<'), "alloc::") ||
+	       (frame->file && strstr(frame->file, "/include/c++/")) ||
+	       (frame->file && strstr(frame->file, "/library/alloc/src/"));
 }
 
 struct heap_site heap_site_of(struct trace *trace, uint32_t stack)
@@ -21,7 +23,7 @@ struct heap_site heap_site_of(struct trace *trace, uint32_t stack)
 	const struct trace_frame *function = stack_frames_next(&frames) ?: &no_frame;
 	const struct trace_frame *owner = function;
 
-	while (owner && (is_cxx_library(owner) ||
+	while (owner && (is_standard_library(owner) ||
 	                 g_str_has_prefix(trace_frame_module(trace, owner), "libstdc++.")))
 		owner = stack_frames_next(&frames);
 	return (struct heap_site){ function, .owner = owner ?: function };
