@@ -25,7 +25,13 @@ endif
 
 builds_command = get_option('command').disable_auto_if(meson.is_subproject()).allowed()
 if builds_command
-  glib = dependency('glib-2.0', version: '>= 2.72', include_type: 'system')
+  # Warn of what 2.72 lacks, and not of what later versions deprecate.
+  glib = declare_dependency(
+    dependencies: dependency('glib-2.0', version: '>= 2.72', include_type: 'system'),
+    compile_args: [
+      '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72', '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72',
+    ],
+  )
   threads = dependency('threads')
 endif
 

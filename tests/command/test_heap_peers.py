@@ -9,7 +9,7 @@ from heap import by_site, record_heap, summary
 
 
 @pytest.mark.parametrize(
-    "library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"])
+    "library", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so"])
 def test_other_allocators(library):
     def trace_of(*command):
         # Not for probewire itself, which may be a sanitized build.
