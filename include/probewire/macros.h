@@ -134,7 +134,7 @@ template <typename F> pwire_at_exit_(F) -> pwire_at_exit_<F>;
 
 /* clang-format on */
 
-/* Only ever named in sizeof. */
-int pwire_check_format_(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Never called. gcc 14 checks no format under sizeof. */
+void pwire_check_format_(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 #endif

@@ -88,7 +88,7 @@ PWIRE_INLINE_ struct pwire_bytes pwire_bytes_of(const void *data, size_t size)
 
 /* `format` must be a string literal. */
 #define pwire_mark(provider, name, format, ...)                                                    \
-	PWIRE_STATEMENT_((void)sizeof(pwire_check_format_(format, ##__VA_ARGS__));                 \
+	PWIRE_STATEMENT_(if (0) pwire_check_format_(format, ##__VA_ARGS__);                        \
 	                 PWIRE_MARK_("m" #provider ":" #name, format, ##__VA_ARGS__);)
 
 /* A span begins and ends on one thread. */
