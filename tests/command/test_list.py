@@ -67,7 +67,7 @@ def test_frame_tables_are_not_needed_to_tell_who_reads_its_return_address(name, 
     assert timed("-g0", "-fno-asynchronous-unwind-tables") == timed()
 
 
-@pytest.mark.parametrize("flags", [["-fno-plt"], ["-Wl,-z,now"], ["-fuse-ld=gold"],
+@pytest.mark.parametrize("flags", [["-fno-plt"], ["-Wl,-z,now"], ["-fuse-ld=lld"],
                                    ["-fcf-protection", "-Wl,-z,ibtplt"],
                                    ["-Wl,-z,pack-relative-relocs"], ["-Wl,--hash-style=sysv"]])
 def test_the_same_is_found_however_the_program_is_linked(flags):

@@ -40,12 +40,12 @@ def test_probes_are_listed_but_recorded_only_on_request():
 
 
 def test_python_without_root(ordinary_user):
-    Path("script.py").write_text("def twice(x):\n    return 2 * x\nfor i in range(5): twice(i)\n")
+    Path("script.py").write_text("import json, csv\ntry: import jsonx\nexcept ImportError: pass\n")
     run("./probewire", "record", "-e",
-        "python:line(string file, string name, line) if name == twice",
+        'python:import__find__load__done(string name, found) if name == json || name ~ "*nx"',
         "--", "/usr/bin/python3", "-S", "script.py", **ordinary_user)
-    fields = {"file": str(Path("script.py").resolve()), "name": "twice", "line": 2}
-    assert events(Trace(Path("probewire.trace"))) == [("python:line", fields)] * 5
+    assert [fields for _, fields in events(Trace(Path("probewire.trace")))] == [
+        {"name": "json", "found": 1}, {"name": "jsonx", "found": 0}]
 
 
 def test_exceptions_in_libstdcxx():
