@@ -76,7 +76,8 @@ static size_t compare(struct loaded_module *list, size_t count)
 		for (; tries < count && list[next].dynamic != module->dynamic; tries++)
 			next = (next + 1) % count;
 		if (tries == count) {
-			module->is_loaded = module->is_applied = module->has_traces = false;
+			module->is_loaded = module->is_applied = false;
+			module->has_patches = module->has_traces = false;
 			heap_forget_code();
 			continue;
 		}

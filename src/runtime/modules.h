@@ -21,6 +21,7 @@ struct module {
 	uint32_t era;            /* the session_era in which it was last wanted */
 	_Atomic bool is_retired; /* its patches are to go */
 	bool is_applied;         /* its patches and semaphores are in */
+	bool has_patches;        /* some may be in, though a change was cut short */
 	bool has_traces;         /* some byte of the module may still be as this plan left it */
 };
 

@@ -228,7 +228,7 @@ void patcher_apply(struct module *module)
 {
 	bool is_writable = true;
 
-	module->has_traces = true;
+	module->has_patches = module->has_traces = true;
 	for (uint32_t i = 0; i < module->plan->segments.count; i++)
 		is_writable &= patch_segment(module, patcher_pages(module, i));
 	patcher_adjust(module, is_writable);

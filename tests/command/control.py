@@ -75,12 +75,13 @@ class Session(Stepper):
 
 
 @contextlib.contextmanager
-def session(command, *options, kind="plain"):
+def session(command, *options, compiler="gcc", kind="plain"):
     """Yields a Session under `record`, `hist` or `top`."""
     trace = Trace(Path("session.out").resolve())
     output = {"record": ["-o", trace.path], "hist": ["-o", trace.path, "--format", "json"]}
     with started(PROBEWIRE, command, *output.get(command, []), *options, "--",
-                 build_with_library("obedient", kind=kind), stdin=subprocess.PIPE) as child:
+                 build_with_library("obedient", compiler, kind=kind),
+                 stdin=subprocess.PIPE) as child:
         running = Session(child, trace)
         running.pid = running.read_number()
         yield running

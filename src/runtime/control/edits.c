@@ -10,9 +10,11 @@ enum {
 	EDIT_SIZE = sizeof(struct patch_edit) + sizeof(struct edit_cause),
 };
 
+/* A switch passes over plans that have left: a nop like one of theirs is a later plan's. */
 static bool is_leaving(const struct edits *edits, const struct module *module)
 {
-	return module->is_retired && module->has_traces && edits->includes(module);
+	return module->is_retired && edits->includes(module) &&
+	       (edits->goal == EDITS_RESTORE ? module->has_traces : module->has_patches);
 }
 
 static bool is_coming(const struct edits *edits, const struct module *module)
@@ -89,7 +91,7 @@ static void judge_last(struct edits *edits, bool splits, bool may_be_skipped)
 }
 
 /* Backwards, so that an island goes after the jump that leads to it. */
-static void add_removals(struct edits *edits, const struct module *module, enum edits_goal goal)
+static void add_removals(struct edits *edits, const struct module *module)
 {
 	const struct module *next = counterpart(edits, module);
 
@@ -99,14 +101,14 @@ static void add_removals(struct edits *edits, const struct module *module, enum 
 		bool is_sled = patch->flags & PATCH_SLED;
 		/* A child may have been forked between two steps. */
 		bool is_ours = patcher_is_in_place(module, patch) ||
-		               (goal == EDITS_RESTORE && is_sled &&
+		               (edits->goal == EDITS_RESTORE && is_sled &&
 		                (is_resting(site, patch) || *site == ARCH_SKIP_OPCODE));
 
 		if (!is_ours || twin_in(next, patch))
 			continue;
 		add(edits, module, patch,
-		    goal == EDITS_SWITCH && can_rest(patch) ? (const uint8_t *)ARCH_JUMP_NOP
-		                                            : patch->expected);
+		    edits->goal == EDITS_SWITCH && can_rest(patch) ? (const uint8_t *)ARCH_JUMP_NOP
+		                                                   : patch->expected);
 		judge_last(edits, patch->flags & PATCH_ISLAND, is_sled);
 	}
 }
@@ -162,7 +164,7 @@ static void open_pages(struct edits *edits, const struct module *module, size_t 
 bool edits_open(struct edits *edits, enum edits_goal goal,
                 bool (*includes)(const struct module *module))
 {
-	*edits = (struct edits){ .room = 1, .includes = includes };
+	*edits = (struct edits){ .room = 1, .goal = goal, .includes = includes };
 	FOR_PLANNED_MODULES(module)
 		if (is_leaving(edits, module) || is_coming(edits, module))
 			edits->room += module->plan->patches.count;
@@ -175,7 +177,7 @@ bool edits_open(struct edits *edits, enum edits_goal goal,
 		size_t first = edits->count;
 
 		if (is_leaving(edits, module))
-			add_removals(edits, module, goal);
+			add_removals(edits, module);
 		open_pages(edits, module, first);
 	}
 	edits->removals = edits->count;
@@ -183,7 +185,7 @@ bool edits_open(struct edits *edits, enum edits_goal goal,
 		size_t first = edits->count;
 
 		if (is_coming(edits, module)) {
-			module->has_traces = true;
+			module->has_patches = module->has_traces = true;
 			pwire_desk_1.top.has_patches = true;
 			add_patches(edits, module);
 		}
@@ -206,15 +208,17 @@ void edits_close(struct edits *edits)
 	*edits = (struct edits){ 0 };
 }
 
-void edits_settle(const struct edits *edits)
+void edits_settle(const struct edits *edits, bool were_all_run)
 {
 	patch_sync_threads();
 	for (size_t i = edits->removals; i < edits->count; i++)
 		if (edits->list[i].result != PATCH_DONE)
 			patcher_count_failure(edits->list[i].result);
 	FOR_PLANNED_MODULES(module)
-		if (is_leaving(edits, module))
+		if (is_leaving(edits, module)) {
 			patcher_adjust(module, false);
+			module->has_patches = !were_all_run;
+		}
 	FOR_PLANNED_MODULES(module)
 		if (is_coming(edits, module))
 			patcher_adjust(module, true);
@@ -229,6 +233,6 @@ bool edits_run_live(struct edits *edits)
 			edits->list[removals++] = edits->list[i];
 	patch_edit_live(edits->list, removals);
 	patch_edit_live(edits->list + edits->removals, edits->count - edits->removals);
-	edits_settle(edits);
+	edits_settle(edits, !edits->needs_hold);
 	return !edits->needs_hold;
 }

@@ -14,18 +14,19 @@ struct edit_cause {
 	bool splits; /* it replaces several instructions, or an island */
 };
 
+enum edits_goal {
+	EDITS_SWITCH,  /* a sled of several nops is left as one, which can be patched live */
+	EDITS_RESTORE, /* every byte goes back */
+};
+
 struct edits {
+	enum edits_goal goal;
 	struct patch_edit *list;
 	struct edit_cause *causes; /* one for each */
 	size_t count, room;
 	size_t removals; /* these come first */
 	bool needs_hold;
 	bool (*includes)(const struct module *module);
-};
-
-enum edits_goal {
-	EDITS_SWITCH,  /* a sled of several nops is left as one, which can be patched live */
-	EDITS_RESTORE, /* every byte goes back */
 };
 
 /* Makes the pages writable too. Close it even if it fails, which is for lack of memory. */
@@ -47,4 +48,4 @@ bool edits_survey(const struct edits *edits);
 bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding);
 
 /* The last step of both ways to run them. */
-void edits_settle(const struct edits *edits);
+void edits_settle(const struct edits *edits, bool were_all_run);

@@ -112,6 +112,6 @@ bool edits_run_held(struct edits *edits, const pthread_mutex_t *holding)
 		                           edit->size);
 		was_written = edit->result == PATCH_DONE;
 	}
-	edits_settle(edits);
+	edits_settle(edits, were_all);
 	return were_all;
 }
