@@ -126,6 +126,15 @@ def test_a_running_process_and_its_new_children(guest, work):
     assert counts(read_histograms())[ASK] == 230
 
 
+def test_each_hook_on_a_tracepoint_has_its_misses_counted(guest):
+    specs = [f"{side} start sched:sched_switch value {side}_prio" for side in ["prev", "next"]]
+    result = guest.sh(in_background(hist_command(*specs), """
+        counters() { cat /proc/$tracer/fdinfo/* | grep -c 'tp_name:.sched_switch'; }
+        has_one() { test $(counters) = 1; }
+        counters; ctl remove prev > removed; wait_until has_one"""))
+    assert result.stdout == "2\n"
+
+
 def test_interrupts_locks_and_the_allocator_can_be_timed(guest, work):
     specs = ["irq start irq:softirq_entry end irq:softirq_exit", "hrtimer_interrupt",
              "_raw_spin_lock_irqsave", "kmem_cache_free", "schedule"]
