@@ -27,8 +27,13 @@ static inline size_t highest_bit(uint64_t value)
 #ifdef __bpf__
 	size_t bit = 0;
 
-	for (size_t step = 32; step; step /= 2)
-		bit += value >> (bit + step) ? step : 0;
+	/* The verifier would follow a branch both ways, and all that comes after it 64 times. */
+	for (size_t step = 32; step; step /= 2) {
+		int64_t negated = -(int64_t)(value >> (bit + step));
+
+		__asm__("" : "+r"(negated));
+		bit += negated >> 63 & step;
+	}
 	return bit;
 #else
 	return 63 ^ __builtin_clzll(value);

@@ -58,31 +58,44 @@ INLINE uint32_t owner_of(uint64_t tag)
 	return tag % (1 << OWNER_BITS);
 }
 
-/* These two return an index, or -1. They are global so that the kernel verifies them once. */
+/*
+ * These two return an index, or -1. They are global so that the kernel verifies them once. It
+ * follows every path through their loops, so each turn has as few ways to go on as can be.
+ */
 __attribute__((noinline)) int seek_mark(uint64_t tag)
 {
-	for (uint32_t way = 0; way < MARK_WAYS; way++) {
-		const struct mark *mark = mark_at(first_way(tag) + way);
+	uint32_t first = first_way(tag);
 
-		if (mark && mark->tag == tag)
-			return first_way(tag) + way;
+	for (uint32_t way = 0; way < MARK_WAYS; way++) {
+		const struct mark *mark = mark_at(first + way);
+
+		if (!mark)
+			break;
+		if (mark->tag == tag)
+			return first + way;
 	}
 	return -1;
 }
 
 __attribute__((noinline)) int claim_mark(uint64_t tag)
 {
+	uint32_t first = first_way(tag);
+
 	if (has_bit(&departed, owner_of(tag)))
 		set_bit(&departed, owner_of(tag), false);
 	for (uint32_t way = 0; way < MARK_WAYS; way++) {
-		struct mark *mark = mark_at(first_way(tag) + way);
-		uint64_t seen = mark ? ONCE(mark->tag) : 0;
+		struct mark *mark = mark_at(first + way);
 
-		if (!mark || (seen && !has_bit(&departed, owner_of(seen))) ||
+		if (!mark)
+			break;
+
+		uint64_t seen = ONCE(mark->tag);
+
+		if ((seen && !has_bit(&departed, owner_of(seen))) ||
 		    __sync_val_compare_and_swap(&mark->tag, seen, tag) != seen)
 			continue;
 		mark->position = mark->time = mark->timed_ns = 0;
-		return first_way(tag) + way;
+		return first + way;
 	}
 	add_to(&meter_state.without_mark, 1);
 	return -1;
