@@ -87,7 +87,8 @@ static void leave_terminal(void)
 			dup2(nowhere, fd);
 }
 
-/* Returns the errno of a failure. */
+/* Returns the errno of a failure. Inlined, it could write to the frame that the parent shares. */
+G_GNUC_NO_INLINE
 static int become_program(const struct program *program, const struct inheritance *inheritance,
                           char **environment)
 {
