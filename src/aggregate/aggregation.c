@@ -177,6 +177,7 @@ static void begin(struct aggregation *self)
 
 	if (self->is_on && !atomic_exchange(&self->has_deadline, true))
 		timerfd_settime(self->session.done, 0, &deadline, NULL);
+	board_run_clock(self->board, self->is_on && !self->memory.bulletin->stopped);
 	self->has_begun = true;
 }
 
@@ -268,6 +269,7 @@ static void stop(struct session *session, enum end_reason reason)
 
 	(void)reason;
 	session->memory->bulletin->stopped = 1;
+	board_run_clock(self->board, false);
 	if (self->kernel)
 		kernel_meters_switch(self->kernel, false);
 	upkeep_stop(&self->upkeep);

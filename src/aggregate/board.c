@@ -21,8 +21,8 @@ struct entry {
 
 struct board {
 	struct session *session;
-	uint64_t start_ns;
 	GMutex lock;
+	uint64_t clock_ns, running_since_ns; /* the second is 0 while the clock stands */
 	GPtrArray *entries;
 	bool is_fed, is_paused, is_all_stopped;
 	GHashTable *names; /* as they are shown, to how many have asked for each */
@@ -44,7 +44,6 @@ struct board *board_new(struct session *session)
 
 	*board = (struct board){
 		.session = session,
-		.start_ns = monotonic_ns(),
 		.entries = g_ptr_array_new_with_free_func(entry_free),
 		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.texts = g_string_chunk_new(4096),
@@ -89,7 +88,21 @@ static const char *unique_name(struct board *board, const char *name)
 	return unique_name(board, numbered);
 }
 
-static struct reading *read_rows(const struct board *board, const struct entry *entry)
+static uint64_t read_clock(const struct board *board)
+{
+	return board->clock_ns +
+	       (board->running_since_ns ? monotonic_ns() - board->running_since_ns : 0);
+}
+
+void board_run_clock(struct board *board, bool runs)
+{
+	LOCKED(&board->lock);
+
+	board->clock_ns = read_clock(board);
+	board->running_since_ns = runs ? monotonic_ns() : 0;
+}
+
+static struct reading *read_source(const struct board *board, const struct entry *entry)
 {
 	if (board->is_fed)
 		return reading_of_histogram(&entry->series, &entry->fed);
@@ -100,6 +113,15 @@ static struct reading *read_rows(const struct board *board, const struct entry *
 
 	if (!reading)
 		*board->session->scribbled = true;
+	return reading;
+}
+
+static struct reading *read_rows(const struct board *board, const struct entry *entry)
+{
+	struct reading *reading = read_source(board, entry);
+
+	if (reading)
+		reading->counted_ns = read_clock(board);
 	return reading;
 }
 
@@ -234,11 +256,10 @@ static struct snapshot *read_board(struct board *board, bool with_unused)
 {
 	struct memory *memory = board->session->memory;
 	atomic_bool *scribbled = board->session->scribbled;
-	AUTO(snapshot)
-	snapshot =
-		snapshot_new(monotonic_ns() - board->start_ns, memory->bulletin->terms.cpu_count);
-
 	LOCKED(&board->lock);
+	AUTO(snapshot)
+	snapshot = snapshot_new(read_clock(board), memory->bulletin->terms.cpu_count);
+
 	if (memory->shared->canary != SHARED_CANARY)
 		*scribbled = true;
 	for (guint i = 0; i < board->entries->len && !*scribbled; i++) {

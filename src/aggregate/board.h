@@ -31,9 +31,12 @@ void board_act(struct board *board, uint32_t id, enum board_action action);
 /* While it is paused no histogram counts, whether or not it was stopped. */
 void board_pause(struct board *board, bool is_paused);
 
+/* The clock tells for how long calls could be seen. It stands at first. */
+void board_run_clock(struct board *board, bool runs);
+
 /* Those that have been used or are shown empty. A view resets them by keeping one as its base. */
 struct snapshot {
-	uint64_t time_ns; /* since the session began */
+	uint64_t time_ns; /* by the board's clock */
 	uint32_t cpu_count;
 	GPtrArray *readings; /* in order of id */
 };

@@ -165,6 +165,7 @@ struct reading *reading_since(const struct reading *later, const struct reading 
 	reading->resets = later->resets;
 	reading->outermost_ns = later->outermost_ns - base->outermost_ns;
 	reading->self_ns = later->self_ns - base->self_ns;
+	reading->counted_ns = later->counted_ns - base->counted_ns;
 	add_bins(reading, later, ALL_CPUS, 1);
 	if (earlier)
 		add_bins(reading, earlier, ALL_CPUS, -1);

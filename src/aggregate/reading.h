@@ -38,6 +38,8 @@ struct reading {
 	uint64_t max, starts;
 	uint64_t unended; /* starts so far that have had no end, be it only not yet */
 	uint64_t outermost_ns, self_ns;
+	/* For how long it has counted, by the clock of its board. */
+	uint64_t counted_ns;
 	uint32_t resets; /* so far. Readings on two sides of one have no difference */
 	bool is_stopped;
 };

@@ -10,16 +10,19 @@ static void *print_intervals(void *data)
 	struct pollfd polls[1];
 
 	while (alarm_sleep(&self->alarm, next, polls, 1)) {
-		struct snapshot *now = board_read(self->board);
+		AUTO(snapshot) now = board_read(self->board);
 
 		if (!now)
 			break;
 
 		AUTO(snapshot) added = snapshot_since(now, previous);
-		printer_print(&self->printer, added,
-		              now->time_ns - (previous ? previous->time_ns : 0));
-		g_clear_pointer(&previous, snapshot_free);
-		previous = now;
+		uint64_t traced_ns = now->time_ns - (previous ? previous->time_ns : 0);
+
+		if (traced_ns) {
+			printer_print(&self->printer, added, traced_ns);
+			g_clear_pointer(&previous, snapshot_free);
+			previous = g_steal_pointer(&now);
+		}
 		next = MAX(next + self->interval_ns, monotonic_ns());
 	}
 	return NULL;

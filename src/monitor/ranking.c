@@ -18,8 +18,11 @@ static uint64_t rate_of(const struct series *series, const struct snapshot *late
 	const struct reading *now = snapshot_find(later, series);
 	const struct reading *before = snapshot_find_before(earlier, now);
 	uint64_t calls = now->starts - (before ? before->starts : 0);
-	uint64_t ns = later->time_ns - (earlier ? earlier->time_ns : 0);
+	uint64_t ns = now->counted_ns - (before ? before->counted_ns : 0);
 
+	/* The earlier snapshot has none of a function that had yet to be called. */
+	if (earlier && !before)
+		ns = MIN(ns, later->time_ns - earlier->time_ns);
 	return MIN(1e9 * calls / MAX(ns, 1) + 0.5, 0x1p63);
 }
 

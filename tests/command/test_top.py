@@ -3,10 +3,13 @@ import os
 import re
 import shlex
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 
+from attach import serving
+from control import ctl
 from harness import PROBEWIRE, build, probewire, run
 from live import wait_until
 
@@ -109,3 +112,22 @@ def test_without_a_terminal_prints_the_table_with_recursion_counted_once():
     assert (descend[1], descend[-1], work[1], work[-1]) == ("300", "descend", "3", "work")
     assert 3e6 <= ns(*work[2:4]) <= ns(*descend[2:4]) <= measured
     assert ns(*descend[4:6]) + ns(*work[4:6]) == pytest.approx(ns(*descend[2:4]), rel=0.01)
+
+
+@pytest.mark.parametrize("before, first, last", [(["off", "reset"], "on", "off"),
+                                                 ([], "reset", "stop")])
+def test_the_rate_leaves_out_the_time_in_which_nothing_was_counted(before, first, last):
+    with serving(build("stepper")) as server:
+        with server.attach("-f", "step", command="top") as top:
+            for command in before:
+                ctl(server.pid, command)
+            time.sleep(0.2)
+            began = time.monotonic()
+            ctl(server.pid, first)
+            server.ask(100_000)
+            ctl(server.pid, last)
+            seconds = time.monotonic() - began
+            time.sleep(0.2)
+    rate, calls = (int(word.replace(",", "")) for word in top.result.stdout.split()[6:8])
+    assert calls == 100_000
+    assert rate >= calls / seconds - 1
