@@ -85,6 +85,17 @@ static void print_tiny_functions(struct recording *recording)
 	    100 * tiny.share, names->str, options->str);
 }
 
+/* The main() of a JVM, for one, has long since handed over to a library. */
+static void explain_silence(const struct record_options *options, struct trace_totals totals)
+{
+	const struct selection *selection = &options->selection;
+
+	if (options->pid && !totals.calls && !selection_is_narrowed(selection) &&
+	    !selection->libraries && !selection->is_paused && !record_filters(options))
+		say("no traced function was called; if the process was busy in a system library, "
+		    "name that with --lib");
+}
+
 static char *next_step(const struct record_options *options)
 {
 	g_autofree char *quoted = quote_for_shell(options->output);
@@ -127,6 +138,7 @@ bool summary_print(struct recording *recording, enum end_reason reason)
 	reason = totals.stopped ?: reason;
 	session_say_notes(recording->session);
 	print_tiny_functions(recording);
+	explain_silence(options, totals);
 	if (totals.error)
 		say("cannot write %s: %s; the trace is cut there, and the program ran on untraced",
 		    options->output, g_strerror(totals.error));

@@ -11,6 +11,7 @@
 enum {
 	RETRY_US = 200,
 	MAX_GENERATIONS = 16, /* of children that are forked while we see to their parents */
+	MAX_CHILDREN_NAMED = 8,
 };
 
 struct tour {
@@ -56,6 +57,32 @@ GArray *session_processes(const struct session *session)
 		if (!has_memory(session, g_array_index(processes, pid_t, i)))
 			g_array_remove_index(processes, i);
 	return processes;
+}
+
+void session_note_older_children(struct session *session)
+{
+	g_autoptr(GArray) family = tasks_of_family(session->attached);
+	g_autoptr(GString) pids = g_string_new(NULL);
+	unsigned count = 0;
+
+	for (guint i = 0; i < family->len; i++) {
+		struct task task = g_array_index(family, struct task, i);
+
+		/* Our launcher is one of them if the process is the user's shell. */
+		if (task.tid != task.pid || task.pid == getppid() ||
+		    task_status(task, "PPid") != session->attached ||
+		    has_memory(session, task.pid) || !task_living(task.pid).tid)
+			continue;
+		if (count++ < MAX_CHILDREN_NAMED)
+			g_string_append_printf(pids, " %d", task.pid);
+	}
+	if (count > MAX_CHILDREN_NAMED)
+		g_string_append_printf(pids, " and %u more", count - MAX_CHILDREN_NAMED);
+	if (count)
+		session_note(session,
+		             "children from before the attach are not traced; attach to each with "
+		             "-p:%s",
+		             pids->str);
 }
 
 /* One whose control thread has let go of the memory may have patches left, as may its children. */

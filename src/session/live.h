@@ -21,3 +21,6 @@ bool session_restore(struct session *session, GError **error);
 
 /* The ids of the processes that have the session's memory. A 0 follows the last. */
 GArray *session_processes(const struct session *session);
+
+/* Once attached. A server's workers are often such children, and do all of its work. */
+void session_note_older_children(struct session *session);

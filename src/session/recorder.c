@@ -197,8 +197,12 @@ static bool attach(struct recorder *recorder)
 
 	g_autofree char *name = task_name((struct task){ session->attached, session->attached });
 
-	if (!setup->launch->takes_terminal)
+	session_note_older_children(session);
+	if (!setup->launch->takes_terminal) {
 		say("attached to %s (%d); Ctrl-C detaches", name ?: "?", session->attached);
+		/* The user would otherwise wait for calls that cannot come. */
+		session_say_notes(session);
+	}
 	return true;
 }
 

@@ -5,11 +5,13 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
-from attach import debugging, kill_all, serving, threads
-from harness import PROBEWIRE, Trace, build, probewire, probewire_json, run, started
+from attach import debugging, kill_all, read_line, serving, threads
+from control import ctl
+from harness import PROBEWIRE, Trace, build, finish, probewire, probewire_json, run, started
 from library import build_with_library, counts, events
 from live import process_state, recording, wait_until
 
@@ -64,6 +66,18 @@ def test_duration_ends_the_session_of_an_idle_process():
         server.assert_untouched()
 
 
+@pytest.mark.parametrize("options, steps, is_explained", [
+    ([], 0, True), (["--flight", "1M"], 0, True), ([], 1, False), (["--flight", "1M"], 1, False),
+    (["-f", "step"], 0, False), (["--paused"], 1, False)])
+def test_a_recording_with_no_calls_points_to_system_libraries(options, steps, is_explained):
+    with serving(build("stepper")) as server:
+        server.wait_for_read()
+        with server.attach(*options) as trace:
+            if steps:
+                server.ask(steps)
+    assert ("name that with --lib" in trace.result.stderr) == is_explained
+
+
 def test_duration_restores_a_launched_program_and_it_can_be_attached_to(kind):
     program = build("stepper", kind=kind)
     with serving(program) as plain:
@@ -83,6 +97,22 @@ def test_list_and_top_take_a_process():
             server.ask(1234)
         assert "step" in top.result.stdout
         server.assert_untouched()
+
+
+def test_the_periods_of_a_histogram_leave_out_the_time_before_tracing_came_on():
+    options = "-t", "step", "--paused", "--interval", "10ms", "--format", "json"
+    with serving(build("stepper")) as server:
+        with server.attach(*options, command="hist") as hist:
+            time.sleep(0.2)
+            began = time.monotonic_ns()
+            ctl(server.pid, "on")
+            server.ask(1000)
+            ctl(server.pid, "off")
+            traced_ns = time.monotonic_ns() - began
+    *periods, whole = (row for row in map(json.loads, hist.result.stdout.splitlines())
+                       if row["name"] == "step")
+    assert (whole["count"], whole["interval_ns"]) == (1000, None)
+    assert sum(row["interval_ns"] for row in periods) <= whole["elapsed_ns"] <= traced_ns
 
 
 @pytest.mark.parametrize("borrowed", ["epoll", "ppoll", "naps", "sigwait", "write", "none"])
@@ -162,6 +192,27 @@ def test_children_are_traced_and_restored():
             assert server.changed_modules(child)
         assert server.changed_modules(child) == []
         assert trace.calls()["work"] == 1
+
+
+@pytest.mark.parametrize("session", [["record"], ["record", "--flight", "1M"], ["top"]])
+def test_older_children_are_named_at_once(session):
+    with serving(build("shifty")) as server:
+        older = [server.ask("fork") for _ in range(10)]
+        with started(PROBEWIRE, *session, "-p", server.pid) as tracer:
+            said = sorted(read_line(tracer.stderr) for _ in range(2))
+            tracer.send_signal(signal.SIGINT)
+            assert "children" not in finish(tracer).stderr
+        named = re.fullmatch(r"probewire: children from before the attach are not traced; "
+                             r"attach to each with -p: (.*) and 2 more\n", said[1])[1].split()
+        assert len(set(named) & set(older)) == 8
+
+
+def test_neither_probewire_nor_a_later_child_passes_for_an_older_one():
+    with serving(build("shifty")) as server, server.attach() as trace:
+        server.ask("fork")
+    assert "children" not in trace.result.stderr
+    said = run("bash", "-c", '"$0" record -p $$ --duration 1ms; true', PROBEWIRE).stderr
+    assert "attached to" in said and "children" not in said
 
 
 def test_the_session_lasts_until_the_last_process_has_gone():
