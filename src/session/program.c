@@ -87,7 +87,7 @@ static void leave_terminal(void)
 			dup2(nowhere, fd);
 }
 
-/* Returns the errno of a failure. Inlined, it could write to the frame that the parent shares. */
+/* Returns the errno of a failure. */
 G_GNUC_NO_INLINE
 static int become_program(const struct program *program, const struct inheritance *inheritance,
                           char **environment)
@@ -105,6 +105,24 @@ static int become_program(const struct program *program, const struct inheritanc
 	return errno;
 }
 
+/*
+ * vfork spares copying our mappings, and we have no handlers that could run in the child. The child
+ * may overwrite any variable of this frame, so the parent must need none.
+ */
+G_GNUC_NO_INLINE
+static pid_t spawn(const struct program *program, const struct inheritance *inheritance,
+                   char **environment, volatile int *cause)
+{
+	pid_t pid = vfork();
+
+	if (pid == 0) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): on Linux, the child may do this */
+		*cause = become_program(program, inheritance, environment);
+		_exit(EXIT_FAILURE);
+	}
+	return pid;
+}
+
 pid_t program_start(const struct program *program, const char *session_variable,
                     const struct inheritance *inheritance, GError **error)
 {
@@ -113,14 +131,8 @@ pid_t program_start(const struct program *program, const char *session_variable,
 	g_autofree char **environment =
 		preload_environment(&preload, g_malloc(preload_size(&preload)));
 	volatile int cause = 0;
-	/* It spares copying our mappings. We have no handlers that could run in the child. */
-	pid_t pid = vfork();
+	pid_t pid = spawn(program, inheritance, environment, &cause);
 
-	if (pid == 0) {
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): on Linux, the child may do this */
-		cause = become_program(program, inheritance, environment);
-		_exit(EXIT_FAILURE);
-	}
 	if (pid < 0) {
 		fail_errno(error, "cannot start a process");
 	} else if (cause) {
