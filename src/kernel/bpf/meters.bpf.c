@@ -126,15 +126,16 @@ INLINE void on_return(struct task_struct *task, uint32_t cookie, uint64_t positi
 INLINE uint64_t hash_text(const char *record, struct meter_field field)
 {
 	uint64_t words[KEY_WORDS] = { 0 }, hash = 0;
-	uint64_t size =
-		field.is_located || field.size >= sizeof(words) ? sizeof(words) : field.size + 1;
+	uint64_t length =
+		field.is_located || field.size >= sizeof(words) ? sizeof(words) - 1 : field.size;
 	uint16_t offset = 0;
 
 	if (field.is_located)
 		bpf_probe_read_kernel(&offset, sizeof(offset), record + field.offset);
 	if (!field.is_located || field.is_relative)
 		offset += field.offset + (field.is_relative ? field.size : 0);
-	bpf_probe_read_kernel_str(words, size, record + offset);
+	/* The bound is for the verifier, and the compiler must not see that it is needless. */
+	bpf_probe_read_kernel_str(words, as_number(length) % sizeof(words) + 1, record + offset);
 	for (int i = 0; i < KEY_WORDS; i++)
 		hash = (hash ^ hash >> 32 ^ words[i]) * HASH_MULTIPLIER;
 	return hash;
