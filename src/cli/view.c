@@ -107,8 +107,8 @@ bool view_finish(struct view *view, uint64_t lost_events, GError **error)
 		return false;
 	mention_damage(view->trace);
 	if (lost_events)
-		say("the recording lost %s, so counts are too low; record with a larger "
-		    "--buffer or with --overflow wait",
+		say("the recording lost %s, so counts are too low; unless a note gives another "
+		    "cause, record with a larger --buffer or with --overflow wait",
 		    format_counted(lost_events, "event").text);
 	return true;
 }
