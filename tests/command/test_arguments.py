@@ -25,8 +25,8 @@ def call(events, name):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("compiler", COMPILERS)
-def test_values_by_the_abi(compiler, level):
-    trace = record_unchanged(build("arguments", compiler, flags=[level]), options=ALL)
+def test_values_by_the_abi(compiler, kind, level):
+    trace = record_unchanged(build("arguments", compiler, kind, [level]), options=ALL)
     trace.check()
     events = trace.replay()
     expected = {
@@ -38,10 +38,18 @@ def test_values_by_the_abi(compiler, level):
         "in_memory": {"before": 1, "w.a": 10, "w.b": 20, "w.c": 30, "after": 3, "return.a": 11,
                       "return.b": 23, "return.c": 32},
         "ignores": {"unused": 11, "used": 21, "return": 21},
+        "first_half": {"p.a": 51, "p.b": 52, "return": 51},
+        "second_half": {"p.a": 61, "p.b": 62, "return": 62},
         "getenv": {"name": "NO_SUCH_VARIABLE", "return": None},
     }
     if (compiler, level) == ("clang", "-O2"):
-        del expected["ignores"]["unused"]  # which is not passed
+        # These are not passed.
+        del expected["ignores"]["unused"]
+        del expected["first_half"]["p.b"], expected["second_half"]["p.a"]
+        if kind == "pg":
+            # Around mcount, clang does not describe all of a struct.
+            shown = call(events, "in_registers")
+            assert shown["m.size"] == 3.5 and shown.items() <= expected.pop("in_registers").items()
     assert {name: call(events, name) for name in expected} == expected
 
     strings = ["hi\033[2J", None, 16, "x" * 256 + "...", "xxx...", "xx"]
@@ -59,8 +67,8 @@ def test_values_by_the_abi(compiler, level):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("compiler", COMPILERS)
-def test_objects(compiler, level):
-    events = record_unchanged(build("objects", compiler, flags=[level]), options=ALL).replay()
+def test_objects(compiler, kind, level):
+    events = record_unchanged(build("objects", compiler, kind, [level]), options=ALL).replay()
     right = "a string too long to be held inline"
     assert call(events, "join") == {"left": "left", "right": right, "view": "view", "n": 1,
                                     "return": f"left{right}v"}

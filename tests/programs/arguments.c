@@ -29,6 +29,10 @@ struct wide {
 	long a, b, c;
 };
 
+struct pair {
+	long a, b;
+};
+
 struct flags {
 	unsigned low : 3;
 	int high : 7;
@@ -66,6 +70,18 @@ KEPT int ignores(int unused, int used)
 	(void)unused;
 	USE(used);
 	return used;
+}
+
+KEPT long first_half(struct pair p)
+{
+	USE(p.a);
+	return p.a;
+}
+
+KEPT long second_half(struct pair p)
+{
+	USE(p.b);
+	return p.b;
 }
 
 /* The compiler drops or folds its first two parameters, and its result. */
@@ -142,6 +158,8 @@ int main(int argc, char **argv)
 	printf("%ld\n", in_memory(1, (struct wide){ 10, 20, 30 }, 2, 3).c);
 	printf("%d\n", ignores(argc + 10, argc + 20));
 	printf("%d\n", foreign(argc + 30, argc + 40) + overwrites(argc + 1, argc + 2));
+	printf("%ld\n", first_half((struct pair){ argc + 50, argc + 51 }));
+	printf("%ld\n", second_half((struct pair){ argc + 60, argc + 61 }));
 	pass_strings();
 	reshaped(argc + 4, 6, argc + 6);
 	reshaped(argc + 4, 6, argc + 7);

@@ -5,10 +5,20 @@
 #include "plan/arguments/prototype.h"
 #include "plan/modules.h"
 
-static enum linkage linkage_of(const struct module_state *state, const struct function *function)
+/* clang's lists of locations start only after a sled or a call of __fentry__. */
+static struct entrance entrance_of(const struct code_map *map, const struct region *region)
 {
-	const struct code_map *map = state->survey->map;
-	const struct region *region = region_at(map, code_map_find(map, function->address));
+	struct entrance entrance = { region->start, region->start };
+	struct instruction next;
+
+	while (region_decode(map, region, entrance.body, &next) &&
+	       (next.is_nop || next.is_entry_mark || code_map_calls_profiler_at(map, next.address)))
+		entrance.body += next.size;
+	return entrance;
+}
+
+static enum linkage linkage_of(const struct region *region)
+{
 	enum linkage linkage = LINKAGE_LOCAL;
 
 	for (uint32_t i = 0; i < region->name_count; i++) {
@@ -43,8 +53,12 @@ static bool find_signature(const struct function *function, const struct value_r
 		return false;
 	if (!state->described)
 		state->described = described_functions_read(state->symbols->debug ?: state->image);
-	return signature_from_dwarf(state->described, function->address,
-	                            linkage_of(state, function), signature);
+
+	const struct code_map *map = state->survey->map;
+	const struct region *region = region_at(map, code_map_find(map, function->address));
+
+	return signature_from_dwarf(state->described, entrance_of(map, region), linkage_of(region),
+	                            signature);
 }
 
 /* Takes the list's type, and `filter`. */

@@ -54,7 +54,7 @@ void described_functions_free(struct described_functions *functions)
 
 struct reading {
 	Dwarf_Die *function;
-	uint64_t entry;
+	struct entrance entrance;
 	bool is_gcc, is_unprototyped;
 	bool keeps_convention;
 	bool needs_lists;   /* a location for the whole function may hold only after the prologue */
@@ -71,7 +71,7 @@ struct location {
 };
 
 /* The first in a list, even if its range is empty: later ones follow assignments. */
-static struct location location_at(Dwarf_Die *parameter, uint64_t entry)
+static struct location location_at(Dwarf_Die *parameter, struct entrance entrance)
 {
 	struct location location = { 0 };
 	Dwarf_Addr base, start, end;
@@ -82,7 +82,9 @@ static struct location location_at(Dwarf_Die *parameter, uint64_t entry)
 	                       &location.count) <= 0)
 		return (struct location){ 0 };
 	location.is_listed = end != (Dwarf_Addr)-1;
-	return !location.is_listed || start == entry ? location : (struct location){ 0 };
+	if (location.is_listed && (start < entrance.start || start > entrance.body))
+		return (struct location){ 0 };
+	return location;
 }
 
 static bool is_register(const Dwarf_Op *op, uint64_t *spot)
@@ -127,17 +129,26 @@ static struct placement placement_of(const struct reading *reading, struct locat
 	return placement;
 }
 
-/* Whether the location shows that the callee expects the argument where the convention puts it. */
-static bool confirms(struct location location, const struct placement *usual)
+static bool mentions(struct location location, uint64_t wanted)
 {
 	uint64_t spot;
 
-	if (!location.count || !usual->count)
-		return false;
-	if (spot_is_on_stack(usual->pieces->spot))
-		return true;
-	return (is_register(location.ops, &spot) || is_based_on_register(location.ops, &spot)) &&
-	       spot == usual->pieces->spot;
+	for (const Dwarf_Op *op = location.ops; op < location.ops + location.count; op++)
+		if ((is_register(op, &spot) || is_based_on_register(op, &spot)) && spot == wanted)
+			return true;
+	return false;
+}
+
+/* The pieces that the callee is seen to expect. Callers may leave out half of a struct, too. */
+static struct placement confirmed(struct location location, const struct placement *usual)
+{
+	struct placement placement = { .is_indirect = usual->is_indirect };
+
+	for (unsigned i = 0; i < usual->count && location.count; i++)
+		if (spot_is_on_stack(usual->pieces[i].spot) ||
+		    mentions(location, usual->pieces[i].spot))
+			placement.pieces[placement.count++] = usual->pieces[i];
+	return placement;
 }
 
 /* As under an attribute of which gcc says nothing: another convention, or an alignment. */
@@ -162,7 +173,7 @@ static bool is_shared(const struct reading *reading, struct location location)
 
 	FOR_EACH_CHILD(other, reading->function)
 	{
-		struct location theirs = location_at(&other, reading->entry);
+		struct location theirs = location_at(&other, reading->entrance);
 
 		holders += dwarf_tag(&other) == DW_TAG_formal_parameter && location.count &&
 		           theirs.count && theirs.ops->atom == location.ops->atom;
@@ -181,7 +192,7 @@ static struct placement place(struct reading *reading, struct location location,
 		reading->needs_lists = true;
 	}
 	if (reading->keeps_convention && usual.count)
-		return reading->passes_unused || confirms(location, &usual) ? usual : nowhere;
+		return reading->passes_unused ? usual : confirmed(location, &usual);
 	if ((reading->needs_lists && !location.is_listed) ||
 	    (!reading->is_gcc && is_shared(reading, location)))
 		return nowhere;
@@ -192,7 +203,7 @@ static void read_parameter(struct reading *reading, Dwarf_Die *parameter)
 {
 	g_autofree char *numbered = g_strdup_printf("arg%u", reading->count++);
 	const char *name = *die_name(parameter) ? die_name(parameter) : numbered;
-	struct location location = location_at(parameter, reading->entry);
+	struct location location = location_at(parameter, reading->entrance);
 	AUTO_SHAPE shape = { 0 };
 	Dwarf_Attribute constant;
 	Dwarf_Word value;
@@ -271,10 +282,11 @@ static struct reading start_reading(Dwarf_Die *function, enum linkage linkage)
 	};
 }
 
-bool signature_from_dwarf(struct described_functions *functions, uint64_t address,
+bool signature_from_dwarf(struct described_functions *functions, struct entrance entrance,
                           enum linkage linkage, struct signature *signature)
 {
-	Dwarf_Die *function = g_hash_table_lookup(functions->by_address, GSIZE_TO_POINTER(address));
+	Dwarf_Die *function =
+		g_hash_table_lookup(functions->by_address, GSIZE_TO_POINTER(entrance.start));
 	AUTO_SHAPE shape = { 0 };
 
 	if (!function)
@@ -282,7 +294,7 @@ bool signature_from_dwarf(struct described_functions *functions, uint64_t addres
 
 	struct reading reading = start_reading(function, linkage);
 
-	reading.entry = address;
+	reading.entrance = entrance;
 	reading.arguments = &signature->arguments;
 	shape_of_owner(function, &shape);
 

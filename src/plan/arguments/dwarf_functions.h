@@ -17,6 +17,11 @@ enum linkage {
 	LINKAGE_CLONE,
 };
 
-/* Adds to `signature`. False if no function is described as starting at `address`. */
-bool signature_from_dwarf(struct described_functions *functions, uint64_t address,
+/* From `start` up to `body`, no instruction changes an argument. */
+struct entrance {
+	uint64_t start, body;
+};
+
+/* Adds to `signature`. False if no function is described as starting there. */
+bool signature_from_dwarf(struct described_functions *functions, struct entrance entrance,
                           enum linkage linkage, struct signature *signature);
