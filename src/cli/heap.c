@@ -71,6 +71,15 @@ static bool check_pool(const struct trace *trace, struct heap_query *query, GErr
 	            trace->path, query->pool, trace->heap.has_kernel ? "cache" : "kind");
 }
 
+static bool check_table(const struct trace *trace, enum heap_table table, GError **error)
+{
+	return (table != HEAP_BY_CACHE && table != HEAP_BY_GFP) || trace->heap.has_kernel ||
+	       fail(error, ERROR_FAILED,
+	            "--by %s is for the kernel's allocations, and %s has none; record with "
+	            "--kernel --heap",
+	            table == HEAP_BY_GFP ? "gfp" : "cache", trace->path);
+}
+
 static int run_heap(const struct command *command, char **words, GError **error)
 {
 	AUTO(view) view = view_new();
@@ -113,7 +122,8 @@ static int run_heap(const struct command *command, char **words, GError **error)
 	if (!view_parse_and_open(view, options, words, error))
 		return EXIT_FAILURE;
 	query.kind = kind == UNCHOSEN ? KIND_USUAL : KIND_HEAP + kind;
-	if (!check_pool(view->trace, &query, error))
+	if (!check_table(view->trace, report.table, error) ||
+	    !check_pool(view->trace, &query, error))
 		return EXIT_FAILURE;
 
 	g_auto(GStrv) patterns = query.suppressions = load_suppressions(files, error);

@@ -243,6 +243,8 @@ def test_refusals_name_the_remedy():
     trace = story("none")
     assert "--heap" in probewire("heap", record("true").path, status=1).stderr
     assert "--by kind" in probewire("heap", trace.path, "--pool", "x", status=1).stderr
+    for table in ["cache", "gfp"]:
+        assert "--kernel" in probewire("heap", trace.path, "--by", table, status=1).stderr
     Path("wrong").write_text("fun:x\n")
     assert "wrong:1" in probewire("heap", trace.path, "--suppressions", "wrong", status=1).stderr
 
