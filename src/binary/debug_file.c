@@ -15,32 +15,40 @@ enum {
 	MAX_UNPACKED_SIZE = 256 << 20
 };
 
+static bool has_build_id(const struct image *image, const char *id)
+{
+	const void *bytes;
+	/* The files that dwz writes have no program headers, so theirs is only in a section. */
+	ssize_t size = image->segments->len ? 0 : dwelf_elf_gnu_build_id(image->elf, &bytes);
+	g_autofree char *in_section = size > 0 ? build_id_text(bytes_of(bytes, size)) : NULL;
+
+	return g_str_equal(in_section ?: image->build_id, id);
+}
+
 /* Without a build id, only the checksum in the debug link ties the two files together. */
-static struct image *open_if_matching(const struct image *image, const char *path, uint32_t crc)
+static struct image *open_if_matching(const char *id, const char *path, uint32_t crc)
 {
 	AUTO(image) debug = image_open(path, path, IMAGE_MAPPED, NULL);
 
-	if (!debug || strcmp(debug->build_id, image->build_id) != 0)
+	if (!debug || !has_build_id(debug, id))
 		return NULL;
 
 	gsize size;
 	const uint8_t *data = g_bytes_get_data(debug->contents, &size);
 
-	if (!*image->build_id && lzma_crc32(data, size, 0) != crc)
+	if (!*id && lzma_crc32(data, size, 0) != crc)
 		return NULL;
 	return g_steal_pointer(&debug);
 }
 
-static struct image *find_by_build_id(const struct image *image)
+static struct image *find_by_build_id(const char *id)
 {
-	const char *id = image->build_id;
-
 	if (!*id)
 		return NULL;
 
 	g_autofree char *path = g_strdup_printf(DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2);
 
-	return open_if_matching(image, path, 0);
+	return open_if_matching(id, path, 0);
 }
 
 static struct image *find_by_link(const struct image *image)
@@ -61,17 +69,17 @@ static struct image *find_by_link(const struct image *image)
 			g_build_filename(places[i][0], folder, places[i][1], name, NULL);
 
 		if (g_strcmp0(path, real) != 0)
-			debug = open_if_matching(image, path, crc);
+			debug = open_if_matching(image->build_id, path, crc);
 	}
 	return debug;
 }
 
 /* Loaded on demand: with libcurl it brings thirty libraries that most runs have no use for. */
-static struct image *find_by_server(const struct image *image)
+static struct image *find_by_server(const char *id)
 {
 	const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
 
-	if (!servers || !servers[strspn(servers, " ")] || !*image->build_id)
+	if (!servers || !servers[strspn(servers, " ")] || !*id)
 		return NULL;
 
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
@@ -82,15 +90,25 @@ static struct image *find_by_server(const struct image *image)
 
 	g_autofree char *path = NULL;
 	AUTO_FD int fd = LOOK_UP(library, debuginfod_find_debuginfo)(
-		client, (const unsigned char *)image->build_id, 0, &path);
+		client, (const unsigned char *)id, 0, &path);
 
 	LOOK_UP(library, debuginfod_end)(client);
-	return fd < 0 ? NULL : open_if_matching(image, path, 0);
+	return fd < 0 ? NULL : open_if_matching(id, path, 0);
 }
 
 struct image *debug_file_find(const struct image *image)
 {
-	return find_by_build_id(image) ?: find_by_link(image) ?: find_by_server(image);
+	return find_by_build_id(image->build_id) ?: find_by_link(image) ?: find_by_server(image->build_id);
+}
+
+struct image *debug_file_find_shared(const struct image *image, const char *name, struct bytes id)
+{
+	g_autofree char *text = build_id_text(id);
+	g_autofree char *real = realpath(image->path, NULL);
+	g_autofree char *folder = g_path_get_dirname(real ?: image->path);
+	g_autofree char *path = g_build_filename(*name == '/' ? "/" : folder, name, NULL);
+
+	return find_by_build_id(text) ?: open_if_matching(text, path, 0) ?: find_by_server(text);
 }
 
 struct image *debug_file_unpack(const struct image *image)

@@ -9,5 +9,8 @@
  */
 struct image *debug_file_find(const struct image *image);
 
+/* The file to which dwz moved what `image` shares with others; its link has `name` and `id`. */
+struct image *debug_file_find_shared(const struct image *image, const char *name, struct bytes id);
+
 /* The symbols packed into the image's own .gnu_debugdata (MiniDebugInfo), or NULL. */
 struct image *debug_file_unpack(const struct image *image);

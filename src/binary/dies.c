@@ -1,6 +1,40 @@
 #include "binary/dies.h"
 
-#include <glib.h>
+#include <elfutils/libdwelf.h>
+
+#include "binary/debug_file.h"
+
+struct debug_info debug_info_open(const struct image *image)
+{
+	struct debug_info info = { .dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL) };
+	const char *name;
+	const void *id;
+	ssize_t id_size = info.dwarf ? dwelf_dwarf_gnu_debugaltlink(info.dwarf, &name, &id) : 0;
+
+	if (id_size <= 0)
+		return info;
+	/* libdw does not know where an image came from, so it cannot look beside it. */
+	info.shared_file = debug_file_find_shared(image, name, bytes_of(id, id_size));
+
+	Dwarf *shared = info.shared_file
+	                        ? dwarf_begin_elf(info.shared_file->elf, DWARF_C_READ, NULL)
+	                        : NULL;
+
+	if (shared)
+		dwarf_setalt(info.dwarf, shared);
+	else
+		debug_info_close(&info);
+	info.shared = shared;
+	return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+	dwarf_end(info->dwarf);
+	dwarf_end(info->shared);
+	image_free(info->shared_file);
+	*info = (struct debug_info){ 0 };
+}
 
 bool unit_next(Dwarf *dwarf, struct unit *unit)
 {
@@ -14,7 +48,8 @@ bool unit_next(Dwarf *dwarf, struct unit *unit)
 	return true;
 }
 
-static void visit_below(Dwarf_Die *parent, unsigned depth, scope_visitor *visit, void *data)
+static void visit_below(Dwarf_Die *parent, unsigned depth, bool wants_inlined,
+                        const struct scope_visitor *visitor, void *data)
 {
 	Dwarf_Die die;
 
@@ -24,15 +59,26 @@ static void visit_below(Dwarf_Die *parent, unsigned depth, scope_visitor *visit,
 	{
 		int tag = dwarf_tag(&die);
 
-		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
-			visit(&die, tag == DW_TAG_inlined_subroutine, data);
-		visit_below(&die, depth + 1, visit, data);
+		if (tag == DW_TAG_inlined_subroutine && wants_inlined)
+			visitor->inlined(&die, data);
+		visit_below(&die, depth + 1,
+		            tag == DW_TAG_subprogram ? visitor->function(&die, data)
+		                                     : wants_inlined,
+		            visitor, data);
 	}
 }
 
-void unit_visit_scopes(struct unit *unit, scope_visitor *visit, void *data)
+void unit_visit_scopes(struct unit *unit, const struct scope_visitor *visitor, void *data)
 {
-	visit_below(&unit->contents, 0, visit, data);
+	visit_below(&unit->contents, 0, false, visitor, data);
+}
+
+/* The first range holds the entry, and any other a cold part. Linkers write 0 or 1 for none. */
+Dwarf_Addr die_entry(Dwarf_Die *function)
+{
+	Dwarf_Addr base, start, end;
+
+	return dwarf_ranges(function, 0, &base, &start, &end) > 0 && start > 1 ? start : 0;
 }
 
 static const char *text_of(Dwarf_Die *die, unsigned name)

@@ -52,6 +52,15 @@ static bool add_segment(struct image *image, const GElf_Phdr *header)
 	return true;
 }
 
+char *build_id_text(struct bytes id)
+{
+	GString *hex = g_string_new(NULL);
+
+	while (bytes_left(&id))
+		g_string_append_printf(hex, "%02x", (unsigned)take_uint(&id, 1));
+	return g_string_free(hex, FALSE);
+}
+
 static void find_build_id(struct image *image, struct bytes notes, uint64_t alignment)
 {
 	uint64_t mask = alignment == 8 ? 7 : 3;
@@ -65,13 +74,8 @@ static void find_build_id(struct image *image, struct bytes notes, uint64_t alig
 		struct bytes id = take_bytes(&notes, size);
 
 		if (!notes.overrun && type == NT_GNU_BUILD_ID &&
-		    g_strcmp0(terminated(name), ELF_NOTE_GNU) == 0) {
-			GString *hex = g_string_new(NULL);
-
-			while (bytes_left(&id))
-				g_string_append_printf(hex, "%02x", (unsigned)take_uint(&id, 1));
-			image->build_id = g_string_free(hex, FALSE);
-		}
+		    g_strcmp0(terminated(name), ELF_NOTE_GNU) == 0)
+			image->build_id = build_id_text(id);
 		take_bytes(&notes, -size & mask);
 	}
 }

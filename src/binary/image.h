@@ -47,6 +47,9 @@ void image_free(struct image *image);
 
 DEFINE_AUTO(image)
 
+/* A new string, in hex. */
+char *build_id_text(struct bytes id);
+
 const struct segment *image_segment(const struct image *image, uint64_t address);
 
 /* From `address` to the end of its segment; empty and overrun if it is in none. */

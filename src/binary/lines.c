@@ -23,7 +23,20 @@ static void find_held(const struct search *search, Dwarf_Die *die, GArray *held)
 			g_array_append_val(held, i);
 }
 
-static void note_scope(Dwarf_Die *die, bool is_inlined, void *data)
+static bool note_function(Dwarf_Die *die, void *data)
+{
+	const struct search *search = data;
+	g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(size_t));
+
+	if (die_entry(die))
+		find_held(search, die, held);
+	/* The linker points every copy of a merged function at the same code. */
+	for (guint i = 0; i < held->len; i++)
+		g_clear_pointer(&search->inlined[g_array_index(held, size_t, i)], g_array_unref);
+	return held->len > 0;
+}
+
+static void note_inlined(Dwarf_Die *die, void *data)
 {
 	const struct search *search = data;
 	g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -34,10 +47,7 @@ static void note_scope(Dwarf_Die *die, bool is_inlined, void *data)
 
 		if (!*calls)
 			*calls = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-		/* The linker points every copy of a merged function at the same code. */
-		if (!is_inlined)
-			g_array_set_size(*calls, 0);
-		else if ((*calls)->len < DIE_MAX_NESTING)
+		if ((*calls)->len < DIE_MAX_NESTING)
 			g_array_append_vals(*calls, die, 1);
 	}
 }
@@ -66,11 +76,12 @@ static void visit_address(const struct search *search, Dwarf_Die *unit, size_t i
 void lines_visit(const struct image *image, const uint64_t *addresses, size_t count,
                  frame_visitor *visit, void *data)
 {
+	static const struct scope_visitor visitor = { note_function, note_inlined };
 	struct search search = { addresses, count, g_new0(GArray *, count), g_new0(bool, count) };
-	Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	struct debug_info info = debug_info_open(image);
 	struct unit unit = { 0 };
 
-	while (unit_next(dwarf, &unit)) {
+	while (unit_next(info.dwarf, &unit)) {
 		g_autoptr(GArray) held = g_array_new(FALSE, FALSE, sizeof(size_t));
 		bool is_read = false;
 
@@ -81,12 +92,12 @@ void lines_visit(const struct image *image, const uint64_t *addresses, size_t co
 			if (search.is_done[index])
 				continue;
 			if (!is_read)
-				unit_visit_scopes(&unit, note_scope, &search);
+				unit_visit_scopes(&unit, &visitor, &search);
 			is_read = search.is_done[index] = true;
 			visit_address(&search, &unit.head, index, visit, data);
 		}
 	}
-	dwarf_end(dwarf);
+	debug_info_close(&info);
 	for (size_t i = 0; i < count; i++)
 		g_clear_pointer(&search.inlined[i], g_array_unref);
 	g_free(search.inlined);

@@ -11,6 +11,7 @@ enum {
 struct sources {
 	GHashTable *all; /* a set: each unit describes a header's function anew */
 	GHashTable *by_address;
+	GHashTable *displaced; /* by name: those whose code the linker discarded or merged */
 	GPtrArray *inlined;
 	GStringChunk *strings;
 };
@@ -70,17 +71,29 @@ static struct source *source_of(struct walk *walk, Dwarf_Die origin)
 	return source;
 }
 
-static void add_function(struct walk *walk, Dwarf_Die *die)
+/* Many units may describe one function of a header, but its inlined calls count once. */
+static bool add_function(Dwarf_Die *die, void *data)
 {
-	Dwarf_Addr base, start, end;
+	struct walk *walk = data;
+	Dwarf_Addr entry = die_entry(die), base, start, end;
 
+	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+		return false;
+
+	struct source *source = source_of(walk, *die);
+
+	if (!entry || sources_at(walk->sources, entry)) {
+		g_hash_table_insert(walk->sources->displaced, (char *)source->name, source);
+		return false;
+	}
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		g_hash_table_insert(walk->sources->by_address, GSIZE_TO_POINTER(start),
-		                    source_of(walk, *die));
+		g_hash_table_insert(walk->sources->by_address, GSIZE_TO_POINTER(start), source);
+	return true;
 }
 
-static void add_inlined(struct walk *walk, Dwarf_Die *die)
+static void add_inlined(Dwarf_Die *die, void *data)
 {
+	struct walk *walk = data;
 	struct source *source = source_of(walk, *die);
 
 	/*
@@ -95,31 +108,25 @@ static void add_inlined(struct walk *walk, Dwarf_Die *die)
 		g_ptr_array_add(walk->sources->inlined, source);
 }
 
-static void add_scope(Dwarf_Die *die, bool is_inlined, void *walk)
-{
-	if (is_inlined)
-		add_inlined(walk, die);
-	else
-		add_function(walk, die);
-}
-
 struct sources *sources_read(const struct image *image)
 {
+	static const struct scope_visitor visitor = { add_function, add_inlined };
 	struct sources *sources = g_new(struct sources, 1);
 	g_autoptr(GHashTable) by_origin = g_hash_table_new(NULL, NULL);
 	struct walk walk = { sources, by_origin };
-	Dwarf *dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	struct debug_info info = debug_info_open(image);
 	struct unit unit = { 0 };
 
 	*sources = (struct sources){
 		.all = g_hash_table_new_full(source_hash, source_equal, g_free, NULL),
 		.by_address = g_hash_table_new(NULL, NULL),
+		.displaced = g_hash_table_new(g_str_hash, g_str_equal),
 		.inlined = g_ptr_array_new(),
 		.strings = g_string_chunk_new(4096),
 	};
-	while (unit_next(dwarf, &unit))
-		unit_visit_scopes(&unit, add_scope, &walk);
-	dwarf_end(dwarf);
+	while (unit_next(info.dwarf, &unit))
+		unit_visit_scopes(&unit, &visitor, &walk);
+	debug_info_close(&info);
 	return sources;
 }
 
@@ -127,6 +134,7 @@ void sources_free(struct sources *sources)
 {
 	g_hash_table_unref(sources->all);
 	g_hash_table_unref(sources->by_address);
+	g_hash_table_unref(sources->displaced);
 	g_ptr_array_unref(sources->inlined);
 	g_string_chunk_free(sources->strings);
 	g_free(sources);
@@ -135,6 +143,16 @@ void sources_free(struct sources *sources)
 const struct source *sources_at(const struct sources *sources, uint64_t address)
 {
 	return g_hash_table_lookup(sources->by_address, GSIZE_TO_POINTER(address));
+}
+
+const struct source *sources_folded(const struct sources *sources, uint64_t address,
+                                    const char *symbol)
+{
+	const struct source *kept = sources_at(sources, address);
+
+	return kept && !g_str_equal(kept->name, symbol)
+	               ? g_hash_table_lookup(sources->displaced, symbol)
+	               : NULL;
 }
 
 GPtrArray *sources_inlined(const struct sources *sources)

@@ -19,5 +19,9 @@ void sources_free(struct sources *sources);
 /* The function whose code starts at `address`, or NULL. */
 const struct source *sources_at(const struct sources *sources, uint64_t address);
 
+/* The function `symbol`, if the linker has folded it into another at `address`; or NULL. */
+const struct source *sources_folded(const struct sources *sources, uint64_t address,
+                                    const char *symbol);
+
 /* Every function that is inlined somewhere, as struct source *. */
 GPtrArray *sources_inlined(const struct sources *sources);

@@ -243,9 +243,13 @@ const struct function *planner_function(struct planner *planner, uint64_t id)
 struct function_source planner_source(const struct function *function)
 {
 	struct module_state *state = state_of(function->module);
-	const struct source *source = state->symbols && function->address
-	                                      ? sources_at(module_sources(state), function->address)
-	                                      : NULL;
+
+	if (!state->symbols || !function->address)
+		return (struct function_source){ 0 };
+
+	const struct sources *sources = module_sources(state);
+	const struct source *source = sources_folded(sources, function->address, function->symbol)
+	                                      ?: sources_at(sources, function->address);
 
 	if (!source)
 		return (struct function_source){ 0 };

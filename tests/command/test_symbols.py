@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import HAZARDS, build, find_source, probewire, probewire_json, record, run
+from harness import COMPILERS, HAZARDS, build, find_source, probewire, probewire_json, record, run
 
 
 def rows_of(program, *options):
@@ -113,6 +113,53 @@ def test_source_line_and_inlined_places(compiler, flags):
     line = find_source("clones").read_text().splitlines()[row["line"] - 1]
     assert (row["file"], row["inlined"]) == (str(find_source("clones")), 2)
     assert "int sometimes_inlined(int x)" in line
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_calls_inlined_in_discarded_code_do_not_count(compiler, linker):
+    Path("both.h").write_text("""
+        __attribute__((always_inline)) inline int tiny(int x) { asm("" : "+r"(x)); return x; }
+        __attribute__((noinline)) inline int in_both(int x) { return tiny(x) * 3; }""")
+    Path("a.cc").write_text("""#include "both.h"
+        int other(int x);
+        int unused(int x) { return tiny(x); }
+        int main(int n, char **) { return in_both(n) + other(n); }""")
+    Path("b.cc").write_text('#include "both.h"\nint other(int x) { return in_both(x) + 1; }')
+    run(COMPILERS[compiler], "-O2", "-g", "-ffunction-sections", "-Wl,--gc-sections",
+        f"-fuse-ld={linker}", "a.cc", "b.cc")
+    assert "inlined it, at 1 place" in probewire("list", "-f", "tiny", "-f", "main", "a.out").stderr
+
+
+def test_folded_functions_keep_their_own_lines_and_lend_no_types(compiler):
+    Path("folded.c").write_text(
+        "__attribute__((noinline)) int first(int count) { return count * 77777 + 7; }\n"
+        "__attribute__((noinline)) unsigned second(unsigned mask) { return mask * 77777 + 7; }\n"
+        "int main(int n, char **words) { return first(-n) + second(-2 * n) == 0; }")
+    run(compiler, "-O1", "-g", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all", "folded.c")
+    for line, name in enumerate(["first", "second"], 1):
+        trace = record("./a.out", options=["-f", name, "--args", name])
+        assert trace.functions()[name]["line"] == line
+        assert [event["fields"] for event in trace.replay()] == [{}] * 4
+
+
+def test_what_dwz_has_moved_to_a_shared_file():
+    def found():
+        row, = rows_of("bin/one", "-f", "sometimes_inlined")
+        events = record("bin/one", options=["-f", "other_twin", "--args", "other_twin"]).replay()
+        return row["file"], row["inlined"], events[0]["fields"]
+
+    def share(*flags):
+        for copy in ["one", "two"]:
+            shutil.copy(build_clones("gcc", *flags), Path("bin", copy))
+        run("dwz", "-m", "shared", "one", "two", cwd="bin")
+
+    Path("bin").mkdir()
+    share("-gdwarf-4")
+    stale = Path("bin/shared").read_bytes()
+    share()
+    assert found() == (str(find_source("clones")), 2, {"x": 0})
+    Path("bin/shared").write_bytes(stale)
+    assert found() == (None, None, {})
 
 
 def test_inlining_is_reported_for_a_function_that_was_asked_for(compiler):

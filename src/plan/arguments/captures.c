@@ -32,6 +32,15 @@ static enum linkage linkage_of(const struct region *region)
 	return region->name_count ? linkage : LINKAGE_CLONE;
 }
 
+/* Its callers then mean different functions, with different types. */
+static bool is_folded(struct module_state *state, const struct region *region)
+{
+	for (uint32_t i = 0; region->name_count > 1 && i < region->name_count; i++)
+		if (sources_folded(module_sources(state), region->start, region->names[i].name))
+			return true;
+	return false;
+}
+
 static bool is_c_library(const struct module *module)
 {
 	return g_str_has_prefix(module->name, "libc.so") ||
@@ -57,7 +66,8 @@ static bool find_signature(const struct function *function, const struct value_r
 	const struct code_map *map = state->survey->map;
 	const struct region *region = region_at(map, code_map_find(map, function->address));
 
-	return signature_from_dwarf(state->described, entrance_of(map, region), linkage_of(region),
+	return !is_folded(state, region) &&
+	       signature_from_dwarf(state->described, entrance_of(map, region), linkage_of(region),
 	                            signature);
 }
 

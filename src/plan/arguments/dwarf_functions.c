@@ -13,42 +13,43 @@ enum {
 };
 
 struct described_functions {
-	Dwarf *dwarf;
+	struct debug_info info;
 	GHashTable *by_address; /* to a Dwarf_Die */
 };
 
-static void index_function(Dwarf_Die *die, bool is_inlined, void *by_address)
+static bool index_function(Dwarf_Die *die, void *by_address)
 {
-	Dwarf_Addr base, start, end;
+	Dwarf_Addr start = die_entry(die);
 	void *first;
 
-	/* A function's first range holds its entry, and any other its cold part. */
-	if (is_inlined || dwarf_ranges(die, 0, &base, &start, &end) <= 0)
-		return;
+	if (!start)
+		return false;
 	/* The linker may have folded several into one, which is then none of them. */
 	if (!g_hash_table_lookup_extended(by_address, GSIZE_TO_POINTER(start), NULL, &first))
 		g_hash_table_insert(by_address, GSIZE_TO_POINTER(start),
 		                    g_memdup2(die, sizeof(*die)));
 	else if (first && !g_str_equal(die_name(first), die_name(die)))
 		g_hash_table_insert(by_address, GSIZE_TO_POINTER(start), NULL);
+	return false;
 }
 
 struct described_functions *described_functions_read(const struct image *image)
 {
+	static const struct scope_visitor visitor = { .function = index_function };
 	struct described_functions *functions = g_new(struct described_functions, 1);
-	Dwarf *dwarf = functions->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
 	struct unit unit = { 0 };
 
+	functions->info = debug_info_open(image);
 	functions->by_address = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	while (unit_next(dwarf, &unit))
-		unit_visit_scopes(&unit, index_function, functions->by_address);
+	while (unit_next(functions->info.dwarf, &unit))
+		unit_visit_scopes(&unit, &visitor, functions->by_address);
 	return functions;
 }
 
 void described_functions_free(struct described_functions *functions)
 {
 	g_hash_table_unref(functions->by_address);
-	dwarf_end(functions->dwarf);
+	debug_info_close(&functions->info);
 	g_free(functions);
 }
 
