@@ -77,6 +77,31 @@ def test_objects(compiler, kind, level):
     assert fields(events, "thrower", "exit") == [{}, {"return": 5}]
 
 
+@pytest.mark.parametrize("flags", [["gcc"], ["gcc", "-flto"], ["gcc", "-gstrict-dwarf"], ["clang"]],
+                         ids=str)
+def test_what_is_assigned_at_once_is_not_taken_for_the_argument(flags):
+    Path("assigns.c").write_text("""
+        #define LOCAL static __attribute__((noinline)) void
+        struct pair { long a, b; };
+        volatile long sink, one = 1;
+        LOCAL adds(long n, long v) { n++; sink = n; sink = v; }
+        LOCAL sets(long n, long v) { n = 7; sink = n; sink = v; }
+        LOCAL copies(long n, long v) { n = v; sink = n; }
+        LOCAL fills(struct pair p, long v) { p.b = v; sink = p.a; sink = p.b; }
+        LOCAL reads(long n, long v) { sink = n; sink = v; }
+        int main(void) {
+            adds(10, one), sets(one + 9, one), copies(one + 9, one), reads(10, one);
+            fills((struct pair){ one + 19, one + 29 }, one);
+        }""")
+    run(*flags, "-O2", "-g", "assigns.c")
+    events = record("./a.out", options=ALL).replay()
+    for name in ["adds", "sets", "copies", "fills", "reads"]:
+        assert call(events, name).items() <= {"n": 10, "v": 1, "p.a": 20, "p.b": 30}.items(), name
+    assert call(events, "adds")["v"] == 1
+    if flags == ["gcc"]:
+        assert call(events, "reads") == {"n": 10, "v": 1}
+
+
 def test_text():
     trace = record(build("arguments"), options=[*ALL, "--no-waits"])
     text = probewire("replay", trace.path).stdout

@@ -60,6 +60,7 @@ struct reading {
 	bool keeps_convention;
 	bool needs_lists;   /* a location for the whole function may hold only after the prologue */
 	bool passes_unused; /* callers pass every argument */
+	bool has_true_constants; /* they are what was passed, not what was then assigned */
 	struct passing passing;
 	unsigned count;
 	struct field_list *arguments;
@@ -166,18 +167,22 @@ static bool contradicts(struct location location, const struct placement *usual)
 	       spot != usual->pieces->spot;
 }
 
-/* After `a = b` at the very start, LLVM places both where b arrives. */
-static bool is_shared(const struct reading *reading, struct location location)
+/* After `a = b` at the very start, LLVM and link-time gcc place both where b arrives. */
+static bool is_shared(const struct reading *reading, uint64_t spot)
 {
 	unsigned holders = 0;
 	Dwarf_Die other;
 
 	FOR_EACH_CHILD(other, reading->function)
 	{
-		struct location theirs = location_at(&other, reading->entrance);
+		if (dwarf_tag(&other) != DW_TAG_formal_parameter)
+			continue;
 
-		holders += dwarf_tag(&other) == DW_TAG_formal_parameter && location.count &&
-		           theirs.count && theirs.ops->atom == location.ops->atom;
+		struct placement theirs =
+			placement_of(reading, location_at(&other, reading->entrance), 0);
+
+		for (unsigned i = 0; i < theirs.count; i++)
+			holders += theirs.pieces[i].spot == spot;
 	}
 	return holders > 1;
 }
@@ -194,10 +199,15 @@ static struct placement place(struct reading *reading, struct location location,
 	}
 	if (reading->keeps_convention && usual.count)
 		return reading->passes_unused ? usual : confirmed(location, &usual);
-	if ((reading->needs_lists && !location.is_listed) ||
-	    (!reading->is_gcc && is_shared(reading, location)))
+	if (reading->needs_lists && !location.is_listed)
 		return nowhere;
-	return placement_of(reading, location, layout->size);
+
+	struct placement described = placement_of(reading, location, layout->size);
+
+	for (unsigned i = 0; i < described.count; i++)
+		if (is_shared(reading, described.pieces[i].spot))
+			return nowhere;
+	return described;
 }
 
 static void read_parameter(struct reading *reading, Dwarf_Die *parameter)
@@ -220,7 +230,8 @@ static void read_parameter(struct reading *reading, Dwarf_Die *parameter)
 		return;
 	if (placement.count)
 		field_list_add(reading->arguments, name, &shape, &placement);
-	else if (reading->is_gcc && dwarf_attr(parameter, DW_AT_const_value, &constant) &&
+	else if (reading->has_true_constants &&
+	         dwarf_attr(parameter, DW_AT_const_value, &constant) &&
 	         dwarf_formudata(&constant, &value) == 0)
 		field_list_add_constant(reading->arguments, name, &shape, value);
 }
@@ -257,6 +268,13 @@ static bool is_optimised(Dwarf_Die *function)
 	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
 }
 
+/* Location views keep a value that no instruction sees. At link time gcc loses it all the same. */
+static bool keeps_first_values(const char *producer)
+{
+	return !g_str_has_prefix(producer, "GNU GIMPLE") && !strstr(producer, " -gstrict-dwarf") &&
+	       !strstr(producer, " -gno-variable-location-views");
+}
+
 static struct reading start_reading(Dwarf_Die *function, enum linkage linkage)
 {
 	Dwarf_Attribute attribute;
@@ -265,8 +283,8 @@ static struct reading start_reading(Dwarf_Die *function, enum linkage linkage)
 	dwarf_diecu(function, &unit, NULL, NULL);
 
 	const char *producer =
-		dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_producer, &attribute));
-	bool is_gcc = g_str_has_prefix(producer ?: "", "GNU ");
+		dwarf_formstring(dwarf_attr_integrate(&unit, DW_AT_producer, &attribute)) ?: "";
+	bool is_gcc = g_str_has_prefix(producer, "GNU ");
 	bool is_untouched = is_gcc || !is_optimised(function);
 	int language = dwarf_srclang(&unit);
 
@@ -280,6 +298,7 @@ static struct reading start_reading(Dwarf_Die *function, enum linkage linkage)
 			die_number(function, DW_AT_calling_convention) <= DW_CC_normal &&
 			linkage <= (is_untouched ? LINKAGE_LOCAL : LINKAGE_GLOBAL),
 		.passes_unused = is_untouched,
+		.has_true_constants = is_gcc && keeps_first_values(producer),
 	};
 }
 
