@@ -151,7 +151,7 @@ def test_nearly_all_of_a_real_program_is_timed(program):
         pytest.skip(f"{program} is not installed")
     rows = probewire_json("list", "--lib", "libsqlite3*", program)["functions"]
     # One that is shorter than a jump needs padding nearby, which code built for size lacks.
-    roomy = [row for row in rows if row["timed"] or row["size"] >= 5]
+    roomy = [row for row in rows if row["timed"] or row["size"] not in range(5)]
     assert len(roomy) > max(2000, 0.95 * len(rows))
     assert sum(row["timed"] for row in roomy) >= 0.99 * len(roomy)
     assert all(row["timed"] or row["reason"] for row in rows)
