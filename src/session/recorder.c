@@ -4,7 +4,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/lock.h"
 #include "base/message.h"
+#include "plan/replanning.h"
 #include "session/attach/join.h"
 #include "session/attach/watch.h"
 #include "session/live.h"
@@ -178,6 +180,18 @@ static void wait_and_act(struct recorder *recorder)
 	                     !recorder->is_tracing;
 }
 
+static void doubt_filter(struct session *session)
+{
+	LOCKED(&session->planning);
+	const struct selection *selection = planner_selection(session->planner);
+	g_autofree char *miss = selection->is_paused || selection->kernel
+	                                ? NULL
+	                                : planner_first_miss(session->planner);
+
+	if (miss)
+		say("so far, %s", miss);
+}
+
 static bool attach(struct recorder *recorder)
 {
 	const struct recorder_setup *setup = recorder->setup;
@@ -202,6 +216,7 @@ static bool attach(struct recorder *recorder)
 		say("attached to %s (%d); Ctrl-C detaches", name ?: "?", session->attached);
 		/* The user would otherwise wait for calls that cannot come. */
 		session_say_notes(session);
+		doubt_filter(session);
 	}
 	return true;
 }

@@ -207,6 +207,16 @@ def test_older_children_are_named_at_once(session):
         assert len(set(named) & set(older)) == 8
 
 
+def test_a_mistyped_filter_is_told_at_once():
+    with serving(build("stepper")) as server:
+        with server.attach("-f", "step", "-f", "sevre") as trace:
+            assert re.search("so far, -f 'sevre'.*'serve'", read_line(trace.command.stderr))
+        for options in ["-f", "step"], ["-f", "step", "--paused"], ["-f", "strtol"]:
+            with server.attach(*options) as trace:
+                pass
+            assert "so far" not in trace.result.stderr
+
+
 def test_neither_probewire_nor_a_later_child_passes_for_an_older_one():
     with serving(build("shifty")) as server, server.attach() as trace:
         server.ask("fork")
