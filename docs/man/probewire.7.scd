@@ -63,7 +63,9 @@ A site that is off is one nop. One that is on costs:
 	A security policy forbids changing code, or *membarrier*(2).
 
 *EBUSY*
-	A debugger or another tracer has changed a site.
+	A debugger or another tracer has changed a site. Or a function is being
+	recorded, its sled crosses a boundary of 16 bytes, and the process has had
+	a second thread.
 
 A failure while a module is loaded has no caller, and goes to standard error.
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 
 #include "library/error.h"
 #include "library/lock.h"
@@ -111,6 +112,12 @@ int function_divert(struct function *function, uint8_t *site, uintptr_t body, co
 	return error;
 }
 
+/* Done in steps, it would let other threads' calls pass the recorder by. */
+static bool can_swap_jumps(const uint8_t *sled)
+{
+	return patch_is_atomic(sled) || __libc_single_threaded;
+}
+
 static int switch_on(struct function *function, const char *name)
 {
 	uint8_t *sled = arch_sled_of(function->address);
@@ -122,8 +129,10 @@ static int switch_on(struct function *function, const char *name)
 		                    "%s has no sled; build it with "
 		                    "-fpatchable-function-entry=5",
 		                    name);
-	if (!arch_is_sled(sled) && !patch_is_atomic(sled))
-		return library_fail(EBUSY, "%s is being recorded; leave it out with --notrace",
+	if (!arch_is_sled(sled) && !can_swap_jumps(sled))
+		return library_fail(EBUSY,
+		                    "%s is being recorded; probe it before starting threads, or "
+		                    "leave it out with --notrace",
 		                    name);
 	return function_divert(function, sled, body_of(sled), name);
 }
@@ -137,7 +146,8 @@ static void switch_off_if_idle(const struct function *function)
 	uint8_t *sled = arch_sled_of(function->address), jump[ARCH_JUMP_SIZE];
 
 	arch_write_jump(jump, (uintptr_t)sled, (uintptr_t)function->stub);
-	patch_switch(sled, jump, function->original);
+	if (arch_is_sled(function->original) || can_swap_jumps(sled))
+		patch_switch(sled, jump, function->original);
 }
 
 static int add_probes(struct function *function, any_function *on_entry, any_function *on_return,

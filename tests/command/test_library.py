@@ -28,6 +28,16 @@ def test_probes_and_the_recorder_share_a_tracepoint(probes):
     assert events(trace) == [("test:step", {"number": 1, "who": "thread"})]
 
 
+@pytest.mark.parametrize("offset", [11, 12, 15])
+def test_probes_and_the_recorder_share_a_sled_wherever_it_lies(offset):
+    Path("offset.h").write_text(f'__asm__(".text; .balign 16; .skip {offset}");')
+    run("gcc", "-fcf-protection=none", "-include", "offset.h", ROOT / "examples/function_probe.c",
+        *pkg_config("--cflags"), *pkg_config("--libs"))
+    assert int(re.search(r"(\w+) t square", run("nm", "a.out").stdout)[1], 16) % 16 == offset
+    trace = record("./a.out")
+    assert trace.result.stdout == "square(7) = 49\n" and trace.calls()["square"] == 1
+
+
 def test_probes_outlive_modules_and_a_second_prototype_is_refused(probes):
     result = run(probes, "modules")
     own = ("test:clash(int fd, char *text) test:step(int number, const char *who) "
