@@ -174,8 +174,9 @@ def test_only_on_request():
     assert fields(events, "integers") == [{}]
 
 
-def test_types_by_hand():
-    program = build("arguments", flags=["-g0"])
+@pytest.mark.parametrize("level", ["-g0", "-g1"])
+def test_types_by_hand(level):
+    program = build("arguments", flags=[level])
     assert "no debug information" in record(program, options=["--args", "reals"]).result.stderr
     trace = record(program, options=["--args", "reals(float x, INT, double y) -> float"])
     assert call(trace.replay(), "reals") == {"x": 1.5, "arg1": 2, "y": 0.25, "return": 3.25}

@@ -57,6 +57,7 @@ struct reading {
 	Dwarf_Die *function;
 	struct entrance entrance;
 	bool is_gcc, is_unprototyped;
+	bool may_lack_types; /* -g1 describes each function as if it took and returned nothing */
 	bool keeps_convention;
 	bool needs_lists;   /* a location for the whole function may hold only after the prologue */
 	bool passes_unused; /* callers pass every argument */
@@ -291,6 +292,7 @@ static struct reading start_reading(Dwarf_Die *function, enum linkage linkage)
 	return (struct reading){
 		.function = function,
 		.is_gcc = is_gcc,
+		.may_lack_types = strstr(producer, " -g1"),
 		.is_unprototyped =
 			is_c(language) && !dwarf_hasattr_integrate(function, DW_AT_prototyped),
 		.keeps_convention =
@@ -323,5 +325,5 @@ bool signature_from_dwarf(struct described_functions *functions, struct entrance
 	read_parameters(&reading, function, false);
 	if (reading.keeps_convention)
 		field_list_add(&signature->result, RESULT_NAME, &shape, &result);
-	return true;
+	return !reading.may_lack_types || reading.count || shape.layout.size;
 }
