@@ -143,7 +143,7 @@ static void make_request(struct player *player, unsigned thread, struct bytes *s
 	*request = (struct request){ type, size, { 0, getpid(), getpid() } };
 	memcpy(request->body, body.at, bytes_left(&body));
 	*posted = player->chunks_taken;
-	requests_start(&requests, recording->session);
+	requests_start(&requests, recording->session, NULL);
 	while (*posted && !recording->scribbled && thread < recording->memory.shared->lane_count)
 		g_thread_yield();
 	requests_stop(&requests);
