@@ -26,7 +26,9 @@ void assign_exits(struct trace *trace, GArray *exits)
 		void *pid = GUINT_TO_POINTER(process->pid);
 		struct process_exit *next = g_hash_table_lookup(next_by_pid, pid);
 
-		while (next && next->ns < process->start_ns)
+		/* A process can end within the tick that it starts in. */
+		while (next &&
+		       next->ns + (owners[next - all] ? 0 : TIME_MARGIN_NS) < process->start_ns)
 			next = next + 1 < all + exits->len && next[1].pid == next->pid ? next + 1
 			                                                               : NULL;
 		g_hash_table_insert(next_by_pid, pid, next);
@@ -38,6 +40,6 @@ void assign_exits(struct trace *trace, GArray *exits)
 			continue;
 		owners[i]->has_exited = true;
 		owners[i]->wait_status = all[i].wait_status;
-		owners[i]->exit_ns = all[i].ns;
+		owners[i]->exit_ns = MAX(all[i].ns, owners[i]->start_ns);
 	}
 }

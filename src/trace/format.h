@@ -180,3 +180,8 @@ enum end_reason {
 	END_KILLED,
 	END_SCRIBBLED, /* the program wrote over the memory that it shares with the recorder */
 };
+
+enum {
+	/* Each block and record has its own conversion, so one instant's times differ a little. */
+	TIME_MARGIN_NS = 50 * 1000
+};

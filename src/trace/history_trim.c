@@ -96,7 +96,8 @@ static uint64_t bytes_after(const struct history *history, uint64_t moment_ns)
 	     !g_sequence_iter_is_begin(at);) {
 		struct kept_block *block = g_sequence_get(at = g_sequence_iter_prev(at));
 
-		if (block->header.end_ns <= moment_ns)
+		/* Under the tick clock, much that came later can have the same time. */
+		if (block->header.end_ns + TIME_MARGIN_NS <= moment_ns)
 			break;
 		bytes += kept_block_cost(block);
 	}

@@ -290,6 +290,13 @@ def test_exit_belongs_to_the_image_after_an_exec():
         ("/bin/app", None), ("/bin/next", 3)]
 
 
+@pytest.mark.parametrize("early_ns, status", [(10, 3), (100_000, None)])
+def test_exit_in_the_first_tick_is_kept_but_not_an_older_one(early_ns, status):
+    records = [record(EXIT, PID, 3 << 8, START_NS - early_ns)]
+    process, = write(Thread().call("f", 1), records=records).info()["processes"]
+    assert process["exit_status"] == status
+
+
 def test_deep_stack_takes_output_in_proportion():
     thread, depth = Thread(), 200_000
     thread.events = [(None, 1, (), "dive")] * depth + [(0, 1, (), None)] * depth

@@ -2,14 +2,9 @@
 
 #include "record/flight/flight.h"
 
-enum {
-	/* The trace's times are interpolated within a block, and so differ a little from ours. */
-	MARGIN_NS = 50 * 1000
-};
-
 static uint64_t just_before(const struct scribe *scribe, const struct frame *frame)
 {
-	return timebase_ns(&scribe->recording->timebase, frame->time) - MARGIN_NS;
+	return timebase_ns(&scribe->recording->timebase, frame->time) - TIME_MARGIN_NS;
 }
 
 void watch_block(const struct scribe *scribe)
