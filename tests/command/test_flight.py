@@ -96,6 +96,16 @@ def test_events_that_share_one_tick_are_kept():
         program.finish()
 
 
+def test_what_follows_a_slow_call_within_its_tick_does_not_push_it_out():
+    with flying(*SMALL, "--trigger", "stall>0ns", "--clock", "tick", "--buffer", "64M") as program:
+        program.tell("fast 1")
+        program.stop_recorders()
+        program.tell("slow 1", "fast 50000")
+        program.signal_recorders(signal.SIGCONT)
+        assert first_snapshot().calls()["stall"] == 1
+        program.finish()
+
+
 def test_a_view_shows_the_slowest_call_alone():
     trace = record(build_with_library("flight"), input="fast 100 slow 7 fast 100",
                    options=["--no-libcalls"])
