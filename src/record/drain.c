@@ -202,11 +202,9 @@ void drain_stop(struct drain *drain, enum end_reason reason)
 	bell_ring(&memory->bulletin->freed, INT_MAX);
 	for (size_t i = 0; i < rounds->roster.streams->len; i++)
 		stream_arm(rounds->roster.streams->pdata[i]);
-	roster_finish(&rounds->roster,
-	              recording->scribbled ? 0 : MIN(rounds->until, rounds->roster.deadline));
+	roster_finish(&rounds->roster, recording->scribbled ? 0 : rounds_reach(rounds));
 	if (recording->kernel)
-		kernel_source_finish(recording->kernel,
-		                     MIN(rounds->until, rounds->roster.deadline));
+		kernel_source_finish(recording->kernel, rounds_reach(rounds));
 	if (!recording->scribbled)
 		recording->lost += memory->shared->lost;
 }

@@ -150,7 +150,7 @@ static void start_streams(struct rounds *rounds)
 
 		if (!stream->is_started && stream_peek(stream, &first) &&
 		    recording_believes_time(stream->recording, first.time) &&
-		    first.time <= MIN(rounds->until, rounds->roster.deadline))
+		    first.time <= rounds_reach(rounds))
 			g_array_append_vals(ready, &(struct newcomer){ stream, first.time }, 1);
 	}
 	g_array_sort(ready, by_image);
@@ -218,8 +218,7 @@ struct round_result rounds_run(struct rounds *rounds, enum round_kind kind)
 			                      kind == ROUND_LAST ? UINT64_MAX : rounds->until);
 	}
 	if (recording->kernel)
-		kernel_threads_write(&recording->kernel->threads,
-		                     MIN(rounds->until, rounds->roster.deadline),
+		kernel_threads_write(&recording->kernel->threads, rounds_reach(rounds),
 		                     kind != ROUND_QUICK);
 	if (kind == ROUND_SWEEP || kind == ROUND_SNAPSHOT) {
 		roster_bury(roster, rounds->until);

@@ -32,3 +32,9 @@ void rounds_init(struct rounds *rounds, struct recording *recording);
 void rounds_clear(struct rounds *rounds);
 
 struct round_result rounds_run(struct rounds *rounds, enum round_kind kind);
+
+/* The time up to which this round, or the last one, has all events that belong in the trace. */
+static inline uint64_t rounds_reach(const struct rounds *rounds)
+{
+	return MIN(rounds->until, rounds->roster.deadline);
+}

@@ -183,8 +183,7 @@ static GArray *take_causes(struct flight *flight, uint64_t due_ns)
 static struct flight_snapshot *take_snapshot(struct flight *flight, struct rounds *rounds,
                                              uint64_t due_ns)
 {
-	uint64_t time =
-		MIN(MIN(rounds->until, rounds->roster.deadline), recording_now(flight->recording));
+	uint64_t time = MIN(rounds_reach(rounds), recording_now(flight->recording));
 
 	return flight_snapshot_take(&rounds->roster, time, take_causes(flight, due_ns));
 }
